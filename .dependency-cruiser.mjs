@@ -1,36 +1,29 @@
-/** Top to bottom. A folder of src/ imports only those on later lines: docs/architecture.md says what each is for. */
-const LAYERS = [
-  ["bin"],
-  ["cli", "dashboard", "mcp", "web"],
-  ["api"],
-  ["queue", "far"],
-  ["publish"],
-  ["upkeep"],
-  ["history"],
-  ["integrate"],
-  ["agents"],
-  ["supervisor"],
-  ["review"],
-  ["sessions"],
-  ["changes"],
-  ["worktree"],
-  ["provision"],
-  ["runners"],
-  ["core"],
-  ["providers"],
-  ["guard", "store", "config"],
-  ["git"],
-  ["system"],
-  ["model"],
-];
+/**
+ * The groups of src/, top to bottom, each with its folders in order. Code imports only what is listed after it.
+ * Folders on one line may not import each other. docs/architecture.md says what each is for.
+ */
+const GROUPS = {
+  bin: [],
+  ui: [["cli", "dashboard", "mcp", "web"]],
+  api: [],
+  upkeep: [],
+  run: [["queue"], ["agents"], ["supervisor"]],
+  land: [["publish"], ["history"], ["integrate"], ["review"]],
+  session: [["manage"], ["changes"], ["worktree"], ["provision"]],
+  runners: [],
+  core: [["context"], ["providers"], ["guard", "store", "config"]],
+  base: [["git"], ["system"], ["model"]],
+};
 
-const FRONT_ENDS = LAYERS[1];
+const LAYERS = Object.entries(GROUPS).flatMap(([group, lines]) =>
+  lines.length === 0 ? [[group]] : lines.map((folders) => folders.map((folder) => `${group}/${folder}`)),
+);
 const within = (folders) => `^src/(${folders.join("|")})/`;
 
 function importsOf(folder, depth) {
-  const allowed = FRONT_ENDS.includes(folder) ? ["api", "model"] : LAYERS.slice(depth + 1).flat();
+  const allowed = folder.startsWith("ui/") ? ["api", "base/model"] : LAYERS.slice(depth + 1).flat();
   return {
-    name: `layer-${folder}`,
+    name: `layer-${folder.replace("/", "-")}`,
     comment: `${folder}/ may import only: ${allowed.join(", ") || "itself"}`,
     severity: "error",
     from: { path: within([folder]) },

@@ -18,7 +18,7 @@ const standIns = Object.fromEntries(
 );
 
 /** Node takes longer to find and load a small file than to compile it, so what most commands load is kept together. */
-const COMMON_CHUNKS = ["api/quick-path", "api/open-harness", "review/list"].map((module, index, { length }) => ({
+const COMMON_CHUNKS = ["api/quick-path", "api/open-harness", "land/review/list"].map((module, index, { length }) => ({
   name: parse(module).name,
   test: (id) => id === join(root, `src/${module}.ts`),
   includeDependenciesRecursively: true,
@@ -53,7 +53,7 @@ const bundle = (input, format, extension, groups = []) =>
 
 /** The review page, for a browser. No program loads it: the server only reads the files. */
 async function bundlePage() {
-  const source = join(root, "src/web/page");
+  const source = join(root, "src/ui/web/page");
   const result = await build({
     cwd: root,
     input: join(source, "main.tsx"),

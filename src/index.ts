@@ -1,15 +1,22 @@
 export { openHarness } from "./api/open-harness.ts";
-export type { CheckOptions, CheckOutcome, CheckResult } from "./model/check.ts";
-export type { Comment, NewComment, Reply } from "./model/comment.ts";
-export type { Attempt, Comparison } from "./model/comparison.ts";
-export type { DiffHunk, FileDiff, FileDiffOptions, ReviewMarks } from "./model/diff.ts";
-export { type ErrorCode, type ErrorReport, HarnessError } from "./model/error.ts";
-export type { Notice, SessionEvent } from "./model/event.ts";
-export type { Harness, HarnessOptions } from "./model/harness.ts";
-export type { CommandHint, Hint } from "./model/hint.ts";
-export type { Operation, OperationKind, Reversal, UndoOptions, UndoResult } from "./model/history.ts";
-export type { DropOptions, DropResult, GetOptions, GetOutcome, GetResult, SyncResult } from "./model/integration.ts";
-export type { PublishOptions, PublishResult, PullRequest } from "./model/publish.ts";
+export type { CheckOptions, CheckOutcome, CheckResult } from "./base/model/check.ts";
+export type { Comment, NewComment, Reply } from "./base/model/comment.ts";
+export type { Attempt, Comparison } from "./base/model/comparison.ts";
+export type { DiffHunk, FileDiff, FileDiffOptions, ReviewMarks } from "./base/model/diff.ts";
+export { type ErrorCode, type ErrorReport, HarnessError } from "./base/model/error.ts";
+export type { Notice, SessionEvent } from "./base/model/event.ts";
+export type { Harness, HarnessOptions } from "./base/model/harness.ts";
+export type { CommandHint, Hint } from "./base/model/hint.ts";
+export type { Operation, OperationKind, Reversal, UndoOptions, UndoResult } from "./base/model/history.ts";
+export type {
+  DropOptions,
+  DropResult,
+  GetOptions,
+  GetOutcome,
+  GetResult,
+  SyncResult,
+} from "./base/model/integration.ts";
+export type { PublishOptions, PublishResult, PullRequest } from "./base/model/publish.ts";
 export type {
   ChangedFile,
   Checkpoint,
@@ -18,7 +25,7 @@ export type {
   DiffOptions,
   ReadOptions,
   Review,
-} from "./model/review.ts";
+} from "./base/model/review.ts";
 export type {
   ChangeSummary,
   DeletedSession,
@@ -29,7 +36,7 @@ export type {
   SessionState,
   StopReason,
   Usage,
-} from "./model/session.ts";
+} from "./base/model/session.ts";
 export type {
   AgentOptions,
   LaunchOptions,
@@ -41,6 +48,6 @@ export type {
   SessionOptions,
   TaskOptions,
   WaitOptions,
-} from "./model/start.ts";
-export type { Finding, PruneAction, PruneOptions, TrustRequest, Warmed } from "./model/upkeep.ts";
-export type { WebOptions, WebServer } from "./model/web.ts";
+} from "./base/model/start.ts";
+export type { Finding, PruneAction, PruneOptions, TrustRequest, Warmed } from "./base/model/upkeep.ts";
+export type { WebOptions, WebServer } from "./base/model/web.ts";

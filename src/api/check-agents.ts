@@ -1,12 +1,12 @@
-import { findRole, requireEnforceable, requireMeasurable } from "../agents/job.ts";
-import { loadConfig } from "../config/load.ts";
-import { callingRecord } from "../core/caller.ts";
-import type { Env } from "../model/session.ts";
-import type { AgentOptions } from "../model/start.ts";
-import { chooseRunner } from "../sessions/create/runner.ts";
+import type { Env } from "../base/model/session.ts";
+import type { AgentOptions } from "../base/model/start.ts";
+import { loadConfig } from "../core/config/load.ts";
+import { callingRecord } from "../core/context/caller.ts";
+import { findRole, requireEnforceable, requireMeasurable } from "../run/agents/job.ts";
+import { chooseRunner } from "../session/manage/create/runner.ts";
 import { openContext } from "./open.ts";
 
-export { readPrompt } from "../config/prompt.ts";
+export { readPrompt } from "../core/config/prompt.ts";
 
 /** Refuses a group of agents before any has started, if one of them could not. */
 export async function checkAgents(dir: string, env: Env, group: AgentOptions[]): Promise<void> {

@@ -1,1 +1,1 @@
-export { CLIENTS } from "../providers/clients.ts";
+export { CLIENTS } from "../core/providers/clients.ts";

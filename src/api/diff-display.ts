@@ -1,8 +1,8 @@
-import { requireRepository } from "../core/context.ts";
-import { type DiffDisplay, diffDisplay } from "../git/config.ts";
-import type { Env } from "../model/session.ts";
-import { forwardSignals } from "../system/signals.ts";
-import { ended, findProgram, start } from "../system/spawn.ts";
+import { type DiffDisplay, diffDisplay } from "../base/git/config.ts";
+import type { Env } from "../base/model/session.ts";
+import { forwardSignals } from "../base/system/signals.ts";
+import { ended, findProgram, start } from "../base/system/spawn.ts";
+import { requireRepository } from "../core/context/context.ts";
 import { openContext } from "./open.ts";
 
 export type { DiffDisplay };

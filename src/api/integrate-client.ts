@@ -1,8 +1,8 @@
-import { requireHuman } from "../core/caller.ts";
-import { requireRepository } from "../core/context.ts";
-import { HarnessError } from "../model/error.ts";
-import type { HarnessOptions } from "../model/harness.ts";
-import { builtIn } from "../providers/providers.ts";
+import { HarnessError } from "../base/model/error.ts";
+import type { HarnessOptions } from "../base/model/harness.ts";
+import { requireHuman } from "../core/context/caller.ts";
+import { requireRepository } from "../core/context/context.ts";
+import { builtIn } from "../core/providers/providers.ts";
 import { openContext } from "./open.ts";
 
 /** Adds gz-ia's hooks to a client's settings and gives that file, or takes them out and says if there were any. */

@@ -1,5 +1,5 @@
-import type { KindOfName } from "../model/names.ts";
-import type { Env } from "../model/session.ts";
+import type { KindOfName } from "../base/model/names.ts";
+import type { Env } from "../base/model/session.ts";
 import { namesFor } from "./names.ts";
 import { openContext } from "./open.ts";
 

@@ -1,5 +1,5 @@
-import type { Env } from "../model/session.ts";
-import { askSupervisor } from "../system/channel.ts";
+import type { Env } from "../base/model/session.ts";
+import { askSupervisor } from "../base/system/channel.ts";
 import type { CallTool } from "./mcp-tools.ts";
 
 async function openTools(dir: string, env: Env): Promise<CallTool> {

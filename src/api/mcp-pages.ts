@@ -1,9 +1,9 @@
 // A client cuts a long reply short, and the cursor at its end with it. So every reply is a page that fits them all.
 
 import { createHash } from "node:crypto";
-import { HarnessError } from "../model/error.ts";
-import type { Review } from "../model/review.ts";
-import { reviewHeading, reviewText } from "../model/review-text.ts";
+import { HarnessError } from "../base/model/error.ts";
+import type { Review } from "../base/model/review.ts";
+import { reviewHeading, reviewText } from "../base/model/review-text.ts";
 
 /** Well under the 2,000 lines or 50 KiB at which opencode cuts, since some clients escape the text again. */
 export const PAGE_BYTES = 20_000;

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { childrenOf } from "../agents/subagents.ts";
-import { callingRecord } from "../core/caller.ts";
-import type { Context } from "../core/context.ts";
-import type { HarnessError } from "../model/error.ts";
-import type { Harness } from "../model/harness.ts";
-import type { McpInput } from "../model/mcp-tools.ts";
-import { isRunning } from "../model/session.ts";
+import type { HarnessError } from "../base/model/error.ts";
+import type { Harness } from "../base/model/harness.ts";
+import type { McpInput } from "../base/model/mcp-tools.ts";
+import { isRunning } from "../base/model/session.ts";
+import { callingRecord } from "../core/context/caller.ts";
+import type { Context } from "../core/context/context.ts";
+import { findRecord } from "../core/store/records.ts";
+import { childrenOf } from "../run/agents/subagents.ts";
 import { runnerOf } from "../runners/runner-of.ts";
-import { findRecord } from "../store/records.ts";
 import { firstThatFit, json, listPage, PAGE_BYTES, partOf } from "./mcp-pages.ts";
 
 /** Clients give up on a tool after about a minute, so a longer wait is made of several calls. */

@@ -1,12 +1,12 @@
 import { safeParse, summarize } from "valibot";
-import { callingRecord } from "../core/caller.ts";
-import type { Context } from "../core/context.ts";
-import type { Comment } from "../model/comment.ts";
-import { HarnessError } from "../model/error.ts";
-import { MCP_TOOLS, type McpInput, type McpToolName } from "../model/mcp-tools.ts";
-import type { Session } from "../model/session.ts";
-import { headline } from "../model/text.ts";
-import { appendEvent } from "../store/events.ts";
+import type { Comment } from "../base/model/comment.ts";
+import { HarnessError } from "../base/model/error.ts";
+import { MCP_TOOLS, type McpInput, type McpToolName } from "../base/model/mcp-tools.ts";
+import type { Session } from "../base/model/session.ts";
+import { headline } from "../base/model/text.ts";
+import { callingRecord } from "../core/context/caller.ts";
+import type { Context } from "../core/context/context.ts";
+import { appendEvent } from "../core/store/events.ts";
 import { harnessFor } from "./harness.ts";
 import { json, listPage, pageOf } from "./mcp-pages.ts";
 import { type Caller, runSubagent, type Subagents, waitForSubagents } from "./mcp-subagents.ts";
@@ -58,7 +58,7 @@ const TOOLS: { [Name in McpToolName]: (caller: Caller, input: McpInput<Name>) =>
     return json(shortened(await harness.comment(session_id, { path, line, endLine: end_line, text })));
   },
   async comment_reply({ context }, { comment_id, text }) {
-    await (await import("../review/comments/write.ts")).replyToComment(context, null, comment_id, text);
+    await (await import("../land/review/comments/write.ts")).replyToComment(context, null, comment_id, text);
     return "Replied.";
   },
 };

@@ -1,11 +1,11 @@
-import { loadConfig } from "../config/load.ts";
-import { type Context, requireRepository } from "../core/context.ts";
-import { isOurRef, listRefs, shortBranch } from "../git/refs.ts";
-import { listRemotes } from "../git/remotes.ts";
-import type { Config } from "../model/config.ts";
-import type { KindOfName, ListNames } from "../model/names.ts";
-import { LOCAL_RUNNER } from "../model/runner.ts";
-import { CLIENTS } from "../providers/clients.ts";
+import { isOurRef, listRefs, shortBranch } from "../base/git/refs.ts";
+import { listRemotes } from "../base/git/remotes.ts";
+import type { Config } from "../base/model/config.ts";
+import type { KindOfName, ListNames } from "../base/model/names.ts";
+import { LOCAL_RUNNER } from "../base/model/runner.ts";
+import { loadConfig } from "../core/config/load.ts";
+import { type Context, requireRepository } from "../core/context/context.ts";
+import { CLIENTS } from "../core/providers/clients.ts";
 
 const configOf = async ({ layout, env }: Context): Promise<Config> => (await loadConfig(layout, env)).values;
 

@@ -1,4 +1,4 @@
-import type { Harness, HarnessOptions } from "../model/harness.ts";
+import type { Harness, HarnessOptions } from "../base/model/harness.ts";
 import { harnessFor } from "./harness.ts";
 import { openContext } from "./open.ts";
 

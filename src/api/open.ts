@@ -1,25 +1,25 @@
 import { realpathSync } from "node:fs";
 import { basename, relative } from "node:path";
-import type { Context, Services } from "../core/context.ts";
-import { withoutGitLocation } from "../git/environment.ts";
-import { findRepository, type Repository } from "../git/repository.ts";
-import { withoutGuard } from "../guard/git/install.ts";
-import { recoverRuns } from "../history/abandoned.ts";
-import { HarnessError } from "../model/error.ts";
-import type { Notice } from "../model/event.ts";
-import { isWithin } from "../model/path.ts";
-import type { Env } from "../model/session.ts";
-import { layoutFor, recordBackup } from "../store/layout.ts";
-import { baseOfTrashedFolder } from "../store/trash.ts";
-import { readJson, statOf, unlessMissing } from "../system/files.ts";
+import { withoutGitLocation } from "../base/git/environment.ts";
+import { findRepository, type Repository } from "../base/git/repository.ts";
+import { HarnessError } from "../base/model/error.ts";
+import type { Notice } from "../base/model/event.ts";
+import { isWithin } from "../base/model/path.ts";
+import type { Env } from "../base/model/session.ts";
+import { readJson, statOf, unlessMissing } from "../base/system/files.ts";
+import type { Context, Services } from "../core/context/context.ts";
+import { withoutGuard } from "../core/guard/git/install.ts";
+import { layoutFor, recordBackup } from "../core/store/layout.ts";
+import { baseOfTrashedFolder } from "../core/store/trash.ts";
+import { recoverRuns } from "../upkeep/recovery/abandoned.ts";
 
 const SESSION_VARIABLES = /^GZ_IA_(SESSION|WORKTREE|BASE|PORT|RUN|SOCKET|NODE|HOOK|WORKER|OPERATION)$/;
 
 /** Each loads on first use, as few commands need it. */
 const services: Services = {
-  recoverEntry: async (...args) => (await import("../history/recover-entry.ts")).recoverEntry(...args),
+  recoverEntry: async (...args) => (await import("../upkeep/recovery/recover-entry.ts")).recoverEntry(...args),
   recoverRuns,
-  launch: async (...args) => (await import("../queue/launch.ts")).launch(...args),
+  launch: async (...args) => (await import("../run/queue/launch.ts")).launch(...args),
   callTool: async (...args) => (await import("./mcp-tools.ts")).callToolFor(...args),
 };
 

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
-import { layoutFor } from "../store/layout.ts";
-import { scanRecords } from "../store/records.ts";
-import { exists, statOf } from "../system/files.ts";
+import { exists, statOf } from "../base/system/files.ts";
+import { layoutFor } from "../core/store/layout.ts";
+import { scanRecords } from "../core/store/records.ts";
 
 /** Null unless `dir` is in a main checkout that has a sound session of exactly this id or name. */
 export function sessionPathWithoutGit(dir: string, handle: string): string | null {

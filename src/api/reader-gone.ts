@@ -1,1 +1,1 @@
-export { untilReaderGoes } from "../system/reader-gone.ts";
+export { untilReaderGoes } from "../base/system/reader-gone.ts";

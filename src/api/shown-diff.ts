@@ -1,6 +1,6 @@
-import { HarnessError } from "../model/error.ts";
-import type { Harness } from "../model/harness.ts";
-import type { ChangedFile } from "../model/review.ts";
+import { HarnessError } from "../base/model/error.ts";
+import type { Harness } from "../base/model/harness.ts";
+import type { ChangedFile } from "../base/model/review.ts";
 
 /**
  * `expect` holds only the diff's end. Its start moves with an undo or a change of branch, and the same snapshot then

@@ -1,1 +1,1 @@
-export { honourControlKeys } from "../system/terminal-modes.ts";
+export { honourControlKeys } from "../base/system/terminal-modes.ts";

@@ -1,7 +1,7 @@
-import { toHarnessError } from "../model/error.ts";
-import type { Harness } from "../model/harness.ts";
-import type { Session } from "../model/session.ts";
-import { ticks } from "../system/poll.ts";
+import { toHarnessError } from "../base/model/error.ts";
+import type { Harness } from "../base/model/harness.ts";
+import type { Session } from "../base/model/session.ts";
+import { ticks } from "../base/system/poll.ts";
 
 const POLL_MS = 1000;
 const ROUND_MS = { active: 1000, idle: 5000 };

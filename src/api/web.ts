@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { requireHuman } from "../core/caller.ts";
-import { type Context, requireRepository } from "../core/context.ts";
-import { HarnessError } from "../model/error.ts";
-import type { Harness, HarnessOptions } from "../model/harness.ts";
-import type { ListNames } from "../model/names.ts";
-import type { WebOptions, WebServer } from "../model/web.ts";
-import { openInBrowser } from "../system/browser.ts";
-import { BUNDLE_FOLDER } from "../system/entry-points.ts";
+import { HarnessError } from "../base/model/error.ts";
+import type { Harness, HarnessOptions } from "../base/model/harness.ts";
+import type { ListNames } from "../base/model/names.ts";
+import type { WebOptions, WebServer } from "../base/model/web.ts";
+import { openInBrowser } from "../base/system/browser.ts";
+import { BUNDLE_FOLDER } from "../base/system/entry-points.ts";
+import { requireHuman } from "../core/context/caller.ts";
+import { type Context, requireRepository } from "../core/context/context.ts";
 import { namesFor } from "./names.ts";
 
 /** What the page's server is given. */

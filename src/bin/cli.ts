@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import type { FrontEnds } from "../cli/front-ends.ts";
+import type { FrontEnds } from "../ui/cli/front-ends.ts";
 
 const frontEnds: FrontEnds = {
   async dashboard(harness, notices) {
@@ -7,14 +7,14 @@ const frontEnds: FrontEnds = {
     const bundle: typeof import("./dashboard.tsx") = await import(new URL("dashboard.js", import.meta.url).href);
     await bundle.runDashboard(harness, notices);
   },
-  mcp: async (dir) => (await import("../mcp/server.ts")).serveMcp(dir, process.env),
+  mcp: async (dir) => (await import("../ui/mcp/server.ts")).serveMcp(dir, process.env),
 };
 
 async function start(args: string[]): Promise<void> {
   const [command, handle, ...rest] = args.slice(args[0] === "session" ? 1 : 0);
   const isPlainPath = command === "path" && handle !== undefined && !handle.startsWith("-") && rest.length === 0;
-  if (isPlainPath && (await import("../cli/quick-path.ts")).printPathQuickly(handle)) return;
-  await (await import("../cli/main.ts")).main(args, frontEnds);
+  if (isPlainPath && (await import("../ui/cli/quick-path.ts")).printPathQuickly(handle)) return;
+  await (await import("../ui/cli/main.ts")).main(args, frontEnds);
 }
 
 void start(process.argv.slice(2));

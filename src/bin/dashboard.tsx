@@ -1,7 +1,7 @@
 import type { EventEmitter } from "node:events";
-import { Terminal } from "../dashboard/terminal.tsx";
-import type { Notice } from "../model/event.ts";
-import type { Harness } from "../model/harness.ts";
+import type { Notice } from "../base/model/event.ts";
+import type { Harness } from "../base/model/harness.ts";
+import { Terminal } from "../ui/dashboard/terminal.tsx";
 
 /** Runs the dashboard until the user leaves. `notices` emits the harness's notices as "notice", to be shown in it. */
 export async function runDashboard(harness: Harness, notices?: EventEmitter): Promise<void> {

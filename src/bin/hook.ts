@@ -1,7 +1,7 @@
 // Runs before every tool call of an agent, so it loads almost nothing and leaves the thinking to the supervisor.
 import { readFileSync, writeSync } from "node:fs";
-import { appendEventTo } from "../store/events.ts";
-import { askSupervisor } from "../system/channel.ts";
+import { askSupervisor } from "../base/system/channel.ts";
+import { appendEventTo } from "../core/store/events.ts";
 
 /** Well under the limit that the clients are given, because most of them allow a call whose hook timed out. */
 const PATIENCE_MS = 20_000;

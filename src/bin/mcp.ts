@@ -1,3 +1,3 @@
-import { serveMcp } from "../mcp/server.ts";
+import { serveMcp } from "../ui/mcp/server.ts";
 
 serveMcp(process.argv[2] ?? process.cwd(), process.env);

@@ -1,6 +1,7 @@
 // opencode has no command hooks. It loads this into its own process, and providers/opencode/adapter.ts reads what it sends.
-import type { ClientJson } from "../providers/adapter.ts";
-import { askSupervisor } from "../system/channel.ts";
+
+import { askSupervisor } from "../base/system/channel.ts";
+import type { ClientJson } from "../core/providers/adapter.ts";
 
 const send = (payload: object): Promise<{ denied?: string } | null> =>
   askSupervisor(process.env.GZ_IA_SOCKET ?? "", "hook", payload);

@@ -1,1 +1,1 @@
-export { serveWeb } from "../web/server.ts";
+export { serveWeb } from "../ui/web/server.ts";

@@ -5,20 +5,20 @@ import { appendFileSync, readFileSync, writeSync } from "node:fs";
 import { setPriority } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import type { ClientWorktreeJob } from "../agents/client-worktrees.ts";
 import { openContext } from "../api/open.ts";
-import type { Chore } from "../core/chores.ts";
-import type { Context } from "../core/context.ts";
-import { DAY_MS } from "../model/duration.ts";
-import { packError, toHarnessError } from "../model/error.ts";
-import type { Job } from "../model/job.ts";
-import type { Env } from "../model/session.ts";
-import { MOST_SPARES } from "../model/upkeep.ts";
-import { lockFile } from "../store/layout.ts";
-import type { FollowJob, JobReport, KeeperJob, TurnJob } from "../supervisor/background.ts";
-import { exists, removeTree, unlessMissing } from "../system/files.ts";
-import { withLock } from "../system/lock.ts";
-import { processInfo } from "../system/process-table.ts";
+import { DAY_MS } from "../base/model/duration.ts";
+import { packError, toHarnessError } from "../base/model/error.ts";
+import type { Job } from "../base/model/job.ts";
+import type { Env } from "../base/model/session.ts";
+import { MOST_SPARES } from "../base/model/upkeep.ts";
+import { exists, removeTree, unlessMissing } from "../base/system/files.ts";
+import { withLock } from "../base/system/lock.ts";
+import { processInfo } from "../base/system/process-table.ts";
+import type { Chore } from "../core/context/chores.ts";
+import type { Context } from "../core/context/context.ts";
+import { lockFile } from "../core/store/layout.ts";
+import type { ClientWorktreeJob } from "../run/agents/client-worktrees.ts";
+import type { FollowJob, JobReport, KeeperJob, TurnJob } from "../run/supervisor/background.ts";
 
 const LOWEST_PRIORITY = 19;
 const [task = "", folder = ""] = process.argv.slice(2);
@@ -29,16 +29,16 @@ async function runJob(context: Context, job: WorkerJob, onStart: () => void): Pr
   switch (job.kind) {
     case "turn":
     case "follow":
-      return (await import("../queue/turn.ts")).superviseTurn(context, job, onStart);
+      return (await import("../run/queue/turn.ts")).superviseTurn(context, job, onStart);
     case "keeper":
-      return (await import("../queue/keeper.ts")).keep(context, job, onStart);
+      return (await import("../run/queue/keeper.ts")).keep(context, job, onStart);
     // An `exec` and a chat do not go through the queue.
     case "command":
-      return (await import("../agents/run-job.ts")).runJob(context, job, { onStart, background: true });
+      return (await import("../run/agents/run-job.ts")).runJob(context, job, { onStart, background: true });
     case "agent":
-      return (await import("../queue/launch.ts")).runChat(context, job, { onStart, background: true });
+      return (await import("../run/queue/launch.ts")).runChat(context, job, { onStart, background: true });
     case "client-worktree":
-      return (await import("../agents/client-worktrees.ts")).keepOpen(context, job, onStart);
+      return (await import("../run/agents/client-worktrees.ts")).keepOpen(context, job, onStart);
   }
 }
 
@@ -74,12 +74,12 @@ async function superviseChat(): Promise<void> {
 /** What `gz-ia integrate` has a client run. There is no supervisor to forward to. */
 async function answerClientHook(name: string): Promise<void> {
   const input = JSON.parse(readFileSync(0, "utf8"));
-  const adapter = (await import("../providers/providers.ts")).builtIn(name);
+  const adapter = (await import("../core/providers/providers.ts")).builtIn(name);
   if (!adapter?.integration) throw new Error(`${name} has no hooks of ours`);
   try {
     const context = await openContext(adapter.integration.projectOf(input, process.env), process.env, () => {});
     const { pid, started } = processInfo(process.ppid) ?? { pid: 0, started: "ended" };
-    const { answerForWorktrees } = await import("../agents/client-worktrees.ts");
+    const { answerForWorktrees } = await import("../run/agents/client-worktrees.ts");
     const answer = await answerForWorktrees(context, { adapter, parent: null, clientProcess: { pid, started } }, input);
     if (answer) writeSync(1, typeof answer === "string" ? `${answer}\n` : JSON.stringify(answer));
   } catch (error) {
@@ -103,10 +103,10 @@ async function doChore(chore: Chore): Promise<void> {
       (await import("../upkeep/far-sides.ts")).settleDebts(context),
     );
   if (chore === "sweep") await (await import("../upkeep/sweep.ts")).sweep(context, { olderThanMs: DAY_MS });
-  const { tidy, tidyTrash } = await import("../sessions/remove/tidy.ts");
+  const { tidy, tidyTrash } = await import("../session/manage/remove/tidy.ts");
   try {
     if (chore !== "warm") return;
-    const { refillOne } = await import("../provision/pool/pool.ts");
+    const { refillOne } = await import("../session/provision/pool/pool.ts");
     // The trash is looked at before each spare, since recycling is cheaper than a checkout.
     for (let turn = 0; turn < MOST_SPARES; turn++) {
       await tidyTrash(context);

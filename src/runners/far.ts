@@ -1,5 +1,5 @@
-import type { SessionRecord } from "../model/record.ts";
-import { readLink } from "../store/links.ts";
+import type { SessionRecord } from "../base/model/record.ts";
+import { readLink } from "../core/store/links.ts";
 import { wasSignalledInside } from "./bubblewrap.ts";
 import type { Runner } from "./runner.ts";
 

@@ -1,6 +1,6 @@
-import type { Context } from "../core/context.ts";
-import { listRuns, requestStop } from "../store/runs.ts";
-import { membersOf, type ProcessFamily, stopFamily } from "../system/stop.ts";
+import { membersOf, type ProcessFamily, stopFamily } from "../base/system/stop.ts";
+import type { Context } from "../core/context/context.ts";
+import { listRuns, requestStop } from "../core/store/runs.ts";
 import type { Runner } from "./runner.ts";
 
 function familyOf({ layout }: Context, id: string): ProcessFamily {

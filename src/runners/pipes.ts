@@ -1,11 +1,11 @@
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Context } from "../core/context.ts";
-import type { LaunchOptions } from "../model/start.ts";
-import { openOutputLog } from "../store/output.ts";
-import { stopHeapGrowing } from "../system/memory.ts";
-import type { ChildProcess, StdioOptions } from "../system/spawn.ts";
+import type { LaunchOptions } from "../base/model/start.ts";
+import { stopHeapGrowing } from "../base/system/memory.ts";
+import type { ChildProcess, StdioOptions } from "../base/system/spawn.ts";
+import type { Context } from "../core/context/context.ts";
+import { openOutputLog } from "../core/store/output.ts";
 
 /** `notices` gives the process no input, and passes its output on as notices. */
 export type Stdio = NonNullable<LaunchOptions["stdio"]> | "notices";

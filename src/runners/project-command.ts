@@ -1,12 +1,12 @@
-import type { Context } from "../core/context.ts";
-import { warnOf } from "../core/warn.ts";
-import { readSettings } from "../git/config.ts";
-import { configChanges } from "../guard/git/baseline.ts";
-import type { Config } from "../model/config.ts";
-import { HarnessError } from "../model/error.ts";
-import type { SessionRecord } from "../model/record.ts";
-import { randomId } from "../system/files.ts";
-import { throwIfInterrupted } from "../system/signals.ts";
+import { readSettings } from "../base/git/config.ts";
+import type { Config } from "../base/model/config.ts";
+import { HarnessError } from "../base/model/error.ts";
+import type { SessionRecord } from "../base/model/record.ts";
+import { randomId } from "../base/system/files.ts";
+import { throwIfInterrupted } from "../base/system/signals.ts";
+import type { Context } from "../core/context/context.ts";
+import { warnOf } from "../core/context/warn.ts";
+import { configChanges } from "../core/guard/git/baseline.ts";
 import { runProcess } from "./launch.ts";
 
 /** A plain `git config` in a worktree changes every checkout, the developer's own too. */

@@ -1,5 +1,5 @@
-import type { SessionRecord } from "../model/record.ts";
-import { isContained } from "../system/entry-points.ts";
+import type { SessionRecord } from "../base/model/record.ts";
+import { isContained } from "../base/system/entry-points.ts";
 import { bubblewrap } from "./bubblewrap.ts";
 import { direct } from "./direct.ts";
 import { farRunner } from "./far.ts";

@@ -1,8 +1,8 @@
-import type { Context } from "../core/context.ts";
-import type { Hint } from "../model/hint.ts";
-import type { Launch, SandboxNeeds } from "../model/launch.ts";
-import type { SessionRecord } from "../model/record.ts";
-import type { ChildProcess, Exit } from "../system/spawn.ts";
+import type { Hint } from "../base/model/hint.ts";
+import type { Launch, SandboxNeeds } from "../base/model/launch.ts";
+import type { SessionRecord } from "../base/model/record.ts";
+import type { ChildProcess, Exit } from "../base/system/spawn.ts";
+import type { Context } from "../core/context/context.ts";
 
 /** All that depends on where a session's processes run. `runnerOf` gives a session's. */
 export interface Runner {

@@ -1,12 +1,12 @@
-import type { Context } from "../core/context.ts";
-import type { SessionRecord } from "../model/record.ts";
-import { scanRecords } from "../store/records.ts";
-import { isSupervised, listRuns } from "../store/runs.ts";
-import { isKept } from "../store/tickets.ts";
-import { withdraw } from "../store/withdraw.ts";
-import { type Pace, poll, ticks } from "../system/poll.ts";
-import { isAlive, processInfo } from "../system/process-table.ts";
-import { signal } from "../system/stop.ts";
+import type { SessionRecord } from "../base/model/record.ts";
+import { type Pace, poll, ticks } from "../base/system/poll.ts";
+import { isAlive, processInfo } from "../base/system/process-table.ts";
+import { signal } from "../base/system/stop.ts";
+import type { Context } from "../core/context/context.ts";
+import { scanRecords } from "../core/store/records.ts";
+import { isSupervised, listRuns } from "../core/store/runs.ts";
+import { isKept } from "../core/store/tickets.ts";
+import { withdraw } from "../core/store/withdraw.ts";
 import { runnerOf } from "./runner-of.ts";
 
 /** A supervisor that is stuck must not hold up the command for good. */

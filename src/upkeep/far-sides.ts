@@ -1,20 +1,20 @@
 // What is owed to runners: stops that were not delivered, and space that was not freed.
 
-import type { Context } from "../core/context.ts";
-import { withSessionLock } from "../core/locks.ts";
-import { warnOf } from "../core/warn.ts";
-import { HarnessError, toHarnessError } from "../model/error.ts";
-import { hint } from "../model/hint.ts";
-import type { SessionRecord } from "../model/record.ts";
-import { type Address, isContainer } from "../model/runner.ts";
-import { listOf, printableLine } from "../model/text.ts";
-import { hasWorktree } from "../review/list.ts";
+import { HarnessError, toHarnessError } from "../base/model/error.ts";
+import { hint } from "../base/model/hint.ts";
+import type { SessionRecord } from "../base/model/record.ts";
+import { type Address, isContainer } from "../base/model/runner.ts";
+import { listOf, printableLine } from "../base/model/text.ts";
+import type { Context } from "../core/context/context.ts";
+import { withSessionLock } from "../core/context/locks.ts";
+import { warnOf } from "../core/context/warn.ts";
+import { listLinks, readLink, updateLink } from "../core/store/links.ts";
+import { findRecord } from "../core/store/records.ts";
+import { hasWorktree } from "../land/review/list.ts";
 import { cloneOf, knownClones } from "../runners/far/address.ts";
 import { GLANCE_MS } from "../runners/far/connection.ts";
 import { contact } from "../runners/far/contact.ts";
 import { eraseClone, ignoredFilesIn, releaseFarSide } from "../runners/far/release.ts";
-import { listLinks, readLink, updateLink } from "../store/links.ts";
-import { findRecord } from "../store/records.ts";
 
 /** One attempt at each. What fails stays owed. */
 export async function settleDebts(context: Context): Promise<void> {

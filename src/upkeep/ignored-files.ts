@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { type Context, requireRepository } from "../core/context.ts";
-import { isUnbuilt } from "../core/present-state.ts";
-import type { Checkout } from "../git/run.ts";
-import type { SessionRecord } from "../model/record.ts";
-import { filesBeside, trashedCheckout } from "../sessions/remove/ignored.ts";
-import type { TrashEntry } from "../store/trash.ts";
-import { isWorktreePresent, lookAt } from "../worktree/inspect.ts";
+import type { Checkout } from "../base/git/run.ts";
+import type { SessionRecord } from "../base/model/record.ts";
+import { type Context, requireRepository } from "../core/context/context.ts";
+import { isUnbuilt } from "../core/context/present-state.ts";
+import type { TrashEntry } from "../core/store/trash.ts";
+import { filesBeside, trashedCheckout } from "../session/manage/remove/ignored.ts";
+import { isWorktreePresent, lookAt } from "../session/worktree/inspect.ts";
 
 /** The ignored files of these worktrees and removed sessions that exist nowhere else. */
 export async function ignoredFilesOf(

@@ -1,10 +1,10 @@
 import { utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { startChore } from "../core/chores.ts";
-import type { Context } from "../core/context.ts";
-import { now, timestamp } from "../model/clock.ts";
-import { DAY_MS } from "../model/duration.ts";
-import { statOf } from "../system/files.ts";
+import { now, timestamp } from "../base/model/clock.ts";
+import { DAY_MS } from "../base/model/duration.ts";
+import { statOf } from "../base/system/files.ts";
+import { startChore } from "../core/context/chores.ts";
+import type { Context } from "../core/context/context.ts";
 
 /** Starts the sweep in the background, at most once a day. The first day is counted from the first use. */
 export function sweepIfDue(context: Context): void {

@@ -1,25 +1,23 @@
 import { basename, join } from "node:path";
-import { summarizeInspection } from "../changes/summary.ts";
-import { requireHuman } from "../core/caller.ts";
-import { startChore } from "../core/chores.ts";
-import type { Context } from "../core/context.ts";
-import { toSession } from "../core/describe.ts";
-import { withSessionLock } from "../core/locks.ts";
-import { isUnbuilt } from "../core/present-state.ts";
-import { warnOf } from "../core/warn.ts";
-import { deleteRefs, listRefs, readHead } from "../git/refs.ts";
-import { largeFilesFolder, type Repository, sessionCheckout } from "../git/repository.ts";
-import { rawLocation } from "../git/run.ts";
-import { now } from "../model/clock.ts";
-import { DAY_MS } from "../model/duration.ts";
-import { toHarnessError } from "../model/error.ts";
-import type { SessionRecord } from "../model/record.ts";
-import type { RemovalReason, Session } from "../model/session.ts";
-import type { PruneAction, PruneOptions } from "../model/upkeep.ts";
-import { dropUnusedSpares } from "../provision/pool/pool.ts";
-import { runnerOf } from "../runners/runner-of.ts";
-import { removeSession } from "../sessions/remove/remove.ts";
-import { newOperation } from "../store/history.ts";
+import { deleteRefs, listRefs, readHead } from "../base/git/refs.ts";
+import { largeFilesFolder, type Repository, sessionCheckout } from "../base/git/repository.ts";
+import { rawLocation } from "../base/git/run.ts";
+import { now } from "../base/model/clock.ts";
+import { DAY_MS } from "../base/model/duration.ts";
+import { toHarnessError } from "../base/model/error.ts";
+import type { SessionRecord } from "../base/model/record.ts";
+import type { RemovalReason, Session } from "../base/model/session.ts";
+import type { PruneAction, PruneOptions } from "../base/model/upkeep.ts";
+import { removeTree, statOf } from "../base/system/files.ts";
+import { isLocked } from "../base/system/lock.ts";
+import { requireHuman } from "../core/context/caller.ts";
+import { startChore } from "../core/context/chores.ts";
+import type { Context } from "../core/context/context.ts";
+import { toSession } from "../core/context/describe.ts";
+import { withSessionLock } from "../core/context/locks.ts";
+import { isUnbuilt } from "../core/context/present-state.ts";
+import { warnOf } from "../core/context/warn.ts";
+import { newOperation } from "../core/store/history.ts";
 import {
   claimFile,
   HISTORY_REFS,
@@ -28,10 +26,10 @@ import {
   sessionRefs,
   trashFolder,
   trashRef,
-} from "../store/layout.ts";
-import { removeLink } from "../store/links.ts";
-import { findRecord, scanRecords } from "../store/records.ts";
-import { liveRuns } from "../store/runs.ts";
+} from "../core/store/layout.ts";
+import { removeLink } from "../core/store/links.ts";
+import { findRecord, scanRecords } from "../core/store/records.ts";
+import { liveRuns } from "../core/store/runs.ts";
 import {
   discard,
   expiryOf,
@@ -40,11 +38,13 @@ import {
   TRASH_LIFE_MS,
   type TrashEntry,
   trashParts,
-} from "../store/trash.ts";
-import { removeTree, statOf } from "../system/files.ts";
-import { isLocked } from "../system/lock.ts";
-import { isWorktreePresent, lookAt } from "../worktree/inspect.ts";
-import type { Inspection } from "../worktree/inspection.ts";
+} from "../core/store/trash.ts";
+import { runnerOf } from "../runners/runner-of.ts";
+import { summarizeInspection } from "../session/changes/summary.ts";
+import { removeSession } from "../session/manage/remove/remove.ts";
+import { dropUnusedSpares } from "../session/provision/pool/pool.ts";
+import { isWorktreePresent, lookAt } from "../session/worktree/inspect.ts";
+import type { Inspection } from "../session/worktree/inspection.ts";
 
 const ARCHIVE_AFTER_MS = 30 * DAY_MS;
 

@@ -1,10 +1,10 @@
-import { readProjectConfig } from "../config/load.ts";
-import { approve, unapproved } from "../config/trust.ts";
-import { requireHuman } from "../core/caller.ts";
-import type { Context } from "../core/context.ts";
-import type { TrustRequest } from "../model/upkeep.ts";
-import { lockFile } from "../store/layout.ts";
-import { withLock } from "../system/lock.ts";
+import type { TrustRequest } from "../base/model/upkeep.ts";
+import { withLock } from "../base/system/lock.ts";
+import { readProjectConfig } from "../core/config/load.ts";
+import { approve, unapproved } from "../core/config/trust.ts";
+import { requireHuman } from "../core/context/caller.ts";
+import type { Context } from "../core/context/context.ts";
+import { lockFile } from "../core/store/layout.ts";
 
 /** Approves the values that were shown. If the file changes while the question is open, its new ones stay unapproved. */
 export async function trustProject(

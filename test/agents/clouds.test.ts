@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { accessOf as claudeAccess } from "../../src/providers/claude/access.ts";
-import { accessOf as codexAccess } from "../../src/providers/codex/login.ts";
-import { accessOf as geminiAccess } from "../../src/providers/gemini/access.ts";
-import { accessOf as opencodeAccess } from "../../src/providers/opencode/access.ts";
+import { accessOf as claudeAccess } from "../../src/core/providers/claude/access.ts";
+import { accessOf as codexAccess } from "../../src/core/providers/codex/login.ts";
+import { accessOf as geminiAccess } from "../../src/core/providers/gemini/access.ts";
+import { accessOf as opencodeAccess } from "../../src/core/providers/opencode/access.ts";
 import { at, scratchFolder } from "../support/scratch.ts";
 
 const ADC = ".config/gcloud/application_default_credentials.json";

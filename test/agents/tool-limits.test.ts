@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { limitRefusal, uncheckedRules, usableTools } from "../../src/agents/tool-limits.ts";
-import { readClaudeHook } from "../../src/providers/claude-hooks.ts";
+import { readClaudeHook } from "../../src/core/providers/claude-hooks.ts";
+import { limitRefusal, uncheckedRules, usableTools } from "../../src/run/agents/tool-limits.ts";
 
 const FIELDS = {
   Bash: "command",

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { helpPages, REFERENCE, referenceOf } from "../../scripts/cli-reference.mjs";
-import { buildProgram, COMMANDS } from "../../src/cli/program.ts";
+import { buildProgram, COMMANDS } from "../../src/ui/cli/program.ts";
 import { scratchRepo } from "../support/scratch.ts";
 
 const pages = helpPages();

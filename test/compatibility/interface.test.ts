@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { toJsonSchema } from "@valibot/to-json-schema";
 import { expect, test } from "vitest";
 import { helpPages } from "../../scripts/cli-reference.mjs";
-import { MCP_TOOLS } from "../../src/model/mcp-tools.ts";
+import { MCP_TOOLS } from "../../src/base/model/mcp-tools.ts";
 import { PROJECT, scratchRepo } from "../support/scratch.ts";
 
 function commands() {
@@ -61,7 +61,7 @@ function exportedDeclarations(repo) {
   const index = repo.read("../types/index.d.ts");
   const listed = [...index.matchAll(/^export (?:type )?\{(.*)\}/gm)].map(([, names]) => names).join();
   const isExported = (name) => name === "openHarness" || new RegExp(`\\b${name}\\b`).test(listed);
-  return `${index}\n${repo.sh("cat ../types/model/*.d.ts ../types/api/open-harness.d.ts")}`
+  return `${index}\n${repo.sh("cat ../types/base/model/*.d.ts ../types/api/open-harness.d.ts")}`
     .split(/^(?=\S.{2})(?!\})/m)
     .flatMap((declaration) => {
       const name = declaration.match(/^export (?:declare )?(?:interface|type|class|function) (\w+)/)?.[1];

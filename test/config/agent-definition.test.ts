@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { loadAgentDefinition } from "../../src/config/agent-definition.ts";
+import { loadAgentDefinition } from "../../src/core/config/agent-definition.ts";
 import { at, scratchFolder } from "../support/scratch.ts";
 
 function load(files, name = "helper") {

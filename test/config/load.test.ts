@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadConfig, requireTrust } from "../../src/config/load.ts";
-import { layoutFor } from "../../src/store/layout.ts";
+import { loadConfig, requireTrust } from "../../src/core/config/load.ts";
+import { layoutFor } from "../../src/core/store/layout.ts";
 import { at, scratchFolder } from "../support/scratch.ts";
 
 function configured(project, user) {

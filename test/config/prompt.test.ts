@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { checkPrompt, readPrompt } from "../../src/config/prompt.ts";
+import { checkPrompt, readPrompt } from "../../src/core/config/prompt.ts";
 import { at, scratchFolder } from "../support/scratch.ts";
 
 async function* stream(...chunks) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { diffDocument, placeAt } from "../../src/dashboard/diff-document.ts";
+import { diffDocument, placeAt } from "../../src/ui/dashboard/diff-document.ts";
 import { scratchRepo } from "../support/scratch.ts";
 
 test("the dashboard's hunks are git's own, with modes in the headings and the right line for a comment", async () => {

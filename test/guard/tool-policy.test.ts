@@ -2,8 +2,8 @@ import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { readGuardFacts } from "../../src/git/guard-facts.ts";
-import { decideToolCall, needsFacts } from "../../src/guard/tool/policy.ts";
+import { readGuardFacts } from "../../src/base/git/guard-facts.ts";
+import { decideToolCall, needsFacts } from "../../src/core/guard/tool/policy.ts";
 import { scratchRepo } from "../support/scratch.ts";
 import { commandsIn, guardedLayout } from "./tool-scope.ts";
 

@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
-import { decideToolCall } from "../../src/guard/tool/policy.ts";
+import { decideToolCall } from "../../src/core/guard/tool/policy.ts";
 
 /** The folders of a base checkout with two sessions. The commands in these tests are judged, never run. */
 export function guardedLayout() {

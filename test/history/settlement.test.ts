@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { decideSettlement } from "../../src/integrate/settlement.ts";
+import { decideSettlement } from "../../src/land/integrate/settlement.ts";
 
 // `*` is any value. The last four columns are the decision.
 const TABLE = `

@@ -1,7 +1,7 @@
 // No Mac runs these tests. The samples follow the format that its ps(1) describes.
 import { expect, test } from "vitest";
-import { fromPs } from "../../src/system/process-table.ts";
-import { membersOf } from "../../src/system/stop.ts";
+import { fromPs } from "../../src/base/system/process-table.ts";
+import { membersOf } from "../../src/base/system/stop.ts";
 
 const TABLE = `    1     0 Ss   Mon Mar  2 08:00:01 2026     /sbin/launchd
   501     1 S+   Mon Mar  2 09:15:00 2026     -zsh TERM=xterm-256color HOME=/Users/ann

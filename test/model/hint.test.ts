@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { hintsOnScreen } from "../../src/dashboard/hints.ts";
-import { HarnessError, packError, unpackError } from "../../src/model/error.ts";
-import { hint } from "../../src/model/hint.ts";
+import { HarnessError, packError, unpackError } from "../../src/base/model/error.ts";
+import { hint } from "../../src/base/model/hint.ts";
+import { hintsOnScreen } from "../../src/ui/dashboard/hints.ts";
 
 const error = new HarnessError("conflict", "It conflicts.", [
   hint("Merge", ["gz-ia", "sync", "fix"], "(or not)"),

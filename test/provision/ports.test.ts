@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
-import { allocatePorts } from "../../src/provision/ports.ts";
+import { allocatePorts } from "../../src/session/provision/ports.ts";
 
 const ALL_BLOCKS = Array.from({ length: 1200 }, (_, block) => 20_000 + block * 10);
 

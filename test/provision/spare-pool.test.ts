@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { expect, test } from "vitest";
-import { poolSize, withBurst } from "../../src/provision/pool/size.ts";
+import { poolSize, withBurst } from "../../src/session/provision/pool/size.ts";
 import { later } from "../support/clock.ts";
 import { backgroundWorkEnds, eventually, processesOf, scratchRepo } from "../support/scratch.ts";
 import { configure, inodeOf, newSession, sparesOf } from "./support.ts";

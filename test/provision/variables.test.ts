@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { redirectVariables } from "../../src/core/inherited/variables.ts";
+import { redirectVariables } from "../../src/core/context/inherited/variables.ts";
 import { sandboxRepo } from "../sandbox/support.ts";
 import { configure, newSession, nodeProject } from "./support.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { addressOf, forgeAt, parseReference, withoutPassword } from "../../src/publish/address.ts";
+import { addressOf, forgeAt, parseReference, withoutPassword } from "../../src/land/publish/address.ts";
 
 test.for([
   ["git@github.com:me/app.git", undefined, "github https://github.com me/app"],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isNearlyFull, WAKE_GAP_MS, whatStartsNext } from "../../src/queue/next.ts";
+import { isNearlyFull, WAKE_GAP_MS, whatStartsNext } from "../../src/run/queue/next.ts";
 
 const NOW = 1_000_000;
 const at = (phase, more) => ({ phase, ...more });

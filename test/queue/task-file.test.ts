@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readTasks } from "../../src/queue/task-file.ts";
+import { readTasks } from "../../src/run/queue/task-file.ts";
 import { at, scratchFolder } from "../support/scratch.ts";
 
 function read(files) {

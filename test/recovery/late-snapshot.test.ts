@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { tryLock } from "../../src/system/lock.ts";
+import { tryLock } from "../../src/base/system/lock.ts";
 import { backgroundWorkEnds, scratchRepo } from "../support/scratch.ts";
 import { EVERY_KIND_OF_WORK, PROJECT_FILES, stateOf } from "./work.ts";
 

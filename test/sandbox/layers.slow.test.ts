@@ -1,8 +1,8 @@
 import * as fs from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
-import { readGuardFacts } from "../../src/git/guard-facts.ts";
-import { decideToolCall } from "../../src/guard/tool/policy.ts";
+import { readGuardFacts } from "../../src/base/git/guard-facts.ts";
+import { decideToolCall } from "../../src/core/guard/tool/policy.ts";
 import { at, backgroundWorkEnds, PROJECT } from "../support/scratch.ts";
 import { DESTRUCTIVE, EVERYDAY } from "./commands.ts";
 import { sandboxRepo } from "./support.ts";

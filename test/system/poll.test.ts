@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { poll } from "../../src/system/poll.ts";
+import { poll } from "../../src/base/system/poll.ts";
 
 const NEVER_MS = 1e9;
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { nextStep } from "../../src/agents/turns/next-step.ts";
-import { OutputDigest } from "../../src/model/check-output.ts";
-import { resetTimeIn } from "../../src/providers/codex/output.ts";
-import { setbackIn } from "../../src/providers/setbacks.ts";
+import { OutputDigest } from "../../src/base/model/check-output.ts";
+import { resetTimeIn } from "../../src/core/providers/codex/output.ts";
+import { setbackIn } from "../../src/core/providers/setbacks.ts";
+import { nextStep } from "../../src/run/agents/turns/next-step.ts";
 
 const MINUTE = 60_000;
 const ENDED_WELL = {

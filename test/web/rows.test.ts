@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { parseHunks } from "../../src/model/diff.ts";
-import { tokensOf } from "../../src/web/page/diff/colours.ts";
-import { bodyRows, isSourceOf, newRangeOf } from "../../src/web/page/diff/rows.ts";
-import { stepFrom } from "../../src/web/page/diff/selection.ts";
-import { triage } from "../../src/web/page/triage.ts";
+import { parseHunks } from "../../src/base/model/diff.ts";
+import { tokensOf } from "../../src/ui/web/page/diff/colours.ts";
+import { bodyRows, isSourceOf, newRangeOf } from "../../src/ui/web/page/diff/rows.ts";
+import { stepFrom } from "../../src/ui/web/page/diff/selection.ts";
+import { triage } from "../../src/ui/web/page/triage.ts";
 
 const fileOf = (patch, path = "a") => ({ path, hunks: parseHunks(patch) });
 const drawn = (rows) =>

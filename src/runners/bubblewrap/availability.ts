@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Context } from "../../core/context.ts";
-import { exists, readText, unlessMissing } from "../../system/files.ts";
+import { exists, readText, unlessMissing } from "../../base/system/files.ts";
+import type { Context } from "../../core/context/context.ts";
 import { findBubblewrap } from "./bubblewrap.ts";
 import { probeSandbox } from "./probe.ts";
 

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
-import { HarnessError } from "../../model/error.ts";
-import { hint } from "../../model/hint.ts";
-import type { Launch } from "../../model/launch.ts";
-import type { Env } from "../../model/session.ts";
-import { findProgram } from "../../system/spawn.ts";
+import { HarnessError } from "../../base/model/error.ts";
+import { hint } from "../../base/model/hint.ts";
+import type { Launch } from "../../base/model/launch.ts";
+import type { Env } from "../../base/model/session.ts";
+import { findProgram } from "../../base/system/spawn.ts";
 import { inContainer } from "../container-hint.ts";
 import type { MountTable } from "./mounts.ts";
 

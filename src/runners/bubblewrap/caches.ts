@@ -1,9 +1,9 @@
 import { statSync, symlinkSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { isWithin } from "../../model/path.ts";
-import type { Env } from "../../model/session.ts";
-import { exists, makeFolder, nearestExisting } from "../../system/files.ts";
-import { findProgram } from "../../system/spawn.ts";
+import { isWithin } from "../../base/model/path.ts";
+import type { Env } from "../../base/model/session.ts";
+import { exists, makeFolder, nearestExisting } from "../../base/system/files.ts";
+import { findProgram } from "../../base/system/spawn.ts";
 import { INSIDE } from "./bubblewrap.ts";
 import { developersStore, isStore, pathSetIn, recordedStore, storeVariables } from "./home/pnpm-store.ts";
 import { type MountTable, realLocation } from "./mounts.ts";

@@ -1,7 +1,7 @@
 import { readlinkSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
-import type { SandboxNeeds } from "../../model/launch.ts";
-import { exists, makeFolder, randomId, statOf } from "../../system/files.ts";
+import type { SandboxNeeds } from "../../base/model/launch.ts";
+import { exists, makeFolder, randomId, statOf } from "../../base/system/files.ts";
 import { type MountTable, realLocation } from "./mounts.ts";
 
 /** A mount needs something to stand on. A missing path that is not named like a file is made a folder. */

@@ -5,10 +5,10 @@ import {
   overridesIn,
   withConfigInEnvironment,
   withOverrides,
-} from "../../git/environment.ts";
-import type { Env } from "../../model/session.ts";
-import { matchesWildcard } from "../../model/wildcard.ts";
-import { CLIENTS } from "../../providers/clients.ts";
+} from "../../base/git/environment.ts";
+import type { Env } from "../../base/model/session.ts";
+import { matchesWildcard } from "../../base/model/wildcard.ts";
+import { CLIENTS } from "../../core/providers/clients.ts";
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 

@@ -1,5 +1,5 @@
-import type { Launch } from "../../model/launch.ts";
-import { isWithin } from "../../model/path.ts";
+import type { Launch } from "../../base/model/launch.ts";
+import { isWithin } from "../../base/model/path.ts";
 
 /** These decide what a shell or the loader runs. */
 const LOADING = /^(PATH|LD_\w+|GCONV_PATH|LOCPATH|NLSPATH|(BASH_)?ENV)$/;

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import { isWithin } from "../../model/path.ts";
+import { isWithin } from "../../base/model/path.ts";
 
 /** What the sandbox shows at one path. Whatever no mount covers is the host's, read-only. */
 export type Mount =

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import type { Context } from "../../core/context.ts";
-import type { SessionRecord } from "../../model/record.ts";
-import type { Env } from "../../model/session.ts";
-import { appendEvent } from "../../store/events.ts";
-import { entryPoint } from "../../system/entry-points.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import type { Env } from "../../base/model/session.ts";
+import { entryPoint } from "../../base/system/entry-points.ts";
+import type { Context } from "../../core/context/context.ts";
+import { appendEvent } from "../../core/store/events.ts";
 import type { BridgeSettings } from "./bridge.ts";
 import { type Confinement, INSIDE } from "./bubblewrap.ts";
 import { LOOPBACK_NAMES, parseHostRule } from "./hosts.ts";

@@ -1,6 +1,6 @@
-import { HarnessError } from "../../model/error.ts";
-import type { Env } from "../../model/session.ts";
-import { capture } from "../../system/spawn.ts";
+import { HarnessError } from "../../base/model/error.ts";
+import type { Env } from "../../base/model/session.ts";
+import { capture } from "../../base/system/spawn.ts";
 import { canHaveSandbox, inContainer } from "../container-hint.ts";
 import { AGENT_PREFIX, findBubblewrap, ISOLATION, WITHOUT_SANDBOX } from "./bubblewrap.ts";
 import { remedyFor, thisMachine } from "./remedies.ts";

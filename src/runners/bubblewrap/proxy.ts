@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { RequestError, Server } from "proxy-chain";
-import type { Env } from "../../model/session.ts";
+import type { Env } from "../../base/model/session.ts";
 import { type HostRule, isAllowed, LOOPBACK_NAMES, parseHostRule } from "./hosts.ts";
 
 /** The user's own proxy, if they need one to reach this host. */

@@ -1,4 +1,4 @@
-import { exists, readText } from "../../system/files.ts";
+import { exists, readText } from "../../base/system/files.ts";
 
 /** What decides why bubblewrap failed. */
 export interface Machine {

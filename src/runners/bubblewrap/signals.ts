@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
-import { errnoOf } from "../../model/error.ts";
-import { listFolder } from "../../system/files.ts";
-import { ticks } from "../../system/poll.ts";
-import type { ChildProcess } from "../../system/spawn.ts";
+import { errnoOf } from "../../base/model/error.ts";
+import { listFolder } from "../../base/system/files.ts";
+import { ticks } from "../../base/system/poll.ts";
+import type { ChildProcess } from "../../base/system/spawn.ts";
 import { RESTORE_SIGNALS } from "./bubblewrap.ts";
 
 function processFile(pid: string, name: string): string {

@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync, readlinkSync, statSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
-import { formatConfig, type Setting } from "../../git/config.ts";
-import type { ConfigEntry } from "../../git/environment.ts";
-import type { Launch } from "../../model/launch.ts";
-import { isWithin } from "../../model/path.ts";
-import type { Env } from "../../model/session.ts";
-import { isAccessible, randomId, readText, statOf } from "../../system/files.ts";
-import { findProgram, isExecutable } from "../../system/spawn.ts";
+import { formatConfig, type Setting } from "../../base/git/config.ts";
+import type { ConfigEntry } from "../../base/git/environment.ts";
+import type { Launch } from "../../base/model/launch.ts";
+import { isWithin } from "../../base/model/path.ts";
+import type { Env } from "../../base/model/session.ts";
+import { isAccessible, randomId, readText, statOf } from "../../base/system/files.ts";
+import { findProgram, isExecutable } from "../../base/system/spawn.ts";
 import {
   credentialPaths,
   isSecretSetting,

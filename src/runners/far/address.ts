@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { hostname } from "node:os";
 import { basename, join } from "node:path";
-import type { SessionRecord } from "../../model/record.ts";
-import { type Address, addressSchema } from "../../model/runner.ts";
-import type { Layout } from "../../store/layout.ts";
-import { linksFolder } from "../../store/links.ts";
-import { readStateFile } from "../../store/state-file.ts";
-import { listFolder, writeJson } from "../../system/files.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { type Address, addressSchema } from "../../base/model/runner.ts";
+import { listFolder, writeJson } from "../../base/system/files.ts";
+import type { Layout } from "../../core/store/layout.ts";
+import { linksFolder } from "../../core/store/links.ts";
+import { readStateFile } from "../../core/store/state-file.ts";
 
 const digest = (value: unknown): string =>
   createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 12);

@@ -5,8 +5,8 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { BUNDLE_FOLDER, CONTAINED_MARK } from "../../system/entry-points.ts";
-import { listFolder } from "../../system/files.ts";
+import { BUNDLE_FOLDER, CONTAINED_MARK } from "../../base/system/entry-points.ts";
+import { listFolder } from "../../base/system/files.ts";
 
 export const SAYS = {
   shell: "gz-ia:shell",

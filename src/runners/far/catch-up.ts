@@ -1,8 +1,8 @@
-import type { Context } from "../../core/context.ts";
-import type { SessionRecord } from "../../model/record.ts";
-import { readLink } from "../../store/links.ts";
-import { readTicket } from "../../store/tickets.ts";
-import { poll } from "../../system/poll.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { poll } from "../../base/system/poll.ts";
+import type { Context } from "../../core/context/context.ts";
+import { readLink } from "../../core/store/links.ts";
+import { readTicket } from "../../core/store/tickets.ts";
 import { connect, GLANCE_MS } from "./connection.ts";
 import { tryExchange } from "./contact.ts";
 

@@ -1,9 +1,9 @@
 import * as v from "valibot";
-import type { Context } from "../../core/context.ts";
-import { HarnessError, toHarnessError } from "../../model/error.ts";
-import { OutOfReach } from "../../model/out-of-reach.ts";
-import { type Address, isContainer } from "../../model/runner.ts";
-import { parseJson } from "../../system/json-lines.ts";
+import { HarnessError, toHarnessError } from "../../base/model/error.ts";
+import { OutOfReach } from "../../base/model/out-of-reach.ts";
+import { type Address, isContainer } from "../../base/model/runner.ts";
+import { parseJson } from "../../base/system/json-lines.ts";
+import type { Context } from "../../core/context/context.ts";
 import { ownBundle, SAYS, SCRIPT } from "./bootstrap.ts";
 import { Pipe } from "./pipe.ts";
 import type { Opened } from "./place.ts";

@@ -1,18 +1,18 @@
 // Each contact with a far side: it does what is owed, and notes whether the mirror can be relied on.
 
-import type { Context } from "../../core/context.ts";
-import { warnOf } from "../../core/warn.ts";
-import { Unsound } from "../../git/side.ts";
-import { HarnessError, toHarnessError } from "../../model/error.ts";
-import { hint } from "../../model/hint.ts";
-import { OutOfReach } from "../../model/out-of-reach.ts";
-import type { SessionRecord } from "../../model/record.ts";
-import { handleOf } from "../../model/session.ts";
-import { headline, printableLine } from "../../model/text.ts";
-import { readJournal } from "../../store/journal.ts";
-import { type Link, linkLock, linksFolder, readLink, updateLink } from "../../store/links.ts";
-import { isAccessible } from "../../system/files.ts";
-import { withLock } from "../../system/lock.ts";
+import { Unsound } from "../../base/git/side.ts";
+import { HarnessError, toHarnessError } from "../../base/model/error.ts";
+import { hint } from "../../base/model/hint.ts";
+import { OutOfReach } from "../../base/model/out-of-reach.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { handleOf } from "../../base/model/session.ts";
+import { headline, printableLine } from "../../base/model/text.ts";
+import { isAccessible } from "../../base/system/files.ts";
+import { withLock } from "../../base/system/lock.ts";
+import type { Context } from "../../core/context/context.ts";
+import { warnOf } from "../../core/context/warn.ts";
+import { readJournal } from "../../core/store/journal.ts";
+import { type Link, linkLock, linksFolder, readLink, updateLink } from "../../core/store/links.ts";
 import { connect, type Far, GLANCE_MS, PATIENT_MS } from "./connection.ts";
 import { copyLogs } from "./logs.ts";
 import { fetchTheirs, reconcile, repairMirror } from "./mirror.ts";

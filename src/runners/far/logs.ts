@@ -1,11 +1,11 @@
 import * as v from "valibot";
-import type { Context } from "../../core/context.ts";
-import { appendEvent, readEvents } from "../../store/events.ts";
-import { stateFolder } from "../../store/layout.ts";
-import { readLink, updateLink } from "../../store/links.ts";
-import { openOutputLog } from "../../store/output.ts";
-import { exists } from "../../system/files.ts";
-import { parseJson } from "../../system/json-lines.ts";
+import { exists } from "../../base/system/files.ts";
+import { parseJson } from "../../base/system/json-lines.ts";
+import type { Context } from "../../core/context/context.ts";
+import { appendEvent, readEvents } from "../../core/store/events.ts";
+import { stateFolder } from "../../core/store/layout.ts";
+import { readLink, updateLink } from "../../core/store/links.ts";
+import { openOutputLog } from "../../core/store/output.ts";
 import type { Far } from "./connection.ts";
 import { farEventSchema } from "./protocol.ts";
 

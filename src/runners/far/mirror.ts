@@ -1,10 +1,9 @@
 // Keeps a session's worktree here in step with the one on its runner.
 
-import { type Context, requireRepository } from "../../core/context.ts";
-import { holdingCommit, holdingTree } from "../../git/commits.ts";
-import { type Head, readHead, updateRefs } from "../../git/refs.ts";
-import { sessionCheckout } from "../../git/repository.ts";
-import { type Checkout, fromRaw } from "../../git/run.ts";
+import { holdingCommit, holdingTree } from "../../base/git/commits.ts";
+import { type Head, readHead, updateRefs } from "../../base/git/refs.ts";
+import { sessionCheckout } from "../../base/git/repository.ts";
+import { type Checkout, fromRaw } from "../../base/git/run.ts";
 import {
   filesInTheWay,
   isSameState,
@@ -13,16 +12,17 @@ import {
   readState,
   stageBlobs,
   writeState,
-} from "../../git/shared-state.ts";
-import { takeSnapshot } from "../../git/snapshot.ts";
-import { HarnessError } from "../../model/error.ts";
-import { type Hint, hint } from "../../model/hint.ts";
-import type { SessionRecord } from "../../model/record.ts";
-import type { SharedState } from "../../model/runner.ts";
-import { branchOf, branchRef, handleOf } from "../../model/session.ts";
-import { listOf, printableLine } from "../../model/text.ts";
-import { sessionRefs } from "../../store/layout.ts";
-import { type Link, updateLink } from "../../store/links.ts";
+} from "../../base/git/shared-state.ts";
+import { takeSnapshot } from "../../base/git/snapshot.ts";
+import { HarnessError } from "../../base/model/error.ts";
+import { type Hint, hint } from "../../base/model/hint.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import type { SharedState } from "../../base/model/runner.ts";
+import { branchOf, branchRef, handleOf } from "../../base/model/session.ts";
+import { listOf, printableLine } from "../../base/model/text.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
+import { sessionRefs } from "../../core/store/layout.ts";
+import { type Link, updateLink } from "../../core/store/links.ts";
 import type { Far } from "./connection.ts";
 import { receiveState, sendObjects } from "./transfer.ts";
 

@@ -1,9 +1,9 @@
 import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
-import type { Launch } from "../../model/launch.ts";
-import { OutOfReach } from "../../model/out-of-reach.ts";
-import { headline, printableLine } from "../../model/text.ts";
-import { type ChildProcess, start } from "../../system/spawn.ts";
+import type { Launch } from "../../base/model/launch.ts";
+import { OutOfReach } from "../../base/model/out-of-reach.ts";
+import { headline, printableLine } from "../../base/model/text.ts";
+import { type ChildProcess, start } from "../../base/system/spawn.ts";
 
 const LONGEST_LINE_BYTES = 32 * 1024 * 1024;
 const TICK_MS = 250;

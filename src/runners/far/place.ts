@@ -1,6 +1,6 @@
-import type { Context } from "../../core/context.ts";
-import type { Launch } from "../../model/launch.ts";
-import type { Address } from "../../model/runner.ts";
+import type { Launch } from "../../base/model/launch.ts";
+import type { Address } from "../../base/model/runner.ts";
+import type { Context } from "../../core/context/context.ts";
 
 export type { Address };
 

@@ -1,8 +1,8 @@
-import { loadConfig } from "../../config/load.ts";
-import type { Context } from "../../core/context.ts";
-import { HarnessError } from "../../model/error.ts";
-import { isContainer } from "../../model/runner.ts";
-import { builtIn } from "../../providers/providers.ts";
+import { HarnessError } from "../../base/model/error.ts";
+import { isContainer } from "../../base/model/runner.ts";
+import { loadConfig } from "../../core/config/load.ts";
+import type { Context } from "../../core/context/context.ts";
+import { builtIn } from "../../core/providers/providers.ts";
 import type { Planned } from "../runner.ts";
 import { newAddress } from "./address.ts";
 import { connect, type Far, PATIENT_MS } from "./connection.ts";

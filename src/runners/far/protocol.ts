@@ -1,16 +1,16 @@
 // The calls that the developer's side makes over the pipe, a line of JSON each. Both ends are the same release.
 
 import * as v from "valibot";
-import type { Config } from "../../model/config.ts";
-import { ERROR_CODES } from "../../model/error.ts";
-import type { Job } from "../../model/job.ts";
-import type { SessionRecord } from "../../model/record.ts";
-import { objectIdSchema, type SharedState, sharedStateSchema } from "../../model/runner.ts";
-import { RECORDED_STATES, STOP_REASONS } from "../../model/session.ts";
-import type { RunRules } from "../../model/start.ts";
-import { savedCheckSchema } from "../../store/checks.ts";
-import { commentSchema, type StoredComment } from "../../store/comments.ts";
-import { type Progress, progressSchema } from "../../store/links.ts";
+import type { Config } from "../../base/model/config.ts";
+import { ERROR_CODES } from "../../base/model/error.ts";
+import type { Job } from "../../base/model/job.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { objectIdSchema, type SharedState, sharedStateSchema } from "../../base/model/runner.ts";
+import { RECORDED_STATES, STOP_REASONS } from "../../base/model/session.ts";
+import type { RunRules } from "../../base/model/start.ts";
+import { savedCheckSchema } from "../../core/store/checks.ts";
+import { commentSchema, type StoredComment } from "../../core/store/comments.ts";
+import { type Progress, progressSchema } from "../../core/store/links.ts";
 
 /** Files cross in pieces of this size. */
 export const CHUNK_BYTES = 512 * 1024;

@@ -1,4 +1,4 @@
-import type { Launch } from "../../model/launch.ts";
+import type { Launch } from "../../base/model/launch.ts";
 
 export type JobState =
   | { state: "pending"; reason: string }

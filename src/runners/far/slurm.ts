@@ -1,10 +1,10 @@
 import { rmSync, writeFileSync } from "node:fs";
-import { HarnessError } from "../../model/error.ts";
-import { type Hint, hint } from "../../model/hint.ts";
-import type { Launch } from "../../model/launch.ts";
-import type { Env } from "../../model/session.ts";
-import { readText } from "../../system/files.ts";
-import { capture, findProgram } from "../../system/spawn.ts";
+import { HarnessError } from "../../base/model/error.ts";
+import { type Hint, hint } from "../../base/model/hint.ts";
+import type { Launch } from "../../base/model/launch.ts";
+import type { Env } from "../../base/model/session.ts";
+import { readText } from "../../base/system/files.ts";
+import { capture, findProgram } from "../../base/system/spawn.ts";
 import type { JobState, Scheduler } from "./scheduler.ts";
 
 type Cause = Extract<JobState, { state: "ended" }>["cause"];

@@ -1,16 +1,16 @@
 import { appendFileSync, createReadStream, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Context, requireRepository } from "../../core/context.ts";
-import { admit } from "../../git/gate.ts";
-import { writePack } from "../../git/packs.ts";
-import type { RawPath } from "../../git/run.ts";
-import { git } from "../../git/run.ts";
-import { stageBlobs } from "../../git/shared-state.ts";
-import { Unsound } from "../../git/side.ts";
-import type { SharedState } from "../../model/runner.ts";
-import { bytesInWords } from "../../model/text.ts";
-import { linksFolder } from "../../store/links.ts";
-import { makeFolder, randomId, readText, removeTree } from "../../system/files.ts";
+import { admit } from "../../base/git/gate.ts";
+import { writePack } from "../../base/git/packs.ts";
+import type { RawPath } from "../../base/git/run.ts";
+import { git } from "../../base/git/run.ts";
+import { stageBlobs } from "../../base/git/shared-state.ts";
+import { Unsound } from "../../base/git/side.ts";
+import type { SharedState } from "../../base/model/runner.ts";
+import { bytesInWords } from "../../base/model/text.ts";
+import { makeFolder, randomId, readText, removeTree } from "../../base/system/files.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
+import { linksFolder } from "../../core/store/links.ts";
 import type { Far } from "./connection.ts";
 import { CHUNK_BYTES } from "./protocol.ts";
 

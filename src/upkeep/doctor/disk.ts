@@ -1,14 +1,14 @@
 import { join } from "node:path";
-import type { Context } from "../../core/context.ts";
-import { isWithin } from "../../model/path.ts";
-import type { Finding } from "../../model/upkeep.ts";
-import { kindOf } from "../../provision/builds/find.ts";
-import { listSpares } from "../../provision/pool/shelf.ts";
-import { hasWorktree } from "../../review/list.ts";
-import { garbageFolder, spareDraftFolder } from "../../store/layout.ts";
-import { scanRecords } from "../../store/records.ts";
-import { sizeOnDisk } from "../../system/disk.ts";
-import { readText } from "../../system/files.ts";
+import { isWithin } from "../../base/model/path.ts";
+import type { Finding } from "../../base/model/upkeep.ts";
+import { sizeOnDisk } from "../../base/system/disk.ts";
+import { readText } from "../../base/system/files.ts";
+import type { Context } from "../../core/context/context.ts";
+import { garbageFolder, spareDraftFolder } from "../../core/store/layout.ts";
+import { scanRecords } from "../../core/store/records.ts";
+import { hasWorktree } from "../../land/review/list.ts";
+import { kindOf } from "../../session/provision/builds/find.ts";
+import { listSpares } from "../../session/provision/pool/shelf.ts";
 import { finding } from "./finding.ts";
 
 const sizeOf = ({ env }: Context, paths: string[]): Promise<number> => sizeOnDisk(paths, env);

@@ -1,15 +1,16 @@
-import { loadConfig } from "../../config/load.ts";
-import { type Context, requireRepository } from "../../core/context.ts";
-import { requireRecentGit } from "../../core/installation.ts";
-import type { Config } from "../../model/config.ts";
-import { toHarnessError } from "../../model/error.ts";
-import { hint } from "../../model/hint.ts";
-import type { Finding } from "../../model/upkeep.ts";
-import { BUILT_IN } from "../../providers/providers.ts";
-import { findProgram } from "../../system/spawn.ts";
+import type { Config } from "../../base/model/config.ts";
+import { toHarnessError } from "../../base/model/error.ts";
+import { hint } from "../../base/model/hint.ts";
+import type { Finding } from "../../base/model/upkeep.ts";
+import { findProgram } from "../../base/system/spawn.ts";
+import { loadConfig } from "../../core/config/load.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
+import { requireRecentGit } from "../../core/context/installation.ts";
+import { BUILT_IN } from "../../core/providers/providers.ts";
 import { diskFindings, windowsDriveFindings } from "./disk.ts";
 import { finding } from "./finding.ts";
 import { probeGuard } from "./guard-probe.ts";
+import { publishFindings } from "./publish.ts";
 import { queueFindings } from "./queue.ts";
 import { repositoryFindings } from "./repository.ts";
 import { runnerFindings } from "./runners.ts";
@@ -40,12 +41,7 @@ function providerFindings({ env, layout }: Context, config: Config | null): Find
   });
 }
 
-/** `publishFindings` is handed down, since publishing is a higher layer. */
-export async function examine(
-  context: Context,
-  fix: boolean,
-  publishFindings: (context: Context) => Promise<Finding[]>,
-): Promise<Finding[]> {
+export async function examine(context: Context, fix: boolean): Promise<Finding[]> {
   const findings: Finding[] = [];
   /** A check that cannot run is a finding too. */
   const check = async (

@@ -1,6 +1,6 @@
-import { toHarnessError } from "../../model/error.ts";
-import { type Hint, hint, hintLines } from "../../model/hint.ts";
-import type { Finding } from "../../model/upkeep.ts";
+import { toHarnessError } from "../../base/model/error.ts";
+import { type Hint, hint, hintLines } from "../../base/model/hint.ts";
+import type { Finding } from "../../base/model/upkeep.ts";
 
 export function finding(status: Finding["status"], topic: string, message: string, hints: Hint[] = []): Finding {
   return { topic, status, message, hints: hintLines(hints) };

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import type { Context } from "../../core/context.ts";
-import { makeProbeRepository, tryGuardedCommands } from "../../git/probe.ts";
-import { installGuard } from "../../guard/git/install.ts";
-import { guardSettings } from "../../guard/git/settings.ts";
-import type { Finding } from "../../model/upkeep.ts";
-import { exists, makeFolder, randomId, removeTree } from "../../system/files.ts";
+import { makeProbeRepository, tryGuardedCommands } from "../../base/git/probe.ts";
+import type { Finding } from "../../base/model/upkeep.ts";
+import { exists, makeFolder, randomId, removeTree } from "../../base/system/files.ts";
+import type { Context } from "../../core/context/context.ts";
+import { installGuard } from "../../core/guard/git/install.ts";
+import { guardSettings } from "../../core/guard/git/settings.ts";
 import { finding } from "./finding.ts";
 
 /**

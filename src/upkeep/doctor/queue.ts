@@ -1,10 +1,10 @@
-import type { Context } from "../../core/context.ts";
-import { toSession } from "../../core/describe.ts";
-import { isHeldUp } from "../../model/attention.ts";
-import { hint } from "../../model/hint.ts";
-import { plural } from "../../model/text.ts";
-import type { Finding } from "../../model/upkeep.ts";
-import { scanRecords } from "../../store/records.ts";
+import { isHeldUp } from "../../base/model/attention.ts";
+import { hint } from "../../base/model/hint.ts";
+import { plural } from "../../base/model/text.ts";
+import type { Finding } from "../../base/model/upkeep.ts";
+import type { Context } from "../../core/context/context.ts";
+import { toSession } from "../../core/context/describe.ts";
+import { scanRecords } from "../../core/store/records.ts";
 import { finding } from "./finding.ts";
 
 /** The tasks that will not go on until the developer acts. */

@@ -1,16 +1,16 @@
-import { requireTrust } from "../../config/load.ts";
-import type { Context } from "../../core/context.ts";
-import type { Config, LoadedConfig } from "../../model/config.ts";
-import { toHarnessError } from "../../model/error.ts";
-import { isContainer, type RunnerSettings } from "../../model/runner.ts";
-import { listOf } from "../../model/text.ts";
-import type { Finding } from "../../model/upkeep.ts";
-import { BUILT_IN } from "../../providers/providers.ts";
+import type { Config, LoadedConfig } from "../../base/model/config.ts";
+import { toHarnessError } from "../../base/model/error.ts";
+import { isContainer, type RunnerSettings } from "../../base/model/runner.ts";
+import { listOf } from "../../base/model/text.ts";
+import type { Finding } from "../../base/model/upkeep.ts";
+import { randomId } from "../../base/system/files.ts";
+import { requireTrust } from "../../core/config/load.ts";
+import type { Context } from "../../core/context/context.ts";
+import { BUILT_IN } from "../../core/providers/providers.ts";
+import { listLinks } from "../../core/store/links.ts";
 import { newAddress, noteClone } from "../../runners/far/address.ts";
 import { connect, disconnect, GLANCE_MS } from "../../runners/far/connection.ts";
 import { placeOf } from "../../runners/far/places/place-of.ts";
-import { listLinks } from "../../store/links.ts";
-import { randomId } from "../../system/files.ts";
 import { finding } from "./finding.ts";
 
 /** A script of the project's is left out, since it comes with the clone. */

@@ -1,13 +1,13 @@
 import { mkdtempSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
-import type { Context } from "../../core/context.ts";
-import type { Config } from "../../model/config.ts";
-import type { Finding } from "../../model/upkeep.ts";
+import type { Config } from "../../base/model/config.ts";
+import type { Finding } from "../../base/model/upkeep.ts";
+import { nearestExisting, removeTree } from "../../base/system/files.ts";
+import type { Context } from "../../core/context/context.ts";
 import { makeHomeCopyOnWrite } from "../../runners/bubblewrap/home/home.ts";
 import { MountTable, realLocation } from "../../runners/bubblewrap/mounts.ts";
 import { probeSandbox } from "../../runners/bubblewrap/probe.ts";
-import { nearestExisting, removeTree } from "../../system/files.ts";
 import { finding } from "./finding.ts";
 
 /** Mounts the overlays as a launch would, with the writes on the same disk, since that too decides whether it works. */

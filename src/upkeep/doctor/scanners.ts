@@ -1,5 +1,5 @@
-import type { Finding } from "../../model/upkeep.ts";
-import { findScanners, scannedFolder } from "../../provision/scanners.ts";
+import type { Finding } from "../../base/model/upkeep.ts";
+import { findScanners, scannedFolder } from "../../session/provision/scanners.ts";
 import { finding } from "./finding.ts";
 
 export function scannerFindings(base: string, worktrees: string): Finding[] {

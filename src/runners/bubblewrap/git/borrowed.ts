@@ -1,7 +1,7 @@
-import { admit } from "../../../git/gate.ts";
-import { updateRefs } from "../../../git/refs.ts";
-import { ask, askLines, lines, objectTypes, range, type Side } from "../../../git/side.ts";
-import { sessionRefs } from "../../../store/layout.ts";
+import { admit } from "../../../base/git/gate.ts";
+import { updateRefs } from "../../../base/git/refs.ts";
+import { ask, askLines, lines, objectTypes, range, type Side } from "../../../base/git/side.ts";
+import { sessionRefs } from "../../../core/store/layout.ts";
 import { gateOf, type PrivateGit, readKnownRefs, unnamedTips } from "./directories.ts";
 import type { Comparison } from "./exchange-refs.ts";
 

@@ -1,15 +1,15 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import type { Gate } from "../../../git/gate.ts";
-import { refsStamp } from "../../../git/private-directory.ts";
-import { type Repository, sessionCheckout } from "../../../git/repository.ts";
-import type { Side } from "../../../git/side.ts";
-import type { SessionRecord } from "../../../model/record.ts";
-import { branchRef } from "../../../model/session.ts";
-import { type Layout, lockFile, stateFolder } from "../../../store/layout.ts";
-import { exists, isAccessible, readJson, writeJson } from "../../../system/files.ts";
-import { findProgram } from "../../../system/spawn.ts";
-import { entriesOf, readPlainFile, stampOf } from "../../../system/untrusted-files.ts";
+import type { Gate } from "../../../base/git/gate.ts";
+import { refsStamp } from "../../../base/git/private-directory.ts";
+import { type Repository, sessionCheckout } from "../../../base/git/repository.ts";
+import type { Side } from "../../../base/git/side.ts";
+import type { SessionRecord } from "../../../base/model/record.ts";
+import { branchRef } from "../../../base/model/session.ts";
+import { exists, isAccessible, readJson, writeJson } from "../../../base/system/files.ts";
+import { findProgram } from "../../../base/system/spawn.ts";
+import { entriesOf, readPlainFile, stampOf } from "../../../base/system/untrusted-files.ts";
+import { type Layout, lockFile, stateFolder } from "../../../core/store/layout.ts";
 import { INSIDE, inPlainBubblewrap } from "../bubblewrap.ts";
 import { MountTable } from "../mounts.ts";
 

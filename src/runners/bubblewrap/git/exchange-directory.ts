@@ -1,8 +1,8 @@
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { admit } from "../../../git/gate.ts";
-import { copyIndex } from "../../../git/index-file.ts";
-import { importLfsObjects } from "../../../git/lfs-store.ts";
+import { admit } from "../../../base/git/gate.ts";
+import { copyIndex } from "../../../base/git/index-file.ts";
+import { importLfsObjects } from "../../../base/git/lfs-store.ts";
 import {
   applyIndexChanges,
   blobsOf,
@@ -12,12 +12,12 @@ import {
   packObjects,
   readIndexListing,
   readRefListing,
-} from "../../../git/mirror.ts";
-import { findOddFile } from "../../../git/private-directory.ts";
-import { fromRaw, type RawPath, withIndex } from "../../../git/run.ts";
-import { lines, type Side, Unsound } from "../../../git/side.ts";
-import { isAccessible, moveIfPresent, removeTree } from "../../../system/files.ts";
-import { readPlainFile } from "../../../system/untrusted-files.ts";
+} from "../../../base/git/mirror.ts";
+import { findOddFile } from "../../../base/git/private-directory.ts";
+import { fromRaw, type RawPath, withIndex } from "../../../base/git/run.ts";
+import { lines, type Side, Unsound } from "../../../base/git/side.ts";
+import { isAccessible, moveIfPresent, removeTree } from "../../../base/system/files.ts";
+import { readPlainFile } from "../../../base/system/untrusted-files.ts";
 import { keepBorrowed, ownTips } from "./borrowed.ts";
 import {
   type GitDirs,

@@ -1,9 +1,9 @@
-import { commitTree, isAncestor, mergeBases } from "../../../git/commits.ts";
-import { pathChangesBetween } from "../../../git/diff.ts";
-import { treeWith } from "../../../git/index-file.ts";
-import { moveRefs, placeHead, type RefListing, type RefMove, reachesMore } from "../../../git/mirror.ts";
-import { isShared } from "../../../git/private-directory.ts";
-import type { Side } from "../../../git/side.ts";
+import { commitTree, isAncestor, mergeBases } from "../../../base/git/commits.ts";
+import { pathChangesBetween } from "../../../base/git/diff.ts";
+import { treeWith } from "../../../base/git/index-file.ts";
+import { moveRefs, placeHead, type RefListing, type RefMove, reachesMore } from "../../../base/git/mirror.ts";
+import { isShared } from "../../../base/git/private-directory.ts";
+import type { Side } from "../../../base/git/side.ts";
 import { type GitDirs, type LastExchange, readKnownRefs, unnamedTips, writeKnownRefs } from "./directories.ts";
 import { positionOf } from "./set-up.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { leftoverLocks } from "../../../git/private-directory.ts";
-import { listFolder, randomId, removeTree } from "../../../system/files.ts";
-import { acquireLock, isLocked } from "../../../system/lock.ts";
+import { leftoverLocks } from "../../../base/git/private-directory.ts";
+import { listFolder, randomId, removeTree } from "../../../base/system/files.ts";
+import { acquireLock, isLocked } from "../../../base/system/lock.ts";
 import type { PrivateGit } from "./directories.ts";
 
 // A sandbox dies with the process that started it, and that process holds a kernel lock in this folder.

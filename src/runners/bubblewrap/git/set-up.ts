@@ -1,19 +1,19 @@
 import { renameSync } from "node:fs";
 import { basename, isAbsolute, join, relative, resolve } from "node:path";
-import { formatConfig, readSettings, type Setting } from "../../../git/config.ts";
-import type { ConfigEntry } from "../../../git/environment.ts";
-import { copyIndex } from "../../../git/index-file.ts";
-import { type RefListing, readRefListing } from "../../../git/mirror.ts";
+import { formatConfig, readSettings, type Setting } from "../../../base/git/config.ts";
+import type { ConfigEntry } from "../../../base/git/environment.ts";
+import { copyIndex } from "../../../base/git/index-file.ts";
+import { type RefListing, readRefListing } from "../../../base/git/mirror.ts";
 import {
   createEmptyDirectory,
   createPrivateDirectory,
   formatSettings,
   isShared,
   submoduleDirectories,
-} from "../../../git/private-directory.ts";
-import { Unsound } from "../../../git/side.ts";
-import { guardFolder, type Layout } from "../../../store/layout.ts";
-import { exists, readText, removeTree, writeAtomically } from "../../../system/files.ts";
+} from "../../../base/git/private-directory.ts";
+import { Unsound } from "../../../base/git/side.ts";
+import { exists, readText, removeTree, writeAtomically } from "../../../base/system/files.ts";
+import { guardFolder, type Layout } from "../../../core/store/layout.ts";
 import { withoutSecretSettings } from "../credentials.ts";
 import {
   COMMON_INSIDE,

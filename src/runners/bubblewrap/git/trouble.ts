@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { readText, removeTree, writeJson } from "../../../system/files.ts";
+import { readText, removeTree, writeJson } from "../../../base/system/files.ts";
 import type { PrivateGit } from "./directories.ts";
 
 const TroubleSchema = v.object({

@@ -1,10 +1,10 @@
 import { chmodSync, statSync } from "node:fs";
 import { userInfo } from "node:os";
 import { dirname, join, relative } from "node:path";
-import type { Context } from "../../../core/context.ts";
-import { isWithin } from "../../../model/path.ts";
-import { discard } from "../../../store/trash.ts";
-import { exists, nearestExisting } from "../../../system/files.ts";
+import { isWithin } from "../../../base/model/path.ts";
+import { exists, nearestExisting } from "../../../base/system/files.ts";
+import type { Context } from "../../../core/context/context.ts";
+import { discard } from "../../../core/store/trash.ts";
 import { disposableFolders } from "../caches.ts";
 import { sandboxFolder } from "../git/directories.ts";
 import { realLocation } from "../mounts.ts";

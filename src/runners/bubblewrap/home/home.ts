@@ -1,8 +1,8 @@
 import { realpathSync, statSync, writeFileSync } from "node:fs";
-import { toHarnessError } from "../../../model/error.ts";
-import { isWithin } from "../../../model/path.ts";
-import type { Env } from "../../../model/session.ts";
-import { exists } from "../../../system/files.ts";
+import { toHarnessError } from "../../../base/model/error.ts";
+import { isWithin } from "../../../base/model/path.ts";
+import type { Env } from "../../../base/model/session.ts";
+import { exists } from "../../../base/system/files.ts";
 import { cacheFolders, isOwn } from "../caches.ts";
 import { type Mount, type MountTable, realLocation } from "../mounts.ts";
 import { chooseLayers } from "./layers.ts";

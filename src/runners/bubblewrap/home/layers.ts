@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import { isWithin } from "../../../model/path.ts";
-import { entriesOf } from "../../../system/untrusted-files.ts";
+import { isWithin } from "../../../base/model/path.ts";
+import { entriesOf } from "../../../base/system/untrusted-files.ts";
 
 export interface MountPoint {
   path: string;

@@ -1,12 +1,12 @@
 import { chmodSync, closeSync, openSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { HarnessError } from "../../../model/error.ts";
-import type { Env } from "../../../model/session.ts";
-import { listFolder, makeFolder, randomId, readText, removeTree } from "../../../system/files.ts";
-import { isLocked, tryLock, withLock } from "../../../system/lock.ts";
-import { ended, findProgram, start } from "../../../system/spawn.ts";
-import { entriesOf } from "../../../system/untrusted-files.ts";
+import { HarnessError } from "../../../base/model/error.ts";
+import type { Env } from "../../../base/model/session.ts";
+import { listFolder, makeFolder, randomId, readText, removeTree } from "../../../base/system/files.ts";
+import { isLocked, tryLock, withLock } from "../../../base/system/lock.ts";
+import { ended, findProgram, start } from "../../../base/system/spawn.ts";
+import { entriesOf } from "../../../base/system/untrusted-files.ts";
 import { findBubblewrap } from "../bubblewrap.ts";
 import { clearWayTo, type HomeFolders, makeUpperFor, obstacleTo, type Target } from "./upper.ts";
 

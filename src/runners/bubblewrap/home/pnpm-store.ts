@@ -1,7 +1,7 @@
 import { dirname, isAbsolute, join } from "node:path";
-import type { Env } from "../../../model/session.ts";
-import { exists } from "../../../system/files.ts";
-import { entriesOf, readPlainFile } from "../../../system/untrusted-files.ts";
+import type { Env } from "../../../base/model/session.ts";
+import { exists } from "../../../base/system/files.ts";
+import { entriesOf, readPlainFile } from "../../../base/system/untrusted-files.ts";
 import { realLocation } from "../mounts.ts";
 
 // pnpm refuses to touch a node_modules that was filled from another store than the one it would use now. Left to

@@ -1,6 +1,6 @@
 import { chmodSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { exists, makeFolder, randomId, statOf } from "../../../system/files.ts";
+import { exists, makeFolder, randomId, statOf } from "../../../base/system/files.ts";
 
 // The upper folder holds all that a session wrote through its overlays, each file under its absolute path. The agent
 // decides what is in it, so no symlink there is ever followed.

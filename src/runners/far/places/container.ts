@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { resolve } from "node:path";
-import type { Context } from "../../../core/context.ts";
-import { HarnessError } from "../../../model/error.ts";
-import { lockFile } from "../../../store/layout.ts";
-import { removeTree } from "../../../system/files.ts";
-import { withLock } from "../../../system/lock.ts";
+import { HarnessError } from "../../../base/model/error.ts";
+import { removeTree } from "../../../base/system/files.ts";
+import { withLock } from "../../../base/system/lock.ts";
+import type { Context } from "../../../core/context/context.ts";
+import { lockFile } from "../../../core/store/layout.ts";
 import type { Address, Opened, Place } from "../place.ts";
 import { buildDevcontainer, findDevcontainer } from "./devcontainer.ts";
 import type { Blueprint } from "./devcontainer-metadata.ts";

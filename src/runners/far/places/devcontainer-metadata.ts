@@ -1,4 +1,4 @@
-import { shellWord } from "../../../model/text.ts";
+import { shellWord } from "../../../base/model/text.ts";
 
 /** What a container is made from. */
 export interface Blueprint {

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
-import type { Context } from "../../../core/context.ts";
-import { HarnessError } from "../../../model/error.ts";
-import { type Hint, hint } from "../../../model/hint.ts";
-import type { Launch } from "../../../model/launch.ts";
-import { OutOfReach } from "../../../model/out-of-reach.ts";
-import type { Env } from "../../../model/session.ts";
-import { capture, findProgram } from "../../../system/spawn.ts";
+import { HarnessError } from "../../../base/model/error.ts";
+import { type Hint, hint } from "../../../base/model/hint.ts";
+import type { Launch } from "../../../base/model/launch.ts";
+import { OutOfReach } from "../../../base/model/out-of-reach.ts";
+import type { Env } from "../../../base/model/session.ts";
+import { capture, findProgram } from "../../../base/system/spawn.ts";
+import type { Context } from "../../../core/context/context.ts";
 import type { Address } from "../place.ts";
 
 /** Podman comes first, since `docker` is often only another name for it. */

@@ -1,4 +1,4 @@
-import { isContainer, type RunnerSettings } from "../../../model/runner.ts";
+import { isContainer, type RunnerSettings } from "../../../base/model/runner.ts";
 import type { Place } from "../place.ts";
 import { command, ssh, thisMachine } from "./programs.ts";
 

@@ -1,8 +1,8 @@
 // The places that a program of the user's leads to, with nothing to make or free.
 
-import { HarnessError } from "../../../model/error.ts";
-import { shellWord } from "../../../model/text.ts";
-import { findProgram } from "../../../system/spawn.ts";
+import { HarnessError } from "../../../base/model/error.ts";
+import { shellWord } from "../../../base/model/text.ts";
+import { findProgram } from "../../../base/system/spawn.ts";
 import type { Place } from "../place.ts";
 
 function reachedBy(launch: Place["launch"]): Place {

@@ -1,0 +1,103 @@
+import { homedir } from "node:os";
+import { basename, isAbsolute, join, resolve } from "node:path";
+import type { Config, LoadedConfig, TrustedKey } from "../../base/model/config.ts";
+import { parseDuration } from "../../base/model/duration.ts";
+import { HarnessError } from "../../base/model/error.ts";
+import { hint } from "../../base/model/hint.ts";
+import type { Env } from "../../base/model/session.ts";
+import { readJson } from "../../base/system/files.ts";
+import type { Settings } from "./schema.ts";
+import { readSettingsFile } from "./text-file.ts";
+import { type GatedSetting, gatedForRunners, gatedSettings, unapproved } from "./trust.ts";
+
+const PROJECT_FILE = ".gz-ia/config.toml";
+
+/** The base checkout, and the folder in which gz-ia keeps its own files for it. */
+interface Places {
+  base: string;
+  home: string;
+}
+
+export interface ProjectConfig {
+  file: string;
+  values: Config;
+  gated: GatedSetting[];
+}
+
+async function readSettings(file: string): Promise<Settings> {
+  const content = readSettingsFile(file);
+  return content === null ? {} : (await import("./schema.ts")).parseSettings(file, content);
+}
+
+function layer(user: Settings, project: Settings, base: string, userHome: string): Config {
+  const settings = { ...user, ...project };
+  const sandbox = { ...user.sandbox, ...project.sandbox };
+  const expand = (path: string): string =>
+    resolve(
+      base,
+      path.replace(/^~(?=\/|$)|\{repo\}/g, (mark) => (mark === "~" ? userHome : basename(base))),
+    );
+  return {
+    provider: settings.provider ?? null,
+    worktrees: expand(settings.worktrees ?? ".harness/worktrees"),
+    dependencies: settings.dependencies ?? "copy",
+    builds: settings.builds ?? "copy",
+    copy: settings.copy ?? [],
+    setup: settings.setup?.trim() || null,
+    teardown: settings.teardown?.trim() || null,
+    check: settings.check?.trim() || null,
+    checkTimeoutMs: parseDuration(String(settings.check_timeout ?? "30m")),
+    protect: [...(user.protect ?? []), ...(project.protect ?? [])],
+    notify: settings.notify?.trim() || null,
+    jobs: settings.jobs ?? null,
+    setupTimeoutMs: parseDuration(String(settings.setup_timeout ?? "10m")),
+    spare: settings.spare === 0 ? false : (settings.spare ?? "auto"),
+    sandbox: {
+      enabled: sandbox.enabled ?? false,
+      network: sandbox.network ?? "open",
+      writable: (sandbox.writable ?? []).map(expand),
+      readable: (sandbox.readable ?? []).map(expand),
+      env: sandbox.env ?? [],
+    },
+    publish: { ...user.publish, ...project.publish },
+    providers: { ...user.providers, ...project.providers },
+    runner: settings.runner ?? null,
+    runners: { ...user.runners, ...project.runners },
+  };
+}
+
+export async function readProjectConfig(base: string, env: Env): Promise<ProjectConfig> {
+  const userHome = env.HOME || homedir();
+  const configHome = env.XDG_CONFIG_HOME && isAbsolute(env.XDG_CONFIG_HOME) ? env.XDG_CONFIG_HOME : null;
+  const user = await readSettings(join(configHome ?? join(userHome, ".config"), "gz-ia/config.toml"));
+  const file = join(base, PROJECT_FILE);
+  const project = await readSettings(file);
+  const values = layer(user, project, base, userHome);
+  const own = layer(user, {}, base, userHome);
+  return {
+    file,
+    values,
+    gated: [...gatedSettings(project, own, values), ...gatedForRunners(base, project, own, values)],
+  };
+}
+
+/** On a runner, what the developer's side has approved and sent stands in for both files. */
+export const givenConfigFile = ({ home }: Places): string => join(home, "given-config.json");
+
+/** `values` holds unapproved settings too: call `requireTrust` before using a key that can need approval. */
+export async function loadConfig(layout: Places, env: Env): Promise<LoadedConfig> {
+  const given = readJson<{ base: string; values: Config }>(givenConfigFile(layout));
+  if (given?.base === layout.base) return { values: given.values, untrusted: [] };
+  const { file, values, gated } = await readProjectConfig(layout.base, env);
+  return { values, untrusted: [...new Set(unapproved(layout.home, file, gated).map(({ group }) => group))] };
+}
+
+export function requireTrust(loaded: LoadedConfig, ...keys: TrustedKey[]): void {
+  const refused = keys.filter((key) => loaded.untrusted.includes(key));
+  if (refused.length === 0) return;
+  const names = refused.map((key) => `"${key}"`).join(" and ");
+  const message = refused.includes("copy")
+    ? "The files that `copy` or .worktreeinclude lists would go to a runner, and you have not approved that."
+    : `${PROJECT_FILE} sets ${names} in a way that you have not approved.`;
+  throw new HarnessError("untrusted", message, [hint("Read and approve it", ["gz-ia", "trust"])]);
+}

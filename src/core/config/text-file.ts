@@ -1,0 +1,29 @@
+import { readFileSync, statSync } from "node:fs";
+import { type ErrorCode, HarnessError } from "../../base/model/error.ts";
+import { unlessMissing } from "../../base/system/files.ts";
+
+const SIZE_LIMIT = 1_000_000;
+
+/** UTF-8 as a person saved it, without the byte-order mark and with plain line ends. */
+export function decodeText(bytes: Uint8Array, origin: string, code: ErrorCode): string {
+  const refusal = new HarnessError(code, `${origin} is not UTF-8 text.`, ["Save it as UTF-8, then try again."]);
+  if (bytes.includes(0)) throw refusal;
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+  } catch {
+    throw refusal;
+  }
+}
+
+/** A settings file that people write by hand. Null if there is none. */
+export function readSettingsFile(file: string): string | null {
+  const stats = unlessMissing(() => statSync(file, { throwIfNoEntry: false }));
+  if (!stats) return null;
+  if (!stats.isFile()) throw new HarnessError("bad-config", `${file} is not a file.`, ["Move it out of the way."]);
+  if (stats.size > SIZE_LIMIT) {
+    throw new HarnessError("bad-config", `${file} is larger than the limit of 1 MB.`, ["Shorten it, then try again."]);
+  }
+  return decodeText(readFileSync(file), file, "bad-config");
+}
+
+export const INCLUDE_FILE = ".worktreeinclude";

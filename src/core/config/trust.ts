@@ -1,0 +1,104 @@
+import { join } from "node:path";
+import type { Config, TrustedKey } from "../../base/model/config.ts";
+import { LOCAL_RUNNER } from "../../base/model/runner.ts";
+import type { Network } from "../../base/model/session.ts";
+import { readText, writeJson } from "../../base/system/files.ts";
+import type { Settings } from "./schema.ts";
+import { INCLUDE_FILE, readSettingsFile } from "./text-file.ts";
+
+/** A value of the project's file that needs approval. `value` is JSON, which TOML reads alike. */
+export interface GatedSetting {
+  group: TrustedKey;
+  key: string;
+  value: string;
+}
+
+/** For each config file, by its absolute path, the value approved for each key. */
+type Approvals = Record<string, Record<string, string> | undefined>;
+
+function widens(before: Network, after: Network): boolean {
+  if (before === "open" || after === "none") return false;
+  // Even an empty list lets the agent's own API through.
+  return before === "none" || after === "open" || after.some((host) => !before.includes(host));
+}
+
+/** `own` is the user's config alone, and `layered` is the same with the project's file over it. */
+export function gatedSettings(project: Settings, own: Config, layered: Config): GatedSetting[] {
+  const gated: GatedSetting[] = [];
+  const gate = (group: TrustedKey, key: string, value: unknown): void => {
+    gated.push({ group, key, value: JSON.stringify(value) });
+  };
+  if (layered.worktrees !== own.worktrees) gate("worktrees", "worktrees", project.worktrees);
+  for (const key of ["setup", "teardown", "check", "notify"] as const) {
+    if (project[key]?.trim()) gate(key, key, project[key]);
+  }
+  if (own.sandbox.enabled && !layered.sandbox.enabled) gate("sandbox", "sandbox.enabled", false);
+  if (widens(own.sandbox.network, layered.sandbox.network)) gate("sandbox", "sandbox.network", layered.sandbox.network);
+  for (const key of ["writable", "readable", "env"] as const) {
+    const addsOne = layered.sandbox[key].some((item) => !own.sandbox[key].includes(item));
+    if (addsOne) gate("sandbox", `sandbox.${key}`, project.sandbox?.[key]);
+  }
+  for (const key of ["remote", "upstream", "url"] as const) {
+    if (layered.publish[key] !== own.publish[key]) gate("publish", `publish.${key}`, layered.publish[key]);
+  }
+  for (const [name, { command }] of Object.entries(project.providers ?? {})) {
+    gate("providers", `providers.${name}.command`, command);
+  }
+  return gated;
+}
+
+const DEVCONTAINER_FILES = [".devcontainer/devcontainer.json", ".devcontainer.json"];
+
+const settingLines = (text: string | null): string[] =>
+  text
+    ?.split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean) ?? [];
+
+/** Whoever defines a runner, the project decides which ignored files go there, and what its dev container is. */
+export function gatedForRunners(base: string, project: Settings, own: Config, layered: Config): GatedSetting[] {
+  const runners = Object.entries(layered.runners);
+  if (runners.length === 0) return [];
+  const gated: [TrustedKey, string, unknown][] = Object.entries(project.runners ?? {}).flatMap(([name, settings]) =>
+    Object.entries(settings).map(([key, value]): [TrustedKey, string, unknown] => [
+      "runners",
+      `runners.${name}.${key}`,
+      value,
+    ]),
+  );
+  if (layered.runner !== own.runner && layered.runner !== LOCAL_RUNNER)
+    gated.push(["runners", "runner", layered.runner]);
+  for (const file of runners.some(([, { devcontainer }]) => devcontainer) ? DEVCONTAINER_FILES : []) {
+    const lines = settingLines(readSettingsFile(join(base, file)));
+    // The line ends stay, since they say where a comment stops.
+    if (lines.length > 0) gated.push(["runners", file, lines.join("\n")]);
+  }
+  const included = settingLines(readSettingsFile(join(base, INCLUDE_FILE))).filter((line) => !line.startsWith("#"));
+  const files = [...layered.copy, ...included];
+  for (const [name, { ssh, ssh_options, image, devcontainer, slurm, command }] of files.length > 0 ? runners : [])
+    gated.push(["copy", `copy to runner ${name}`, { files, ssh, ssh_options, image, devcontainer, slurm, command }]);
+  return gated.map(([group, key, value]) => ({ group, key, value: JSON.stringify(value) }));
+}
+
+const approvalsFile = (home: string): string => join(home, "trust.json");
+
+function readApprovals(home: string): Approvals {
+  const content = readText(approvalsFile(home));
+  try {
+    return JSON.parse(content ?? "{}") ?? {};
+  } catch {
+    // A damaged file approves nothing, and `gz-ia trust` writes it anew.
+    return {};
+  }
+}
+
+export function unapproved(home: string, file: string, gated: GatedSetting[]): GatedSetting[] {
+  if (gated.length === 0) return [];
+  const approved = readApprovals(home)[file];
+  return gated.filter(({ key, value }) => approved?.[key] !== value);
+}
+
+export function approve(home: string, file: string, gated: GatedSetting[]): void {
+  const approved = Object.fromEntries(gated.map(({ key, value }) => [key, value]));
+  writeJson(approvalsFile(home), { ...readApprovals(home), [file]: approved });
+}

@@ -1,0 +1,42 @@
+import type { SessionRecord } from "../../base/model/record.ts";
+import type { DeletedSession, Session, SessionCheck } from "../../base/model/session.ts";
+import { withoutHeadingMarks } from "../../base/model/text.ts";
+import { readCheck } from "../store/checks.ts";
+import type { Layout } from "../store/layout.ts";
+import { listedLink } from "../store/links.ts";
+import { lastKnownPullRequest } from "../store/publication.ts";
+import { expiryOf, type TrashEntry } from "../store/trash.ts";
+import { presentStateOf, settledState } from "./present-state.ts";
+
+export function checkOf(layout: Layout, id: string): SessionCheck | null {
+  const check = readCheck(layout, id);
+  return check && { command: check.command, status: check.status, attempts: check.attempts };
+}
+
+export function toSession(layout: Layout, record: SessionRecord): Session {
+  const { id, name, provider, isWorktree, sandboxed, path, branch, baseBranch, baseCommit, exitCode } = record;
+  const { createdAt, updatedAt, parentId, port, finalMessage } = record;
+  const task = record.task && withoutHeadingMarks(record.task);
+  const { state, ...present } = presentStateOf(layout, record);
+  const trouble = record.runner && listedLink(layout, id)?.trouble;
+  const runner = { runner: record.runner?.name ?? null, ...(trouble && { runnerProblem: trouble.message }) };
+  const place = { isWorktree, sandboxed, ...runner, path, branch, baseBranch, baseCommit };
+  const outcome = {
+    finalMessage,
+    check: checkOf(layout, id),
+    ...present,
+    pullRequest: lastKnownPullRequest(layout, id),
+  };
+  return { id, name, state, provider, ...place, exitCode, createdAt, updatedAt, task, parentId, port, ...outcome };
+}
+
+export function toDeletedSession(layout: Layout, { record, removal }: TrashEntry): DeletedSession {
+  const expiresAt = expiryOf(removal)?.toISOString() ?? null;
+  return {
+    ...toSession(layout, record),
+    state: settledState(record),
+    deletedAt: removal.time,
+    reason: removal.reason,
+    expiresAt,
+  };
+}

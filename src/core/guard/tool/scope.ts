@@ -1,0 +1,30 @@
+import type { GuardFacts } from "../../../base/model/guard-facts.ts";
+import { branchOf } from "../../../base/model/session.ts";
+
+/** What belongs to a session, and what does not. Paths are absolute; they may run through symlinks. */
+export interface GuardScope {
+  sessionId: string;
+  sessionName: string | null;
+  worktree: string;
+  /** The base checkout. By default the worktree lies inside it. */
+  base: string;
+  /** The git directory that all checkouts share. */
+  commonDir: string;
+  /** The session's own git directory, `<commonDir>/worktrees/<id>`. */
+  gitDir: string;
+  /** The folder that holds the sessions' worktrees, and the repository's other checkouts. It may list this one. */
+  otherCheckouts: string[];
+  home: string;
+  /** The sessions that this one started, which it may manage with `gz-ia`. */
+  children: { id: string; name: string | null }[];
+  /** Refuses changes to the worktree as well. */
+  readOnly: boolean;
+  /** A sandboxed session has a stash of its own. */
+  sandboxed: boolean;
+  /** Wanted only when `needsFacts` says so. A call that needs them is refused without them. */
+  facts?: GuardFacts | undefined;
+}
+
+export function ownsBranch({ sessionId }: GuardScope, branch: string): boolean {
+  return branch === branchOf(sessionId) || branch.startsWith(`${branchOf(sessionId)}-`);
+}

@@ -1,0 +1,49 @@
+import { join } from "node:path";
+import * as v from "valibot";
+import { exists, readText, removeTree, writeAtomically, writeJson } from "../../base/system/files.ts";
+import { type Layout, stateFolder } from "./layout.ts";
+import { readStateFile } from "./state-file.ts";
+
+export const savedCheckSchema = v.object({
+  /** Empty where only the protected paths were checked. */
+  command: v.string(),
+  protect: v.array(v.string()),
+  status: v.picklist(["passed", "failed"]),
+  /** The turns that the agent had, in the last run that was checked. */
+  attempts: v.number(),
+  /** The id of the snapshot that the result belongs to. */
+  snapshot: v.string(),
+  /** The end of what it printed. */
+  output: v.string(),
+  /** How it failed, in a sentence. */
+  failure: v.nullable(v.string()),
+});
+
+export type SavedCheck = v.InferOutput<typeof savedCheckSchema>;
+export type RecordedCheck = Omit<SavedCheck, "status"> & { status: SavedCheck["status"] | "outdated" };
+
+const checkFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "check.json");
+/** Apart from the result, so that a command which only looks never writes over a newer one. */
+const seenFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "check-seen");
+
+export function readSavedCheck(layout: Layout, id: string): SavedCheck | null {
+  return readStateFile(checkFile(layout, id), savedCheckSchema);
+}
+
+/** Null forgets it. Does nothing for a session that has been deleted meanwhile. */
+export function saveCheck(layout: Layout, id: string, check: SavedCheck | null): void {
+  if (check === null) removeTree(checkFile(layout, id));
+  else if (exists(stateFolder(layout, id))) writeJson(checkFile(layout, id), check);
+}
+
+/** Tells `readCheck` what the session's files are now. */
+export function noteSnapshot(layout: Layout, id: string, snapshot: string): void {
+  if (exists(checkFile(layout, id)) && readText(seenFile(layout, id)) !== snapshot)
+    writeAtomically(seenFile(layout, id), snapshot);
+}
+
+/** Runs no git, so it goes by the snapshot last noted. `currentCheck` looks at the files. */
+export function readCheck(layout: Layout, id: string): RecordedCheck | null {
+  const saved = readSavedCheck(layout, id);
+  return saved && readText(seenFile(layout, id)) !== saved.snapshot ? { ...saved, status: "outdated" } : saved;
+}

@@ -1,0 +1,62 @@
+import { join } from "node:path";
+import * as v from "valibot";
+import { HarnessError } from "../../base/model/error.ts";
+import { objectId } from "../../base/model/object-id.ts";
+import { readText, writeJsonDurably } from "../../base/system/files.ts";
+import { parseJson } from "../../base/system/json-lines.ts";
+import { type Layout, stateFolder } from "./layout.ts";
+import { readRecord, withRecordsLock } from "./records.ts";
+
+const lineNumber = v.pipe(v.number(), v.integer(), v.minValue(1));
+const said = { author: v.string(), text: v.string(), time: v.string() };
+
+/** What a comment is tied to. It never changes: where the lines are now is worked out from it. */
+const anchorSchema = v.object({
+  /** The snapshot, which a ref keeps for as long as the session. */
+  tree: objectId,
+  path: v.string(),
+  /** Null for a file that the session has deleted. */
+  blob: v.nullable(objectId),
+  lines: v.nullable(v.object({ first: lineNumber, last: lineNumber })),
+  code: v.string(),
+});
+
+export const commentSchema = v.looseObject({
+  id: v.string(),
+  ...said,
+  anchor: v.nullable(anchorSchema),
+  state: v.picklist(["open", "sent", "resolved"]),
+  replies: v.array(v.object(said)),
+  /** For one from a forge: what it is there, so that it is fetched once. */
+  fetched: v.optional(v.string()),
+  /** A stranger's text is kept from every agent until the developer sends it. */
+  withheld: v.optional(v.boolean()),
+});
+
+export type Anchor = v.InferOutput<typeof anchorSchema>;
+export type StoredComment = v.InferOutput<typeof commentSchema>;
+
+/** In the session's state folder, so it goes to the trash and comes back with it. */
+const commentsFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "comments.json");
+
+/** Oldest first. */
+export function readComments(layout: Layout, id: string): StoredComment[] {
+  const file = commentsFile(layout, id);
+  const { success, output } = v.safeParse(v.array(commentSchema), parseJson(readText(file) ?? "[]"));
+  if (success) return output;
+  throw new HarnessError("bad-record", `The comments of session ${id} are corrupt: ${file}`, [
+    "Mend that file, or move it away.",
+  ]);
+}
+
+export function updateComments(
+  layout: Layout,
+  id: string,
+  change: (comments: StoredComment[]) => StoredComment[],
+): Promise<void> {
+  return withRecordsLock(layout, () => {
+    // Throws if the session has been deleted meanwhile.
+    readRecord(layout, id);
+    writeJsonDurably(commentsFile(layout, id), change(readComments(layout, id)));
+  });
+}

@@ -1,0 +1,65 @@
+import { appendFileSync, linkSync } from "node:fs";
+import { join } from "node:path";
+import { timestamp } from "../../base/model/clock.ts";
+import { errnoOf } from "../../base/model/error.ts";
+import type { EventBody, SessionEvent } from "../../base/model/event.ts";
+import { exists, makeFolder, readSlice } from "../../base/system/files.ts";
+import { appendJsonLine } from "../../base/system/json-lines.ts";
+import { eventsFile, type Layout, stateFolder } from "./layout.ts";
+
+const eventsBackup = (layout: Layout, id: string): string => join(stateFolder(layout, id), "events.jsonl");
+
+/** The log has a second name in the git directory, so `git clean` cannot take it. Either name brings back the other. */
+export function linkEventLog(layout: Layout, id: string): void {
+  const [log, backup] = [eventsFile(layout, id), eventsBackup(layout, id)];
+  if (exists(log) && exists(backup)) return;
+  makeFolder(layout.records);
+  makeFolder(stateFolder(layout, id));
+  try {
+    const [present, missing] = exists(backup) ? [backup, log] : [log, backup];
+    appendFileSync(present, "");
+    linkSync(present, missing);
+  } catch (error) {
+    // Across file systems, or on one without hard links, the log goes without its second name.
+    if (!["EXDEV", "EPERM", "ENOTSUP", "EEXIST"].includes(errnoOf(error) ?? "")) throw error;
+  }
+}
+
+/** Does nothing for a session that has been deleted meanwhile. */
+export function appendEvent(layout: Layout, id: string, body: EventBody): void {
+  if (!exists(stateFolder(layout, id))) return;
+  linkEventLog(layout, id);
+  appendEventTo(eventsFile(layout, id), body);
+}
+
+export function appendEventTo(file: string, body: EventBody): void {
+  appendJsonLine(file, { time: timestamp(), ...body });
+}
+
+export interface EventPage {
+  events: SessionEvent[];
+  /** Lines that are not events. */
+  damaged: number;
+  /** Where to go on reading from. */
+  offset: number;
+}
+
+export function readEvents(layout: Layout, id: string, offset = 0): EventPage {
+  const file = exists(eventsFile(layout, id)) ? eventsFile(layout, id) : eventsBackup(layout, id);
+  return readEventsFrom(file, offset);
+}
+
+export function readEventsFrom(file: string, offset = 0): EventPage {
+  const bytes = readSlice(file, offset);
+  const page: EventPage = { events: [], damaged: 0, offset: offset + bytes.length };
+  for (const line of bytes.toString().split("\n").filter(Boolean)) {
+    try {
+      const event = JSON.parse(line);
+      if (typeof event.type === "string" && typeof event.time === "string") page.events.push(event);
+      else page.damaged++;
+    } catch {
+      page.damaged++;
+    }
+  }
+  return page;
+}

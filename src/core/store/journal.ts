@@ -1,0 +1,109 @@
+import { join } from "node:path";
+import type { Integration } from "../../base/model/record.ts";
+import { listFolder, randomId, readJson, removeTree, writeJsonDurably } from "../../base/system/files.ts";
+import type { BaseEffect, WorktreeState } from "./effects.ts";
+import type { Format1Get } from "./history-format-1.ts";
+import type { Layout } from "./layout.ts";
+import type { Cause } from "./step.ts";
+
+/**
+ * A change under way. An entry is named after the lock that its writer holds, so whoever takes that lock and finds
+ * an entry knows that the writer died.
+ */
+export type JournalEntry = JournalStamp & Intent;
+
+export interface JournalStamp {
+  baseGitDir: string;
+  began: number;
+  /** Marks the processes that the change starts, and the git locks that it takes. */
+  key: string;
+}
+
+/** What is about to be done. */
+export type Intent = SessionIntent | RewriteIntent | BaseIntent | BranchIntent;
+
+/** One that has no `cause` is gz-ia's own housekeeping, and is left out of the history. */
+export type SessionIntent =
+  | { kind: "create"; id: string; path: string }
+  /** `keepRecord` leaves the session listed as `no-changes`. Format 1 has `undoBatch` in place of `cause`. */
+  | { kind: "remove"; id: string; keepRecord: boolean; cause?: Cause; undoBatch?: string | null }
+  /** The snapshot of a session that is in the trash already. */
+  | { kind: "snapshot"; id: string }
+  | { kind: "restore"; id: string; cause?: Cause; wasListed?: boolean };
+
+/** A change of a session's files, index and branch. */
+export interface RewriteIntent {
+  kind: "rewrite";
+  id: string;
+  cause: Cause;
+  before: WorktreeState;
+  /** Null until it has been worked out. No file changes before then. */
+  after: WorktreeState | null;
+  /** Only bookkeeping is left. */
+  applied: boolean;
+}
+
+/** A move of the developer's files, index and branch, by `get`, `undo` or `redo`. */
+export interface BaseIntent {
+  kind: "move-base";
+  /** `checking`: nothing has changed yet. `applying`: files may have. `applied`: only bookkeeping is left. */
+  phase: "checking" | "applying" | "applied";
+  head: string;
+  ref: string | null;
+  fromTree: string;
+  toTree: string;
+  /** Paths that keep their old content on disk until the developer's hooks have run. */
+  heldBack: string[];
+  purpose: GetPurpose | UndoPurpose | Format1UndoPurpose;
+}
+
+/** A move of a branch that is not checked out. */
+export interface BranchIntent {
+  kind: "move-branch";
+  id: string;
+  cause: Cause;
+  effect: BaseEffect;
+}
+
+export interface GetPurpose {
+  kind: "get";
+  id: string;
+  /** The id of the operation, which the gets of one command share. */
+  batch: string;
+  snapshot: string;
+  commits: boolean;
+  integration: Integration;
+}
+
+export interface UndoPurpose {
+  kind: "undo";
+  id: string;
+  cause: Cause;
+  effect: BaseEffect;
+}
+
+interface Format1UndoPurpose {
+  kind: "undo";
+  entry: Format1Get;
+}
+
+const entryFile = (layout: Layout, lock: string): string => join(layout.home, "journal", `${lock}.json`);
+
+/** Begins an entry, or moves it on to its next phase. Gives its key. */
+export function writeJournal(layout: Layout, lock: string, intent: Intent): string {
+  const { began = Date.now(), key = `gz-ia ${randomId()}` } = readJournal(layout, lock) ?? {};
+  writeJsonDurably(entryFile(layout, lock), { ...intent, baseGitDir: layout.baseGitDir, began, key });
+  return key;
+}
+
+export function readJournal(layout: Layout, lock: string): JournalEntry | null {
+  return readJson<JournalEntry>(entryFile(layout, lock));
+}
+
+export function closeJournal(layout: Layout, lock: string): void {
+  removeTree(entryFile(layout, lock));
+}
+
+export function journalledLocks(layout: Layout): string[] {
+  return listFolder(join(layout.home, "journal")).flatMap((name) => name.match(/^(.*)\.json$/)?.[1] ?? []);
+}

@@ -1,0 +1,61 @@
+import { closeSync, fstatSync, openSync, readSync, renameSync, writeSync } from "node:fs";
+import { statOf, unlessMissing } from "../../base/system/files.ts";
+import { pause, ticks } from "../../base/system/poll.ts";
+import { type Layout, outputFile } from "./layout.ts";
+
+/** The log is two files of this size at most, so between 5 and 10 MB of the latest output are kept. */
+const PART_LIMIT = 5 * 1024 * 1024;
+const POLL_MS = 100;
+
+export interface OutputLog {
+  write(text: string, encoding?: BufferEncoding): void;
+  close(): void;
+}
+
+export function openOutputLog(layout: Layout, id: string): OutputLog {
+  const file = outputFile(layout, id);
+  let fd = openSync(file, "a");
+  return {
+    write(text, encoding) {
+      try {
+        if (fstatSync(fd).size >= PART_LIMIT) {
+          renameSync(file, `${file}.1`);
+          const next = openSync(file, "a");
+          closeSync(fd);
+          fd = next;
+        }
+        writeSync(fd, text, null, encoding);
+      } catch {
+        // A full disk costs some of the log, and must not cost the agent its supervisor.
+      }
+    },
+    close: () => closeSync(fd),
+  };
+}
+
+export async function* readOutput(layout: Layout, id: string, moreToCome: () => boolean): AsyncGenerator<Uint8Array> {
+  const file = outputFile(layout, id);
+  yield* readPart(`${file}.1`, () => false);
+  for await (const _ of ticks({ everyMs: POLL_MS })) {
+    const inode = statOf(file)?.ino;
+    yield* readPart(file, () => statOf(file)?.ino === inode && moreToCome());
+    if (statOf(file)?.ino === inode && !moreToCome()) return;
+  }
+}
+
+async function* readPart(file: string, mayGrow: () => boolean): AsyncGenerator<Uint8Array> {
+  const fd = unlessMissing(() => openSync(file, "r"));
+  if (fd === null) return;
+  try {
+    for (;;) {
+      const growing = mayGrow();
+      const chunk = Buffer.allocUnsafe(64 * 1024);
+      const size = readSync(fd, chunk);
+      if (size > 0) yield chunk.subarray(0, size);
+      else if (growing) await pause(POLL_MS);
+      else return;
+    }
+  } finally {
+    closeSync(fd);
+  }
+}

@@ -1,0 +1,90 @@
+import { join } from "node:path";
+import * as v from "valibot";
+import { HarnessError } from "../../base/model/error.ts";
+import { objectId } from "../../base/model/object-id.ts";
+import { CHECK_STATES, type Origin, PULL_REQUEST_STATES, type PullRequest } from "../../base/model/publish.ts";
+import { recordSchema } from "../../base/model/record.ts";
+import { exists, writeJsonDurably } from "../../base/system/files.ts";
+import { type Layout, stateFolder } from "./layout.ts";
+import { readRecord, withRecordsLock } from "./records.ts";
+import { readStateFile } from "./state-file.ts";
+
+const pullRequestSchema = v.object({
+  url: v.string(),
+  number: v.number(),
+  state: v.picklist(PULL_REQUEST_STATES),
+  checks: v.nullable(v.picklist(CHECK_STATES)),
+});
+
+const originSchema = v.variant("kind", [
+  v.object({ kind: v.literal("issue"), remote: v.string(), number: v.number(), title: v.string(), url: v.string() }),
+  v.object({
+    kind: v.literal("pull"),
+    remote: v.string(),
+    pullRequest: pullRequestSchema,
+    head: objectId,
+    branch: v.nullable(v.string()),
+    base: v.string(),
+  }),
+]) satisfies v.GenericSchema<Origin>;
+
+const pushSchema = v.object({
+  remote: v.string(),
+  branch: v.string(),
+  /** The remote that has the base branch and the pull request: `remote` itself, unless that is a fork. */
+  upstream: v.string(),
+  base: v.string(),
+  /** The session's commit, and the one with the same files that the branch was set to. */
+  source: objectId,
+  commit: objectId,
+  squash: v.boolean(),
+});
+
+const publicationSchema = v.object({
+  origin: v.optional(originSchema),
+  /** The last push that arrived. */
+  pushed: v.optional(pushSchema),
+  /** Written before a push, so that a branch is known as ours even if we die before hearing that it arrived. */
+  pending: v.optional(
+    v.object({ push: pushSchema, operation: v.string(), integration: recordSchema.entries.integrations.item }),
+  ),
+  /** That of the pushed branch. */
+  pullRequest: v.optional(pullRequestSchema),
+});
+
+export type Publication = v.InferOutput<typeof publicationSchema>;
+export type Push = v.InferOutput<typeof pushSchema>;
+
+const publicationFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "publication.json");
+
+export function readPublication(layout: Layout, id: string): Publication {
+  const file = publicationFile(layout, id);
+  const publication = readStateFile(file, publicationSchema);
+  if (publication || !exists(file)) return publication ?? {};
+  throw new HarnessError("bad-record", `What session ${id} has published is on record in a corrupt file: ${file}`, [
+    "Mend that file, or move it away and publish under another branch name.",
+  ]);
+}
+
+/** The session's own pull request, or until it has pushed, the one that it started from. */
+export function pullRequestOf({ origin, pushed, pullRequest }: Publication): PullRequest | null {
+  return pullRequest ?? (origin?.kind === "pull" && !pushed ? origin.pullRequest : null);
+}
+
+/** For display, which a corrupt file must not stop. */
+export function lastKnownPullRequest(layout: Layout, id: string): PullRequest | null {
+  return pullRequestOf(readStateFile(publicationFile(layout, id), publicationSchema) ?? {});
+}
+
+/** For a new session, of which nothing else is on record yet. */
+export function saveOrigin(layout: Layout, id: string, { origin }: { origin?: Origin }): void {
+  if (origin) writeJsonDurably(publicationFile(layout, id), { origin });
+}
+
+export function updatePublication(layout: Layout, id: string, patch: Publication): Promise<void> {
+  return withRecordsLock(layout, () => {
+    // Throws if the session has been deleted meanwhile.
+    readRecord(layout, id);
+    writeJsonDurably(publicationFile(layout, id), { ...readPublication(layout, id), ...patch });
+  });
+}

@@ -1,0 +1,61 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { exists, listFolder, randomId, readJson, removeTree, writeJson } from "../../base/system/files.ts";
+import { isLocked, type Lock, tryLock } from "../../base/system/lock.ts";
+import { isAlive, type ProcessIdentity } from "../../base/system/process-table.ts";
+import type { Layout } from "./layout.ts";
+
+/** One supervised process. Its supervisor holds the lock of the same name for as long as it lives. */
+export interface Run {
+  /** `<session id>-<random>` */
+  key: string;
+  id: string;
+  /** The session's own command or agent, whose end sets its state, as against an `exec` beside it. */
+  main: boolean;
+  child: ProcessIdentity | null;
+}
+
+export type RunPart = "json" | "lock" | "stop" | "baseline";
+
+export const runFile = (layout: Layout, key: string, part: RunPart): string =>
+  join(layout.home, "runs", `${key}.${part}`);
+
+export function beginRun(layout: Layout, id: string, main: boolean): { run: Run; lock: Lock } {
+  const run: Run = { key: `${id}-${randomId()}`, id, main, child: null };
+  const lock = tryLock(runFile(layout, run.key, "lock"));
+  if (lock === null) return beginRun(layout, id, main);
+  saveRun(layout, run);
+  return { run, lock };
+}
+
+export function saveRun(layout: Layout, run: Run): void {
+  writeJson(runFile(layout, run.key, "json"), run);
+}
+
+export function forgetRun(layout: Layout, key: string): void {
+  for (const part of ["json", "stop", "baseline", "lock"] as const) removeTree(runFile(layout, key, part));
+}
+
+export function listRuns(layout: Layout, id = ""): Run[] {
+  return listFolder(join(layout.home, "runs"))
+    .filter((name) => name.startsWith(id) && name.endsWith(".json"))
+    .flatMap((name) => readJson<Run>(join(layout.home, "runs", name)) ?? []);
+}
+
+export function isSupervised(layout: Layout, run: Run): boolean {
+  return isLocked(runFile(layout, run.key, "lock"));
+}
+
+/** A command outlives a supervisor that was killed, and is then still at work. */
+export function liveRuns(layout: Layout, id: string): Run[] {
+  return listRuns(layout, id).filter((run) => isSupervised(layout, run) || (run.child !== null && isAlive(run.child)));
+}
+
+/** Tells the supervisor that the end of its process is a stop and not a failure. */
+export function requestStop(layout: Layout, key: string): void {
+  writeFileSync(runFile(layout, key, "stop"), "");
+}
+
+export function isStopRequested(layout: Layout, key: string): boolean {
+  return exists(runFile(layout, key, "stop"));
+}

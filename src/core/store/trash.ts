@@ -1,0 +1,135 @@
+import { join } from "node:path";
+import { DAY_MS } from "../../base/model/duration.ts";
+import { errnoOf, HarnessError } from "../../base/model/error.ts";
+import { hint } from "../../base/model/hint.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { type RemovalReason, SESSION_ID } from "../../base/model/session.ts";
+import {
+  listFolder,
+  moveIfPresent,
+  randomId,
+  readJson,
+  readText,
+  removeTree,
+  unlessMissing,
+  writeJsonDurably,
+} from "../../base/system/files.ts";
+import { garbageFolder, type Layout, trashFolder } from "./layout.ts";
+import { belongsHere, parseRecord, relocated } from "./records.ts";
+
+export const TRASH_LIFE_MS = 30 * DAY_MS;
+
+/** What it takes to bring a removed session back. The manifest is its record with one more field. */
+export interface TrashEntry {
+  record: SessionRecord;
+  removal: Removal;
+}
+
+export interface Removal {
+  reason: RemovalReason;
+  /** Just before the snapshot was taken: a file changed since is not in it. */
+  time: string;
+  /** The tree of its files. Null when there were none to save, or they could not be read and are all kept. */
+  snapshot: string | null;
+  /**
+   * Set while the snapshot is still to be taken, from the files in the trash, to the commit that HEAD was at.
+   * `snapshot` is null meanwhile.
+   */
+  snapshotDueAt?: string;
+  /** The session's branches by full name. */
+  branches: Record<string, string>;
+  /** Where its files are when the worktree is on another file system than the git directory. */
+  filesElsewhere: string | null;
+  /** Whether the files that can be rebuilt have been deleted from the trashed worktree. */
+  compacted: boolean;
+}
+
+const manifestFile = (layout: Pick<Layout, "home">, id: string): string =>
+  join(trashFolder(layout, id), "manifest.json");
+
+export function trashParts(
+  layout: Layout,
+  { record, removal }: TrashEntry,
+): Record<"files" | "gitDir" | "state" | "events", string> {
+  const folder = trashFolder(layout, record.id);
+  return {
+    files: removal.filesElsewhere ?? join(folder, "files"),
+    gitDir: join(folder, "git"),
+    state: join(folder, "state"),
+    events: join(folder, "events.jsonl"),
+  };
+}
+
+/** By the length of an id. Git knows this tree without having stored it. */
+const EMPTY_TREES: Record<number, string> = {
+  40: "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+  64: "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+};
+
+export function writeTrashEntry(layout: Layout, { record, removal }: TrashEntry): void {
+  const { snapshotDueAt } = removal;
+  // Release 0.1 ignores `snapshotDueAt`. These two fields keep it from deleting or overwriting the trashed files.
+  const inert = snapshotDueAt === undefined ? {} : { snapshot: EMPTY_TREES[snapshotDueAt.length], compacted: true };
+  writeJsonDurably(manifestFile(layout, record.id), { ...record, removal: { ...removal, ...inert } });
+}
+
+export function readTrashEntry(layout: Layout, id: string): TrashEntry | null {
+  const file = manifestFile(layout, id);
+  const text = readText(file);
+  if (text === null) return null;
+  const record = parseRecord(text, id, file);
+  if (record === null) {
+    throw new HarnessError("bad-record", `The manifest of deleted session ${id} is corrupt: ${file}`, [
+      hint("Its files are still in git", ["git", "branch", `recovered-${id}`, `refs/gz-ia/trash/${id}`]),
+    ]);
+  }
+  if (!belongsHere(layout, record)) return null;
+  const stored: Removal = JSON.parse(text).removal;
+  const removal = stored.snapshotDueAt === undefined ? stored : { ...stored, snapshot: null, compacted: false };
+  return { record: relocated(layout, record), removal };
+}
+
+/** A shell that stood in a worktree is in the trash once the session is deleted. Null for any other folder. */
+export function baseOfTrashedFolder(dir: string): string | null {
+  const [, home, id] = dir.match(/^(.*\/gz-ia)\/trash\/([0-9a-f]{8})\/files(\/|$)/) ?? [];
+  return home && id ? (readJson<SessionRecord>(manifestFile({ home }, id))?.basePath ?? null) : null;
+}
+
+export function trashIds(layout: Layout): string[] {
+  return listFolder(join(layout.home, "trash")).filter((id) => SESSION_ID.test(id));
+}
+
+/** Oldest first. */
+export function scanTrash(layout: Layout, onProblem: (error: HarnessError) => void = () => {}): TrashEntry[] {
+  const entries = trashIds(layout).flatMap((id) => {
+    try {
+      return readTrashEntry(layout, id) ?? [];
+    } catch (error) {
+      if (!(error instanceof HarnessError)) throw error;
+      onProblem(error);
+      return [];
+    }
+  });
+  return entries.sort((one, other) => one.removal.time.localeCompare(other.removal.time));
+}
+
+export function archivedInAnyCheckout(layout: Layout): SessionRecord[] {
+  const manifests = trashIds(layout).flatMap(
+    (id) => readJson<SessionRecord & Pick<TrashEntry, "removal">>(manifestFile(layout, id)) ?? [],
+  );
+  return manifests.filter(({ removal }) => removal.reason === "archived");
+}
+
+export function expiryOf({ reason, time }: Removal): Date | null {
+  return reason === "archived" ? null : new Date(Date.parse(time) + TRASH_LIFE_MS);
+}
+
+/** Takes a folder out of use at once, for the background worker to delete; on another file system, deletes it now. */
+export function discard(layout: Layout, folder: string): void {
+  try {
+    unlessMissing(() => moveIfPresent(folder, join(garbageFolder(layout), randomId())));
+  } catch (error) {
+    if (!["EXDEV", "ENOSPC"].includes(errnoOf(error) ?? "")) throw error;
+    removeTree(folder);
+  }
+}

@@ -1,0 +1,22 @@
+import type { Operation } from "../../base/model/history.ts";
+import type { Context } from "../../core/context/context.ts";
+import { findSession, lookUpSession, pickSession } from "../../core/context/lookup.ts";
+import { readLog } from "../../core/store/history.ts";
+import { scanTrash } from "../../core/store/trash.ts";
+import { Timeline } from "./timeline.ts";
+
+export function readTimeline({ layout }: Context): Timeline {
+  const deleted = scanTrash(layout).filter(({ removal }) => removal.reason === "deleted");
+  const ids = new Set(deleted.map(({ record }) => record.id));
+  return new Timeline(readLog(layout), (session) => ids.has(session));
+}
+
+/** Newest first. The session may be one that has been deleted, or has expired. */
+export function listOperations(context: Context, handle?: string): Operation[] {
+  const operations = readTimeline(context).list();
+  if (handle === undefined) return operations;
+  const logged = new Map(readLog(context.layout).steps.map(({ session, name }) => [session, { id: session, name }]));
+  const { id } =
+    lookUpSession(context, handle) ?? pickSession([...logged.values()], handle) ?? findSession(context, handle);
+  return operations.filter(({ sessions }) => sessions.includes(id));
+}

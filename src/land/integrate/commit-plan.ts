@@ -1,0 +1,101 @@
+import { join } from "node:path";
+import { isAncestor, listCommits } from "../../base/git/commits.ts";
+import { type HookedResult, tryMessage } from "../../base/git/developer-commit.ts";
+import type { TreeChange } from "../../base/git/diff.ts";
+import { shortBranch } from "../../base/git/refs.ts";
+import type { Checkout } from "../../base/git/run.ts";
+import { HarnessError } from "../../base/model/error.ts";
+import { hint } from "../../base/model/hint.ts";
+import type { GetOptions } from "../../base/model/integration.ts";
+import { handleOf } from "../../base/model/session.ts";
+import { isExecutable } from "../../base/system/spawn.ts";
+import type { Context } from "../../core/context/context.ts";
+import { warnOf } from "../../core/context/warn.ts";
+import { presentableHistory } from "./copy-history.ts";
+import { hookDefinitions, hooksFolderOf } from "./hook-files.ts";
+import { mergeMessages, squashMessages, uncommittedMessages } from "./message.ts";
+import type { GetPlan } from "./plan.ts";
+
+/** How a planned merge is to be committed. */
+export interface CommitPlan {
+  squash: boolean;
+  /** False when the result is left for the developer to commit. */
+  commits: boolean;
+  message: string;
+  /** The session's commit of the reviewed snapshot. */
+  saved: string;
+  /** The commit that the base is handed: `saved`, a part of it, or for a merge its copy without gz-ia's own commits. */
+  tip: string;
+  /** The developer's hooks folder. */
+  hooks: string;
+}
+
+/** The first message that the hooks accept, and what they made of it. If none, the first, and what they said of it. */
+export async function chooseMessage(
+  base: Checkout,
+  messages: string[],
+  source: "message" | "merge",
+): Promise<HookedResult & { message: string }> {
+  let first: (HookedResult & { message: string }) | undefined;
+  for (const message of new Set(messages)) {
+    const verdict = { ...(await tryMessage(base, message, source)), message };
+    if (verdict.ok) return verdict;
+    first ??= verdict;
+  }
+  return first ?? { ok: false, output: "", message: "" };
+}
+
+function rejection(handle: string, { output }: HookedResult): HarnessError {
+  return new HarnessError(
+    "failed",
+    `One of your hooks rejected the commit message, so your checkout is as it was.\n${output}`.trim(),
+    [
+      hint("Write your own", ["gz-ia", "get", handle, "--message"], '"<message>"'),
+      hint("Or stage the result and commit it yourself", ["gz-ia", "get", handle, "--squash", "--no-commit"]),
+    ],
+  );
+}
+
+/** Comes before the check, so that a message or a key that will not do is found out in a second. Moves no ref. */
+export async function planCommit(
+  context: Context,
+  plan: GetPlan,
+  saved: string,
+  options: GetOptions,
+): Promise<CommitPlan> {
+  const { offer, merged, changes, part } = plan;
+  const { base, target } = offer;
+  const { record } = plan.inspection;
+  // A merge commit would make ancestors of commits that were left out, as if their changes had come too.
+  const wantsSquash = options.squash === true || offer.leavesOut || part !== null;
+  const commits = merged.clean && options.commit !== false;
+  const [hooks, own] = await Promise.all([hooksFolderOf(context), part ? [] : listCommits(base, [saved], offer.known)]);
+  const isJudged = ["commit-msg", "prepare-commit-msg"].some((name) => isExecutable(join(hooks, name)));
+  const work = { record, commits: own, changes };
+
+  const messageFor = async (uncommitted: TreeChange[]): Promise<string> => {
+    const messages = uncommittedMessages({ ...work, changes: uncommitted }, options.message);
+    if (!isJudged) return messages[0] ?? "";
+    const chosen = await chooseMessage(base, messages, "message");
+    if (chosen.ok) return chosen.output;
+    if (commits) throw rejection(handleOf(record), chosen);
+    warnOf(context, { message: "Your hooks would reject the message of the commit that holds the uncommitted work." });
+    return chosen.message;
+  };
+  const history = wantsSquash
+    ? null
+    : await presentableHistory(base, { record, tip: saved, target: target.commit, messageFor });
+  // Work that is offered again, or taken back, may come with no commit that the branch lacks.
+  const squash = history === null || (!offer.followsHistory && (await isAncestor(base, history, target.commit)));
+  const tip = squash ? (part ?? saved) : history;
+
+  const defaults = squash ? squashMessages(work, tip) : mergeMessages(work, tip, shortBranch(target.ref));
+  const messages = options.message === undefined ? defaults : [options.message];
+  // A hook may let a merge through by looking for MERGE_HEAD, which is not there yet.
+  const chosen = isJudged && commits ? await chooseMessage(base, messages, squash ? "message" : "merge") : null;
+  if (chosen && !chosen.ok && (squash || !hookDefinitions(base, hooks, ["commit-msg"]).includes("MERGE_HEAD")))
+    throw rejection(handleOf(record), chosen);
+  // `git commit` runs the hooks again. With `--into` nothing does, so what they made of the message is kept.
+  const message = (options.into !== undefined && chosen?.ok ? chosen.output : chosen?.message) ?? messages[0] ?? "";
+  return { squash, commits, message, saved, tip, hooks };
+}

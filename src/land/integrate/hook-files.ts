@@ -1,0 +1,49 @@
+import { realpathSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { readSettings } from "../../base/git/config.ts";
+import type { TreeChange } from "../../base/git/diff.ts";
+import { type Checkout, fromRaw } from "../../base/git/run.ts";
+import { isWithin } from "../../base/model/path.ts";
+import { listFolder, readText, unlessMissing } from "../../base/system/files.ts";
+import { isExecutable } from "../../base/system/spawn.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
+import { projectHooksFolder } from "../../core/context/guard.ts";
+
+const HOOK_MANAGER_FILES =
+  /^(\.husky\/|\.lefthook|(\.config\/)?lefthook|\.pre-commit-config\.ya?ml$|\.?simple-git-hooks\.|\.lintstagedrc|lint-staged\.config\.)/;
+
+export async function hooksFolderOf(context: Context): Promise<string> {
+  const base = requireRepository(context);
+  return resolve(base.workTree, projectHooksFolder(context, await readSettings(base)));
+}
+
+/** The changes to files that define the developer's hooks. The commit that brings them in must not run them. */
+export function hookFileChanges(base: Checkout, folder: string, changes: TreeChange[]): TreeChange[] {
+  const linked = listFolder(folder).flatMap((name) => unlessMissing(() => realpathSync(join(folder, name))) ?? []);
+  const places = [folder, unlessMissing(() => realpathSync(folder)) ?? folder, ...linked];
+  // Husky's generated `_` folder calls the scripts beside it.
+  if (folder.endsWith("/_")) places.push(dirname(folder));
+  const inCheckout = places.filter((place) => relative(base.workTree, place) !== "" && isWithin(base.workTree, place));
+  return changes.filter(
+    ({ path }) =>
+      HOOK_MANAGER_FILES.test(path) || inCheckout.some((place) => isWithin(place, join(base.workTree, fromRaw(path)))),
+  );
+}
+
+const HOOK_MANAGER_CONFIGS: [manager: string, file: RegExp][] = [
+  ["lefthook", /^\.?lefthook(-local)?\.\w+$/],
+  ["pre-commit", /^\.pre-commit-config\.ya?ml$/],
+];
+
+/** The text of these hooks, and of the files from which a hook manager takes their commands. */
+export function hookDefinitions({ workTree }: Checkout, folder: string, names: string[]): string {
+  const scripts = names.map((name) => join(folder, name)).filter((file) => isExecutable(file));
+  const read = (file: string): string => readText(file) ?? "";
+  // Husky generates every hook, each of which does nothing unless the folder above has a script of its name.
+  if (folder.endsWith("/_")) return names.map((name) => read(join(dirname(folder), name))).join("\n");
+  const text = scripts.map(read).join("\n");
+  const configs = HOOK_MANAGER_CONFIGS.filter(([manager]) => text.includes(manager)).flatMap(([, pattern]) =>
+    listFolder(workTree).filter((name) => pattern.test(name)),
+  );
+  return [text, ...configs.map((name) => read(join(workTree, name)))].join("\n");
+}

@@ -1,0 +1,160 @@
+import { renameSync } from "node:fs";
+import { join } from "node:path";
+import { pathChangesBetween, type TreeChange } from "../../base/git/diff.ts";
+import { copyIndex, indexOf, refreshIndex, setEntries, switchTree, treeWith } from "../../base/git/index-file.ts";
+import { clearAbandonedLocks, holdsGitLock, takeGitLock } from "../../base/git/lock-files.ts";
+import { forgetPendingMerge } from "../../base/git/merge.ts";
+import { type Head, readHead } from "../../base/git/refs.ts";
+import { type Checkout, withIndex } from "../../base/git/run.ts";
+import { forceFiles } from "../../base/git/work-tree.ts";
+import { HarnessError, toHarnessError } from "../../base/model/error.ts";
+import { exists, removeTree } from "../../base/system/files.ts";
+import { withoutInterruption } from "../../base/system/signals.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
+import { baseLockName, beginJournal } from "../../core/context/locks.ts";
+import { warnOf } from "../../core/context/warn.ts";
+import {
+  type BaseIntent,
+  closeJournal,
+  type JournalStamp,
+  readJournal,
+  writeJournal,
+} from "../../core/store/journal.ts";
+import { refuseCollisions } from "../../session/worktree/collisions.ts";
+import { withoutEdited } from "../../session/worktree/half-written.ts";
+import { recordBaseMove } from "./bookkeeping.ts";
+import { putFilesBack } from "./put-back.ts";
+import { decideSettlement, type MoveFacts } from "./settlement.ts";
+
+export interface BaseMove extends Pick<BaseIntent, "fromTree" | "toTree" | "purpose"> {
+  head: Head;
+  heldBack: TreeChange[];
+  /** Last checks, made with the index locked. Nothing has changed yet. */
+  verify(base: Checkout): Promise<void>;
+  /** Commits, or whatever else ends the move, with the files and the draft index in place. If it throws, all is put back. */
+  conclude(base: Checkout): Promise<void>;
+  /** Runs once the move can no longer fail, before the held-back files are written. */
+  afterwards?(base: Checkout): Promise<void>;
+}
+
+const draftIndexOf = (base: Checkout): string => join(base.gitDir, "gz-ia-index");
+
+/**
+ * The only code that changes the developer's checkout. Call under the base lock. Git's index lock is held
+ * throughout and the work is done on a draft index, so the developer's own git commands can neither interleave
+ * with it nor commit half of it.
+ */
+export function moveBase(unmarked: Context, move: BaseMove): Promise<void> {
+  const { head, fromTree, toTree, purpose } = move;
+  const intent: BaseIntent = {
+    kind: "move-base",
+    phase: "checking",
+    head: head.commit,
+    ref: head.ref,
+    fromTree,
+    toTree,
+    purpose,
+    heldBack: move.heldBack.map(({ path }) => path),
+  };
+  const lock = baseLockName(unmarked);
+  return withoutInterruption(async () => {
+    const context = beginJournal(unmarked, lock, intent);
+    const base = requireRepository(context);
+    const draft = withIndex(base, draftIndexOf(base));
+    const entry = (): BaseIntent & JournalStamp => readJournal(context.layout, lock) as BaseIntent & JournalStamp;
+    try {
+      await takeGitLock(indexOf(base), entry().key);
+      copyIndex(indexOf(base), draftIndexOf(base));
+      const filesTree = await checkMove(draft, move);
+      writeJournal(context.layout, lock, { ...intent, phase: "applying" });
+      await switchTree(draft, fromTree, filesTree);
+      await setEntries(draft, move.heldBack, "new");
+      await move.conclude(draft);
+      writeJournal(context.layout, lock, { ...intent, phase: "applied" });
+      await move.afterwards?.(draft);
+    } catch (error) {
+      if (!(await settle(context, entry(), false))) throw error;
+      return;
+    }
+    await settle(context, entry(), false);
+  });
+}
+
+/** Refuses if anything is in the way, changing only the draft index. Gives the tree that the files are to show while hooks run. */
+export async function checkMove(draft: Checkout, move: BaseMove): Promise<string> {
+  const now = await readHead(draft);
+  if (now?.commit !== move.head.commit || now.ref !== move.head.ref) {
+    throw new HarnessError("refused", "Your branch moved while this was being prepared, so nothing was changed.", [
+      "Run the command again.",
+    ]);
+  }
+  await refreshIndex(draft);
+  await move.verify(draft);
+  const action = move.purpose.kind === "get" ? "The merge" : "The undo";
+  refuseCollisions(draft, await pathChangesBetween(draft, move.fromTree, move.toTree), action);
+  // Git stashes nothing while a file is conflicted.
+  const mayConflict = "effect" in move.purpose && Boolean(move.purpose.effect.before.integration?.conflicts.length);
+  await switchTree(draft, move.fromTree, move.toTree, true).catch((error) => {
+    throw new HarnessError(
+      "dirty-base",
+      `${action} would overwrite edits in your checkout. ${toHarnessError(error).message}`,
+      [`Commit them, or set them aside: ${mayConflict ? "git add -u && " : ""}git stash`],
+    );
+  });
+  return treeWith(draft, move.toTree, move.heldBack, "old");
+}
+
+export async function recoverBaseMove(context: Context, entry: BaseIntent & JournalStamp): Promise<void> {
+  const base = requireRepository(context);
+  if (holdsGitLock(indexOf(base), entry.key)) {
+    const refs = [entry.ref ?? "HEAD", "packed-refs", "reftable/tables.list"].map((name) => join(base.commonDir, name));
+    await clearAbandonedLocks([join(base.gitDir, "HEAD"), join(base.gitDir, "AUTO_MERGE"), ...refs], entry.began);
+  }
+  const landed = await settle(context, entry, true);
+  const fate = landed ? "has now been finished" : "has been rolled back";
+  warnOf(context, { message: `An interrupted gz-ia ${entry.purpose.kind} ${fate}.` });
+}
+
+function whereHeadIs({ head, ref, toTree }: BaseIntent, now: Head | null): MoveFacts["head"] {
+  if (now?.commit === head) return "unmoved";
+  if (now === null || now.ref !== ref) return "switched";
+  return now.tree === toTree ? "arrived" : "moved";
+}
+
+function startsMerge({ purpose }: BaseIntent): boolean {
+  return purpose.kind === "get" || ("effect" in purpose && purpose.effect.after.merge !== undefined);
+}
+
+/** Ends a move one way or the other, and says whether it landed. Safe to repeat. */
+async function settle(context: Context, entry: BaseIntent & JournalStamp, afterCrash: boolean): Promise<boolean> {
+  const base = requireRepository(context);
+  const [indexFile, draft] = [indexOf(base), draftIndexOf(base)];
+  const holdsLock = holdsGitLock(indexFile, entry.key);
+  const now = await readHead(base);
+  const { landed, files, index, forgetsMerge } = decideSettlement({
+    phase: entry.phase,
+    head: whereHeadIs(entry, now),
+    holdsLock,
+    hasDraft: exists(draft),
+    startsMerge: startsMerge(entry),
+  });
+  if (landed && entry.phase !== "applied")
+    writeJournal(context.layout, baseLockName(context), { ...entry, phase: "applied" });
+  removeTree(`${draft}.lock`);
+  const needsChanges = files === "put-back" || index === "set-entries" || (landed && entry.heldBack.length > 0);
+  const changes = needsChanges ? await pathChangesBetween(base, entry.fromTree, entry.toTree) : [];
+  const heldBack = changes.filter(({ path }) => entry.heldBack.includes(path));
+
+  if (files === "write-held-back") await forceFiles(base, await withoutEdited(context, base, heldBack), "new");
+  if (files === "put-back") await putFilesBack(context, entry, changes, afterCrash);
+  if (forgetsMerge) forgetPendingMerge(base);
+  if (index === "use-draft") renameSync(draft, indexFile);
+  if (index === "set-entries") await setEntries(base, changes, "new");
+
+  removeTree(draft);
+  if (holdsLock) removeTree(`${indexFile}.lock`);
+  if (changes.length > 0) await refreshIndex(base).catch(() => {});
+  if (landed && now) await recordBaseMove(context, entry, now);
+  closeJournal(context.layout, baseLockName(context));
+  return landed;
+}

@@ -1,0 +1,103 @@
+import { isAncestor } from "../../base/git/commits.ts";
+import { resolveRevision } from "../../base/git/refs.ts";
+import { HarnessError, toHarnessError } from "../../base/model/error.ts";
+import { hint } from "../../base/model/hint.ts";
+import type { GetOptions, GetResult } from "../../base/model/integration.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { handleOf, isActive } from "../../base/model/session.ts";
+import { requireHuman } from "../../core/context/caller.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
+import { toSession } from "../../core/context/describe.ts";
+import { warnOf } from "../../core/context/warn.ts";
+import { scanRecords } from "../../core/store/records.ts";
+import { readWholeTask } from "../../core/store/task.ts";
+import { requireTarget } from "../../session/changes/target.ts";
+import { currentCheck } from "../../session/manage/check.ts";
+import { findConflicts } from "../review/conflicts.ts";
+import { hasWorktree } from "../review/list.ts";
+import { type Candidate, checkCommand, checkOptions, getInTurn, warnOfRival } from "./get.ts";
+
+interface Passing {
+  record: SessionRecord;
+  command: string;
+  /** The agent's whole prompt, since different tasks may share a first line. Null for a command. */
+  task: string | null;
+  /** Whether the developer has integrated or published these very files. If their branch lacks them, they chose that. */
+  isDecided: boolean;
+}
+
+async function isDecided(context: Context, { integrations }: SessionRecord, snapshot: string | null): Promise<boolean> {
+  const last = integrations.at(-1);
+  const tree = last && (await resolveRevision(requireRepository(context), `${last.commit}^{tree}`));
+  return Boolean(tree) && tree === snapshot;
+}
+
+async function findPassing(context: Context): Promise<Passing[]> {
+  const passing: Passing[] = [];
+  for (const record of scanRecords(context.layout).records.filter(hasWorktree)) {
+    // A subagent's work is its parent's to take, and its check is one that an agent chose.
+    if (record.parentId !== null || isActive(toSession(context.layout, record))) continue;
+    const check = await currentCheck(context, record).catch((error) => warnOf(context, toHarnessError(error)));
+    if (check?.status !== "passed") continue;
+    const task = record.provider === null ? null : (readWholeTask(context.layout, record.id) ?? record.task);
+    passing.push({ record, command: check.command, task, isDecided: await isDecided(context, record, check.snapshot) });
+  }
+  return passing;
+}
+
+/** The order with the fewest conflicts, except that a session comes after those whose commits it builds on. */
+async function inGoodOrder(context: Context, passing: Passing[]): Promise<Passing[]> {
+  const { order } = await findConflicts(
+    context,
+    passing.map(({ record }) => record),
+  );
+  const head = (await requireTarget(context)).commit;
+  const [independent, dependent]: [Passing[], Passing[]] = [[], []];
+  // One that is not in the order has nothing left to give.
+  for (const one of passing.filter(({ record }) => order.includes(record.id))) {
+    const startsFromHistory = await isAncestor(requireRepository(context), one.record.baseCommit ?? head, head);
+    (startsFromHistory ? independent : dependent).push(one);
+  }
+  const place = ({ record }: Passing): number => order.indexOf(record.id);
+  // A session gets its checkout only after those that it builds on have ended, so that time puts them in order.
+  const builtAt = ({ record }: Passing): number => record.provisionedAt;
+  return [
+    ...independent.sort((one, other) => place(one) - place(other)),
+    ...dependent.sort((one, other) => builtAt(one) - builtAt(other)),
+  ];
+}
+
+const isSameTask = (one: Passing, other: Passing): boolean =>
+  one.task !== null && one.task === other.task && one.record.baseCommit === other.record.baseCommit;
+
+/** Integrates every finished session whose check passed. Each is checked again, by its own check unless one is given. */
+export async function getPassing(context: Context, options: GetOptions): Promise<GetResult> {
+  requireHuman(context, "get");
+  checkOptions(Number.POSITIVE_INFINITY, options);
+  if (options.check === false) {
+    throw new HarnessError("usage", "--passing checks each session again, on top of the last.", [
+      "Leave out --no-check.",
+    ]);
+  }
+  const given = await checkCommand(context, { ...options, check: options.check ?? false });
+  const passing = await findPassing(context);
+  const ordered = await inGoodOrder(context, passing);
+  const landed = passing.filter(
+    (one) => one.isDecided || (!ordered.includes(one) && one.record.integrations.length > 0),
+  );
+  const candidates = ordered.flatMap((one): Candidate[] => {
+    const { record, command } = one;
+    if (one.isDecided) {
+      warnOf(context, {
+        message: `${handleOf(record)} is left out: it has not changed since you integrated or published it.`,
+        hints: [hint("Take it all the same", ["gz-ia", "get", handleOf(record)])],
+      });
+      return [];
+    }
+    const winner = landed.find((other) => isSameTask(one, other));
+    if (winner) warnOfRival(context, record, winner.record);
+    const rivals = passing.filter((other) => isSameTask(one, other)).map((other) => other.record.id);
+    return winner ? [] : [{ record, check: given ?? command, rivals }];
+  });
+  return getInTurn(context, candidates, { ...options, runHooks: options.runHooks ?? (async () => false) }, false);
+}

@@ -1,0 +1,164 @@
+import { mergeFrom } from "../../base/git/apply-change.ts";
+import { commitTree, isAncestor, mergeBases, treeOf } from "../../base/git/commits.ts";
+import { mergeCommits } from "../../base/git/merge.ts";
+import type { Head } from "../../base/git/refs.ts";
+import { fromRaw } from "../../base/git/run.ts";
+import { HarnessError } from "../../base/model/error.ts";
+import { hint } from "../../base/model/hint.ts";
+import type { SyncResult } from "../../base/model/integration.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { branchOf, branchRef, handleOf } from "../../base/model/session.ts";
+import { requireMayChange } from "../../core/context/caller.ts";
+import type { Context } from "../../core/context/context.ts";
+import { requireRepository } from "../../core/context/context.ts";
+import { findSession } from "../../core/context/lookup.ts";
+import type { WorktreeState } from "../../core/store/effects.ts";
+import { appendEvent } from "../../core/store/events.ts";
+import { newOperation } from "../../core/store/history.ts";
+import { readRecord, updateRecord } from "../../core/store/records.ts";
+import { withMerged } from "../../session/changes/borrowed.ts";
+import { offerOf } from "../../session/changes/offer.ts";
+import { requireTarget, targetName } from "../../session/changes/target.ts";
+import { changeWorktree } from "../../session/worktree/change.ts";
+import { inspect } from "../../session/worktree/inspect.ts";
+import type { Inspection } from "../../session/worktree/inspection.ts";
+import { rewriteWorktree } from "../../session/worktree/rewrite.ts";
+import { requireIdle, saveWork } from "../../session/worktree/save-work.ts";
+import { stateOnBranch } from "../../session/worktree/state.ts";
+import { refuseUnresolved } from "../../session/worktree/unresolved.ts";
+import { describeSession } from "../review/list.ts";
+import { refuseUnfinishedCommand } from "./base-state.ts";
+
+/** Commits that other people have pushed to the branch that a session was published as. */
+export interface Incoming {
+  name: string;
+  commit: string;
+  /** The last commit of that branch whose changes the session has, perhaps under another id. */
+  since: string;
+  /** Leave the developer's branch out this time: it has commits that would keep the session from being published. */
+  alone: boolean;
+}
+
+export async function syncSession(
+  context: Context,
+  handle: string,
+  options: { resolve?: (record: SessionRecord, conflicts: string[]) => Promise<void> },
+  findIncoming: (record: SessionRecord) => Promise<Incoming | null> = async () => null,
+): Promise<SyncResult> {
+  const record = findSession(context, handle);
+  requireMayChange(context, record);
+  if (options.resolve && record.provider === null) {
+    throw new HarnessError("usage", `Session ${handleOf(record)} has no agent to hand conflicts to.`, [
+      hint("Resolve them yourself", ["gz-ia", "sync", handleOf(record)]),
+    ]);
+  }
+  const merge = async (incoming?: Incoming): Promise<SyncResult["outcome"]> => {
+    try {
+      return await changeWorktree(context, record.id, (current) => mergeIn(context, current, incoming));
+    } catch (error) {
+      if (!options.resolve || !(error instanceof HarnessError) || error.code !== "conflict") throw error;
+      await options.resolve(record, error.files ?? []);
+      return "resolved";
+    }
+  };
+  const incoming = await findIncoming(record);
+  const first = incoming ? await merge(incoming) : "up-to-date";
+  const isAlone = first !== "up-to-date" && incoming?.alone;
+  if (first !== "up-to-date") {
+    const rest = isAlone ? " Your branch has commits that are not pushed, so it takes another sync to merge that." : "";
+    context.notify({ level: "info", message: `Merged what others pushed to ${incoming?.name}.${rest}` });
+  }
+  const outcomes = [first, isAlone ? first : await merge()];
+  const outcome = (["resolved", "merged"] as const).find((one) => outcomes.includes(one)) ?? "up-to-date";
+  return { session: await describeSession(context, readRecord(context.layout, record.id)), outcome };
+}
+
+/** Merges in the developer's branch, or else `incoming`. */
+async function mergeIn(context: Context, record: SessionRecord, incoming?: Incoming): Promise<"up-to-date" | "merged"> {
+  const handle = handleOf(record);
+  requireIdle(context, record);
+  const inspection = await inspect(context, record);
+  const { checkout, snapshot } = inspection;
+  refuseUnresolved(inspection);
+  refuseUnfinishedCommand(requireRepository(context));
+  const target = incoming
+    ? { commit: incoming.commit, tree: await treeOf(checkout, incoming.commit), ref: incoming.name }
+    : await requireTarget(context);
+  if (await isAncestor(checkout, target.commit, inspection.head)) return "up-to-date";
+  const ref = branchRef(record.id);
+  if (snapshot.head?.ref !== ref) {
+    throw new HarnessError("refused", `The worktree of ${handle} is not on ${branchOf(record.id)}.`, [
+      hint("Move that branch to what is checked out", [
+        "gz-ia",
+        "exec",
+        handle,
+        "--",
+        "git",
+        "switch",
+        "-C",
+        branchOf(record.id),
+      ]),
+    ]);
+  }
+  const cause = newOperation("sync", `with ${targetName(target)}`);
+  const { merge } = await rewriteWorktree(context, inspection, cause, (...marked) =>
+    incoming ? planIncoming(...marked, incoming) : planMerge(...marked, target),
+  );
+  const conflicts = [...new Set(merge.stages.map((stage) => fromRaw(stage.slice(stage.indexOf("\t") + 1))))];
+  appendEvent(context.layout, record.id, { type: "synced", commit: target.commit, conflicts });
+  if (merge.heads.length === 0) return "merged";
+  const hints = [
+    `Resolve them, and \`git add\` them: cd "$(gz-ia session path ${handle})"`,
+    ...(record.provider ? [hint("Or hand them to its agent", ["gz-ia", "sync", handle, "--resolve"])] : []),
+    hint("Or give up", ["gz-ia", "exec", handle, "--", "git", "merge", "--abort"]),
+  ];
+  throw new HarnessError(
+    "conflict",
+    `Merging ${targetName(target)} left conflicts in the worktree of ${handle}.`,
+    hints,
+    conflicts,
+  );
+}
+
+/** Commits the session's work, and gives the worktree as it is to be with the target merged in. */
+async function planMerge(context: Context, inspection: Inspection, target: Head): Promise<WorktreeState> {
+  const { record, checkout, snapshot } = inspection;
+  const tip = await saveWork(context, inspection);
+  if (await isAncestor(checkout, target.commit, tip)) return stateOnBranch(record, tip, snapshot.tree);
+  const offer = await offerOf(context, inspection, target, { withAncestors: true });
+  // Names make better labels on conflict markers than ids do.
+  const sides = offer.followsHistory ? ["HEAD", target.ref ?? target.commit] : [await offer.theirs(), offer.ours];
+  const merged = await mergeCommits(checkout, sides[0] ?? "", sides[1] ?? "");
+  await updateRecord(context.layout, record.id, {
+    synced: withMerged(record, target.commit),
+    conflicted: [...new Set([...record.conflicted, ...merged.conflicts])],
+  });
+  const message = `Merge ${targetName(target)} into ${branchOf(record.id)}`;
+  if (!merged.clean) {
+    const merge = { heads: [target.commit], message, stages: merged.stages };
+    return { ...stateOnBranch(record, tip, merged.tree), merge };
+  }
+  const canFastForward = merged.tree === target.tree && (await isAncestor(checkout, tip, target.commit));
+  const head = canFastForward ? target.commit : await commitTree(checkout, merged.tree, [tip, target.commit], message);
+  // A session that had no work of its own still has none.
+  const hasNoWork = tip === record.baseCommit && merged.tree === target.tree;
+  const start = hasNoWork ? { head: target.commit, tree: target.tree, carried: null } : record.start;
+  return { ...stateOnBranch(record, head, merged.tree), start };
+}
+
+async function planIncoming(context: Context, inspection: Inspection, incoming: Incoming): Promise<WorktreeState> {
+  const { record, checkout } = inspection;
+  const { commit, since, name } = incoming;
+  const tip = await saveWork(context, inspection);
+  if (await isAncestor(checkout, commit, tip)) return stateOnBranch(record, tip, inspection.snapshot.tree);
+  // An earlier sync may have brought in some of it. Git's own merge base would be older than the published copy.
+  const [shared = since] = await mergeBases(checkout, tip, commit);
+  const merged = await mergeFrom(checkout, (await isAncestor(checkout, since, shared)) ? shared : since, tip, commit);
+  await updateRecord(context.layout, record.id, {
+    conflicted: [...new Set([...record.conflicted, ...merged.conflicts])],
+  });
+  const message = `Merge ${name} into ${branchOf(record.id)}`;
+  if (!merged.clean)
+    return { ...stateOnBranch(record, tip, merged.tree), merge: { heads: [commit], message, stages: merged.stages } };
+  return stateOnBranch(record, await commitTree(checkout, merged.tree, [tip, commit], message), merged.tree);
+}

@@ -1,0 +1,130 @@
+import * as v from "valibot";
+import { HarnessError } from "../../../base/model/error.ts";
+import type { Env } from "../../../base/model/session.ts";
+import { type Address, type Check, type Forge, ownerOf } from "./forge.ts";
+import { issueReply, pullReply, reviewsReply, said, status, toRemark } from "./hub-replies.ts";
+import { Rest, TIMEOUT_MS, type Transport } from "./rest.ts";
+
+/** Gitea has no field for a draft: it goes by the title. */
+const DRAFT = "WIP: ";
+const STATUSES: Record<string, Check["status"]> = { pending: "pending", failure: "failed", error: "failed" };
+
+const lineComments = v.array(
+  v.object({ ...said, path: v.string(), position: v.number(), resolver: v.nullish(v.object({})) }),
+);
+const combinedStatus = v.pipe(
+  v.object({ statuses: v.nullish(v.array(v.object({ ...status, status: v.string() })), []) }),
+  v.transform(({ statuses }) => statuses),
+);
+
+const linked = v.nullish(v.array(v.object({ id: v.number(), html_url: v.string() })), []);
+const runs = v.pipe(
+  v.object({ workflow_runs: linked }),
+  v.transform(({ workflow_runs }) => workflow_runs),
+);
+const jobs = v.pipe(
+  v.object({ jobs: linked }),
+  v.transform(({ jobs }) => jobs),
+);
+const JOB_PAGE = /\/actions\/runs\/\d+\/jobs\/\d+$/;
+
+/** A status of Actions links to its job's page, in which the numbers are not those of the API. */
+async function logOfJob(api: Rest, repo: string, commit: string, page: string): Promise<string> {
+  const all = await api.list(`${repo}/actions/runs?head_sha=${commit}&limit=50`, runs);
+  const run = all.find(({ html_url }) => html_url.endsWith(page.replace(/\/jobs\/\d+$/, "")));
+  const its = run ? await api.list(`${repo}/actions/runs/${run.id}/jobs?limit=50`, jobs) : [];
+  const job = its.find(({ html_url }) => html_url.endsWith(page));
+  if (job) return api.plainText(`${repo}/actions/jobs/${job.id}/logs`);
+  throw new HarnessError("not-found", "The forge lists no such job.");
+}
+
+function overHttp(site: string, env: Env): Transport {
+  const { host } = new URL(site);
+  const logIn = `Make a token at ${site}/user/settings/applications that may write repositories and issues, then: export GITEA_TOKEN=<token>`;
+  return {
+    host,
+    logIn,
+    async send(method, path, body) {
+      const token = env.GITEA_TOKEN?.trim() ?? "";
+      // An error about a bad header would quote it.
+      if (!/^[!-~]+$/.test(token))
+        throw new HarnessError("failed", `GITEA_TOKEN does not hold a token for ${host}.`, [logIn]);
+      try {
+        const response = await fetch(`${site}/api/v1/${path}`, {
+          method,
+          headers: { authorization: `token ${token}`, "content-type": "application/json" },
+          body: body === undefined ? undefined : JSON.stringify(body),
+          signal: AbortSignal.timeout(TIMEOUT_MS),
+        });
+        return { status: response.status, headers: response.headers, text: await response.text() };
+      } catch (error) {
+        const { message } = ((error as Error).cause ?? error) as Error;
+        throw new HarnessError("failed", `${site} gave no answer: ${message}`, [
+          "Check the connection. If the forge is at another address, set `url` under [publish] in the config.",
+        ]);
+      }
+    },
+  };
+}
+
+/** Also Forgejo. */
+export function gitea(address: Address, env: Env): Forge {
+  const api = new Rest(overHttp(address.site, env));
+  const repo = `repos/${address.path}`;
+  return {
+    name: "gitea",
+    headRef: (number) => `refs/pull/${number}/head`,
+    issue: (number) => api.call("GET", `${repo}/issues/${number}`, issueReply),
+    pull: (number) => api.call("GET", `${repo}/pulls/${number}`, pullReply),
+
+    async find({ path }, branch) {
+      const open = await api.list(`${repo}/pulls?state=open&limit=50`, v.array(pullReply));
+      return open.find((pull) => pull.from.toLowerCase() === path.toLowerCase() && pull.fromBranch === branch) ?? null;
+    },
+
+    open: ({ from, branch, base, title, body, draft }) =>
+      api.call("POST", `${repo}/pulls`, pullReply, {
+        head: from.path === address.path ? branch : `${ownerOf(from)}:${branch}`,
+        base,
+        title: draft ? DRAFT + title : title,
+        body,
+      }),
+
+    update: ({ number, state }, { title, base }) =>
+      api.call("PATCH", `${repo}/pulls/${number}`, pullReply, {
+        title: title && state === "draft" ? DRAFT + title : title,
+        base,
+      }),
+
+    async remarks({ number }) {
+      // Neither of the lists of comments has pages.
+      const general = await api.call("GET", `${repo}/issues/${number}/comments`, v.array(v.object(said)));
+      const remarks = general.map((comment) => toRemark("comment", comment));
+      for (const review of await api.list(`${repo}/pulls/${number}/reviews?limit=50`, reviewsReply)) {
+        if (review.state === "PENDING") continue;
+        remarks.push(toRemark("review", review));
+        if (review.comments_count === 0) continue;
+        const comments = await api.call("GET", `${repo}/pulls/${number}/reviews/${review.id}/comments`, lineComments);
+        for (const comment of comments.filter(({ resolver }) => !resolver)) {
+          // The comment's own `commit_id` is the one that last changed the line, where it may have had another number.
+          const place = { commit: review.commit_id, path: comment.path, line: comment.position || undefined };
+          remarks.push({ ...toRemark("line", comment), place });
+        }
+      }
+      return remarks;
+    },
+
+    async checks({ head }) {
+      const statuses = await api.list(`${repo}/commits/${head}/status?limit=50`, combinedStatus);
+      return statuses.map((one) => ({
+        key: `status-${head}-${one.id}`,
+        name: one.context,
+        author: one.creator.login,
+        status: STATUSES[one.status] ?? "passed",
+        summary: one.description,
+        url: one.target_url.startsWith("/") ? new URL(address.site).origin + one.target_url : one.target_url,
+        log: JOB_PAGE.test(one.target_url) ? () => logOfJob(api, repo, head, one.target_url) : undefined,
+      }));
+    },
+  };
+}

@@ -1,0 +1,88 @@
+import { join } from "node:path";
+import { isAncestor } from "../../base/git/commits.ts";
+import { updateRefs } from "../../base/git/refs.ts";
+import { pushBranch } from "../../base/git/remotes.ts";
+import { HarnessError } from "../../base/model/error.ts";
+import type { Integration, SessionRecord } from "../../base/model/record.ts";
+import { printable } from "../../base/model/text.ts";
+import { withLock } from "../../base/system/lock.ts";
+import { throwIfInterrupted } from "../../base/system/signals.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
+import { logStep, newOperation } from "../../core/store/history.ts";
+import { sessionRefs, stateFolder } from "../../core/store/layout.ts";
+import { type Publication, type Push, readPublication, updatePublication } from "../../core/store/publication.ts";
+import { updateRecord } from "../../core/store/records.ts";
+
+type Place = Pick<Push, "remote" | "branch">;
+type Pending = NonNullable<Publication["pending"]>;
+
+export const isSamePlace = (one: Place | undefined, other: Place): boolean =>
+  one?.remote === other.remote && one.branch === other.branch;
+
+export const refOf = ({ remote, branch }: Place): string => `refs/remotes/${remote}/${branch}`;
+
+/** Not the session's own lock, which a slow network or hook would hold against every other command. */
+export function withPublishLock<T>(context: Context, id: string, work: () => Promise<T>): Promise<T> {
+  return withLock(join(stateFolder(context.layout, id), "publish.lock"), work, () =>
+    context.notify({ level: "info", message: "Waiting for another publish or fetch to finish." }),
+  );
+}
+
+/** Safe to repeat. The integration is what makes the work count as delivered once the developer's branch has it. */
+async function recordPush({ layout }: Context, record: SessionRecord, pending: Pending): Promise<void> {
+  const { push, operation, integration } = pending;
+  const { pushed, pullRequest } = readPublication(layout, record.id);
+  await updateRecord(layout, record.id, ({ integrations }) => ({
+    // This push's integration replaces the previous push's, unless the base branch has merged that one since.
+    integrations: [
+      ...integrations.filter(({ into, commit }) => into !== integration.into || commit === integration.from),
+      integration,
+    ],
+  }));
+  const { remote, branch, commit } = push;
+  const cause = { operation, kind: "publish", detail: `to ${remote}/${branch}` } as const;
+  await logStep(layout, cause, record, { type: "push", remote, branch, commit });
+  const same = isSamePlace(pushed, push) ? pullRequest : undefined;
+  await updatePublication(layout, record.id, {
+    pushed: push,
+    pending: undefined,
+    pullRequest: same && { ...same, checks: null },
+  });
+}
+
+/** Gives what is on record, after adding a push that arrived at `tip` though its process never heard so. */
+export async function settlePending(
+  context: Context,
+  record: SessionRecord,
+  place: Place,
+  tip: string | null,
+): Promise<Publication> {
+  const { pending } = readPublication(context.layout, record.id);
+  const mayHaveArrived = pending && tip !== null && isSamePlace(pending.push, place);
+  if (mayHaveArrived && (await isAncestor(requireRepository(context), pending.push.commit, tip)))
+    await recordPush(context, record, pending);
+  return readPublication(context.layout, record.id);
+}
+
+/** Moves the remote's branch on from `tip`, and writes that down. */
+export async function pushAndRecord(
+  context: Context,
+  record: SessionRecord,
+  { push, tip, integration }: { push: Push; tip: string | null; integration: Integration },
+): Promise<void> {
+  const base = requireRepository(context);
+  const { remote, branch, commit, source } = push;
+  if (tip !== null && !(await isAncestor(base, tip, commit))) throw new Error(`${commit} does not build on ${tip}.`);
+  const kept = new Set([commit, source, integration.from, integration.onto, integration.tree]);
+  const refs = [...kept].map((to) => ({ ref: `${sessionRefs(record.id)}/published/${to}`, to }));
+  await updateRefs(base, refs, "publish");
+  const pending = { push, integration, operation: newOperation("publish").operation };
+  await updatePublication(context.layout, record.id, { pending });
+  context.notify({ level: "progress", message: `Pushing to ${remote}/${branch}` });
+  const { ok, output } = await pushBranch(base, remote, { branch, from: tip, to: commit });
+  if (ok) return recordPush(context, record, pending);
+  throwIfInterrupted("Interrupted during the push. Run the command again to finish it.");
+  throw new HarnessError("failed", `The push to ${remote}/${branch} failed.\n${printable(output)}`, [
+    "Put right what git, your pre-push hook or the remote reports, then run the command again.",
+  ]);
+}

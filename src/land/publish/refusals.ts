@@ -1,0 +1,126 @@
+import { type CommitDetails, filesOf, isAncestor, listCommits, pathsChangedBy } from "../../base/git/commits.ts";
+import { mergeHeads } from "../../base/git/merge.ts";
+import { type Checkout, fromRaw, type RawPath } from "../../base/git/run.ts";
+import { HarnessError } from "../../base/model/error.ts";
+import { hint } from "../../base/model/hint.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { handleOf } from "../../base/model/session.ts";
+import { headline, plural, printableLine, shortId } from "../../base/model/text.ts";
+import type { Context } from "../../core/context/context.ts";
+import { borrowedCommits } from "../../session/changes/borrowed.ts";
+import { isSafetyCommit } from "../../session/changes/commits.ts";
+import type { Offer } from "../../session/changes/offer.ts";
+import { isNamedLikeSecret } from "../../session/changes/risks.ts";
+import type { Inspection } from "../../session/worktree/inspection.ts";
+import type { Destination } from "./destination.ts";
+import { lostMerge } from "./lost-merge.ts";
+
+const publish = (record: SessionRecord, ...flags: string[]): string[] => [
+  "gz-ia",
+  "publish",
+  handleOf(record),
+  ...flags,
+];
+
+const commitLines = (commits: CommitDetails[]): string =>
+  commits
+    .slice(-20)
+    .map(({ id, subject }) => `\n  ${shortId(id)} ${printableLine(headline(subject))}`)
+    .join("");
+
+/** `ours` is what this session last put on the branch. */
+export async function refuseOverwriting(
+  base: Checkout,
+  { record, head, checkout }: Inspection,
+  { remote, branch, tip }: Destination,
+  ours: string | undefined,
+): Promise<void> {
+  if (tip === null || tip === ours) return;
+  const another = hint("Publish under another name", publish(record, "--branch"), "<name>");
+  if (ours === undefined) {
+    const message = `${remote.name} already has a branch ${branch}, which session ${handleOf(record)} did not create.`;
+    throw new HarnessError("refused", message, [another]);
+  }
+  const theirs = await listCommits(base, [tip], [head, ...mergeHeads(checkout), ours]);
+  if (theirs.length > 0) {
+    throw new HarnessError("refused", `Someone else has pushed to ${remote.name}/${branch}:${commitLines(theirs)}`, [
+      hint("Bring that into the session, then publish again", ["gz-ia", "sync", handleOf(record)]),
+    ]);
+  }
+  if (await isAncestor(base, tip, ours))
+    throw new HarnessError("refused", `Someone has taken commits off ${remote.name}/${branch}.`, [another]);
+}
+
+export async function refuseReverting(
+  context: Context,
+  { record, head, checkout }: Inspection,
+  { remote, branch, tip, baseTip }: Destination,
+  ours: string | undefined,
+): Promise<void> {
+  if (tip === null || ours === undefined) return;
+  if ((await lostMerge(context, record, ours, [head, ...mergeHeads(checkout), baseTip])) === null) return;
+  const handle = handleOf(record);
+  const message = `Session ${handle} has lost what a sync took from ${remote.name}/${branch}, and a push would revert that.`;
+  throw new HarnessError("refused", message, [
+    hint("Bring it back, then publish again", ["gz-ia", "sync", handle]),
+    hint("Or publish under another name", publish(record, "--branch"), "<name>"),
+  ]);
+}
+
+/** `published` are commits that the remote has on other branches than the base. */
+export async function refuseUnpushed(
+  { record, head, checkout }: Inspection,
+  { base, target }: Offer,
+  { upstream, base: branch }: Destination,
+  published: string[],
+): Promise<void> {
+  const tips = [head, ...mergeHeads(checkout)];
+  const borrowed = (await Promise.all(tips.map((tip) => borrowedCommits(base, record, tip, target)))).flat();
+  const riding = await listCommits(base, borrowed, [target.commit, ...published]);
+  if (riding.length === 0) return;
+  const lacks = `${plural(riding.length, "commit")} that ${upstream.name}/${branch} lacks`;
+  throw new HarnessError("refused", `Session ${handleOf(record)} builds on ${lacks}:${commitLines(riding)}`, [
+    hint("Push them first", ["git", "push", upstream.name, record.baseBranch ?? branch]),
+    hint("Or merge into a branch that has them", publish(record, "--base"), "<branch>"),
+    hint("Or publish them too", publish(record, "--with-ancestors")),
+  ]);
+}
+
+/** `paths` are those of every commit to be pushed, since a file that a later one deletes leaves the machine too. */
+export async function refuseSecrets(
+  base: Checkout,
+  record: SessionRecord,
+  paths: RawPath[],
+  published: string[],
+): Promise<void> {
+  const suspects = paths.filter(isNamedLikeSecret);
+  if (suspects.length === 0) return;
+  const there = new Set((await Promise.all(published.map((commit) => filesOf(base, commit)))).flat());
+  const files = suspects.filter((path) => !there.has(path)).map(fromRaw);
+  if (files.length === 0) return;
+  const hints = [
+    hint("Take them out of the session", ["gz-ia", "drop", handleOf(record), "--", ...files]),
+    hint("If its commits still hold them, leave those out", publish(record, "--squash")),
+    hint("Or push them", publish(record, "--allow-secrets")),
+  ];
+  throw new HarnessError("refused", "These files are named like secrets, so nothing was pushed.", hints, files);
+}
+
+/** `drop` leaves the agent's commits as they are, and what it takes back ends up in a safety commit. */
+export async function refuseDropped(
+  record: SessionRecord,
+  { base, target }: Offer,
+  source: string,
+  unreviewed: RawPath[],
+): Promise<void> {
+  if (unreviewed.length === 0) return;
+  const saved = (await listCommits(base, [source], [target.commit])).filter(isSafetyCommit).map(({ id }) => id);
+  const files = (await pathsChangedBy(base, saved)).filter((path) => unreviewed.includes(path)).map(fromRaw);
+  if (files.length === 0) return;
+  const hints = [
+    hint("Leave those commits out", publish(record, "--squash")),
+    hint("Or push them", publish(record, "--allow-secrets")),
+  ];
+  const message = "These files were dropped from the session, but its commits still hold them, so nothing was pushed.";
+  throw new HarnessError("refused", message, hints, files);
+}

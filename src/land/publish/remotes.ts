@@ -1,0 +1,101 @@
+import { lastValue, readSettings } from "../../base/git/config.ts";
+import { listRemotes, remoteUrls } from "../../base/git/remotes.ts";
+import { HarnessError } from "../../base/model/error.ts";
+import { hint } from "../../base/model/hint.ts";
+import type { PublishSettings } from "../../base/model/publish.ts";
+import { listOf, printableLine } from "../../base/model/text.ts";
+import { loadConfig, requireTrust } from "../../core/config/load.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
+import { addressOf, forgeAt, withoutPassword } from "./address.ts";
+import type { Address, Forge } from "./forges/forge.ts";
+import { gitea } from "./forges/gitea.ts";
+import { github } from "./forges/github.ts";
+import { gitlab } from "./forges/gitlab.ts";
+
+const FORGES = { gitea, github, gitlab };
+
+export interface Remote {
+  name: string;
+  /** Where pushes go, fit to show. */
+  urls: string[];
+  /** What to fetch from to see what was pushed: the name, unless pushes go to another URL. */
+  pushedTo: string;
+  /** The repository that is fetched from, and the one that is pushed to. */
+  address: Address | null;
+  pushAddress: Address | null;
+  /** Null if it is none that we know. */
+  forge: Forge | null;
+}
+
+/** The repository's remotes, and what the user has said about them. */
+export interface Remotes {
+  all: Remote[];
+  settings: PublishSettings;
+  /** Git's `remote.pushDefault`, and the remote chosen with `gh repo set-default`. */
+  pushDefault: string | undefined;
+  ghDefault: string | undefined;
+}
+
+export async function readRemotes(context: Context): Promise<Remotes> {
+  const base = requireRepository(context);
+  const [config, names, git] = await Promise.all([
+    loadConfig(context.layout, context.env),
+    listRemotes(base),
+    readSettings(base),
+  ]);
+  requireTrust(config, "publish");
+  const settings = config.values.publish;
+  const describe = async (name: string): Promise<Remote> => {
+    const [[url = ""], urls] = await Promise.all([remoteUrls(base, name, "fetch"), remoteUrls(base, name, "push")]);
+    const [pushUrl = url] = urls;
+    // `insteadOf` may lead to a mirror on disk, and then only the URL as written names the forge.
+    const address = addressOf(url, settings.url) ?? addressOf(lastValue(git, `remote.${name}.url`) ?? "", settings.url);
+    const kind = address && (settings.forge ?? forgeAt(address));
+    return {
+      name,
+      urls: urls.map(withoutPassword),
+      pushedTo: pushUrl === url ? name : pushUrl,
+      address,
+      pushAddress: addressOf(pushUrl, settings.url) ?? address,
+      forge: address && kind && FORGES[kind](address, context.env),
+    };
+  };
+  return {
+    all: await Promise.all(names.map(describe)),
+    settings,
+    pushDefault: lastValue(git, "remote.pushdefault"),
+    ghDefault: names.find((name) => lastValue(git, `remote.${name}.gh-resolved`) === "base"),
+  };
+}
+
+export function remoteNamed({ all }: Remotes, name: string): Remote {
+  const remote = all.find((one) => one.name === name);
+  if (remote) return remote;
+  throw new HarnessError("usage", `This repository has no remote "${printableLine(name)}".`, [
+    all.length > 0
+      ? `It has: ${listOf(all.map((one) => one.name))}.`
+      : hint("Add one", ["git", "remote", "add", "origin"], "<url>"),
+  ]);
+}
+
+export function remoteToPushTo(remotes: Remotes, named?: string): Remote {
+  const [only, another] = remotes.all;
+  const usual = only && !another ? only.name : "origin";
+  return remoteNamed(remotes, named ?? remotes.settings.remote ?? remotes.pushDefault ?? usual);
+}
+
+/** The remote that takes pull requests and has the issues. As for `gh`, one named `upstream` makes the other a fork. */
+export function upstreamOf(remotes: Remotes, remote: Remote): Remote {
+  if (remotes.settings.upstream !== undefined) return remoteNamed(remotes, remotes.settings.upstream);
+  const parent = remotes.all.find(({ name }) => name === (remotes.ghDefault ?? "upstream"));
+  return parent?.address && parent.address.site === remote.address?.site ? parent : remote;
+}
+
+export const NAME_THE_FORGE = 'Name it in the config, under [publish]: forge = "github", "gitlab" or "gitea"';
+
+export function requireForge({ name, forge, address }: Remote): Forge {
+  if (forge) return forge;
+  throw new HarnessError("failed", `gz-ia cannot tell which forge the remote ${name} is on.`, [
+    address ? NAME_THE_FORGE : hint("Its URL names no repository on a forge", ["git", "remote", "--verbose"]),
+  ]);
+}

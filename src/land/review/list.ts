@@ -1,0 +1,85 @@
+import { availableParallelism } from "node:os";
+import pMap from "p-map";
+import { type Head, readHead } from "../../base/git/refs.ts";
+import { toHarnessError } from "../../base/model/error.ts";
+import type { SessionEvent } from "../../base/model/event.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { type DeletedSession, isActive, type Session, type Usage } from "../../base/model/session.ts";
+import type { Context } from "../../core/context/context.ts";
+import { checkOf, toDeletedSession, toSession } from "../../core/context/describe.ts";
+import { findSession } from "../../core/context/lookup.ts";
+import { isUnbuilt } from "../../core/context/present-state.ts";
+import { warnOf } from "../../core/context/warn.ts";
+import { noteSnapshot } from "../../core/store/checks.ts";
+import { readEvents } from "../../core/store/events.ts";
+import { hasOrder } from "../../core/store/order.ts";
+import { findRecord, scanRecords } from "../../core/store/records.ts";
+import { scanTrash } from "../../core/store/trash.ts";
+import { remembered } from "../../session/changes/remembered.ts";
+import { summarize } from "../../session/changes/summary.ts";
+
+export function hasWorktree(record: SessionRecord): boolean {
+  return record.isWorktree && record.state !== "no-changes" && !isUnbuilt(record);
+}
+
+async function caughtUp(context: Context, record: SessionRecord): Promise<SessionRecord> {
+  await (await import("../../runners/far/catch-up.ts")).catchUp(context, record).catch(() => {});
+  return findRecord(context.layout, record.id)?.record ?? record;
+}
+
+async function withChange(context: Context, known: SessionRecord, target: Head | null): Promise<Session> {
+  const record = known.runner && hasWorktree(known) && target ? await caughtUp(context, known) : known;
+  const session = toSession(context.layout, record);
+  if (!hasWorktree(record) || target === null) return session;
+  try {
+    const change = await summarize(context, record, target);
+    if (session.check) {
+      const snapshot = await remembered(context, record, target, "snapshot", async (seen) => seen.snapshot.id);
+      noteSnapshot(context.layout, record.id, snapshot);
+      session.check = checkOf(context.layout, record.id);
+    }
+    if (isActive(session)) return { ...session, change };
+    const unintegrated = session.state === "integrated" ? "done" : session.state;
+    return { ...session, state: change.merge === "integrated" ? "integrated" : unintegrated, change };
+  } catch (error) {
+    const { message, hints } = toHarnessError(error);
+    return { ...session, problem: [message, ...hints].join(" ") };
+  }
+}
+
+export async function describeSession(context: Context, record: SessionRecord): Promise<Session> {
+  return withChange(context, record, context.repository && (await readHead(context.repository)));
+}
+
+export async function listSessions(context: Context, changes: boolean): Promise<Session[]> {
+  const { records, problems } = scanRecords(context.layout);
+  for (const problem of problems.values()) warnOf(context, problem);
+  const listed = records.filter((record) => !isUnbuilt(record) || hasOrder(context.layout, record.id));
+  const target = changes && listed.length > 0 && context.repository ? await readHead(context.repository) : null;
+  return pMap(listed, (record) => withChange(context, record, target), { concurrency: availableParallelism() + 1 });
+}
+
+export async function showSession(context: Context, handle: string): Promise<Session> {
+  const record = findSession(context, handle);
+  return {
+    ...(await describeSession(context, record)),
+    usage: totalUsage(readEvents(context.layout, record.id).events),
+  };
+}
+
+export function listDeleted(context: Context): DeletedSession[] {
+  return scanTrash(context.layout, (problem) => warnOf(context, problem)).map((entry) =>
+    toDeletedSession(context.layout, entry),
+  );
+}
+
+export function totalUsage(events: SessionEvent[]): Usage {
+  const usage: Usage = { toolCalls: 0, refusals: 0, inputTokens: 0, outputTokens: 0, costUsd: 0 };
+  for (const event of events) {
+    if (event.type === "tool") usage.toolCalls++;
+    if (event.type === "refused") usage.refusals++;
+    if (event.type !== "usage") continue;
+    for (const total of ["inputTokens", "outputTokens", "costUsd"] as const) usage[total] += event[total];
+  }
+  return usage;
+}

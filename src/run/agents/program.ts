@@ -1,0 +1,257 @@
+import { join } from "node:path";
+import { worktreeGitDir } from "../../base/git/repository.ts";
+import { toHarnessError } from "../../base/model/error.ts";
+import { type Hint, hint, hintLines } from "../../base/model/hint.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { handleOf } from "../../base/model/session.ts";
+import { listOf, plural } from "../../base/model/text.ts";
+import type { Context } from "../../core/context/context.ts";
+import { sessionEnvironment } from "../../core/context/environment.ts";
+import { folderInSession } from "../../core/context/start-folder.ts";
+import { warnInSession } from "../../core/context/warn.ts";
+import type { AgentRun, ClientJson, Protocol, Tool, UsageCount } from "../../core/providers/adapter.ts";
+import { homeOf } from "../../core/providers/client.ts";
+import { hookVariables } from "../../core/providers/injection.ts";
+import { stateFolder } from "../../core/store/layout.ts";
+import { readRecord, updateRecord } from "../../core/store/records.ts";
+import { readRules } from "../../core/store/rules.ts";
+import { canHaveSandbox, inContainer } from "../../runners/container-hint.ts";
+import type { ProcessEnd, Program } from "../../runners/launch.ts";
+import { runnerOf } from "../../runners/runner-of.ts";
+import { stopSession } from "../../runners/stop.ts";
+import { readAgentFolder } from "./agent-folder.ts";
+import { briefingFor, folderNote } from "./briefing.ts";
+import { answerForSubagents } from "./client-worktrees.ts";
+import { requireGrants } from "./grants.ts";
+import { HookListener } from "./hooks.ts";
+import { type AgentJob, findRole, type Role } from "./job.ts";
+import { readClientOutput, readPlainOutput } from "./output.ts";
+import { childrenOf, commitLeftovers, lineageOf, warnOfRunningChildren } from "./subagents.ts";
+import { toolGuardFor } from "./tool-check.ts";
+import { limitRefusal, usableTools } from "./tool-limits.ts";
+import { Transcript } from "./transcript.ts";
+import type { Turn } from "./turns/turns.ts";
+import { keepUnanswered, withUnanswered } from "./turns/unanswered.ts";
+import { VendorWatch } from "./turns/vendor-watch.ts";
+
+/** A client that has run no hook by now is showing a question of its own, about trust or a login. */
+const FIRST_HOOK_MS = 20_000;
+
+interface Setting {
+  context: Context;
+  record: SessionRecord;
+  /** The session whose guards apply: its own, or that of the parent whose worktree it shares. */
+  host: SessionRecord;
+  job: AgentJob;
+  role: Role;
+  transcript: Transcript;
+  run: AgentRun;
+  /** Null for a chat, which a person watches over. */
+  turn: Turn | null;
+}
+
+type Talk = Pick<Program, "handlers" | "read" | "halt" | "conclude">;
+
+function warn({ context, record }: Setting, message: string, hints: Hint[]): void {
+  warnInSession(context, record.id, { message, hints });
+}
+
+/** Turns a job into the program that the supervisor runs. `shown` says whether a person is watching. */
+export async function agentProgram(
+  context: Context,
+  record: SessionRecord,
+  job: AgentJob,
+  shown: boolean,
+  turn: Turn | null,
+): Promise<Program> {
+  const { layout, repository } = context;
+  const lineage = lineageOf(context, record);
+  const rules = turn?.rules ?? readRules(layout, record.id);
+  const role = await findRole(context, { ...record, parent: lineage[1] ?? null, model: rules.model });
+  const { adapter, definition, limits, model, version } = role;
+  const host = { ...(lineage.find(({ isWorktree }) => isWorktree) ?? record), permission: record.permission };
+  const { folder, here } = readAgentFolder(layout, record.id);
+  const startsIn = here ? folder : "";
+  const env = {
+    ...sessionEnvironment(context, host),
+    GZ_IA_SESSION: record.id,
+    PWD: folderInSession(record, startsIn),
+  };
+  const instructions = [folderNote(folder, here), definition?.instructions].flatMap((text) => text || []);
+  // With no conversation to go on in, the agent has to be told the task again.
+  const task = turn?.feedback && adapter.protocol && record.conversationId ? null : job.prompt;
+  const asked = [task, turn?.feedback].filter(Boolean).join("\n\n") || null;
+  const prompt = turn && asked ? withUnanswered(layout, record.id, asked) : asked;
+  const costLeft = turn?.budget.left().cost ?? Infinity;
+  const run: AgentRun = {
+    ...job,
+    // A plain program has no other way to be given instructions.
+    prompt: adapter.protocol ? prompt : [...instructions, prompt ?? []].flat().join("\n\n") || null,
+    conversationId: record.conversationId,
+    permission: record.permission,
+    sandboxed: runnerOf(record).confines,
+    model,
+    maxTurns: definition?.maxTurns ?? null,
+    costLeftUsd: costLeft === Infinity ? null : costLeft,
+    version,
+    tools: usableTools(limits),
+    briefing: [briefingFor({ ...host, id: record.id, parentId: record.parentId }, layout.base), ...instructions].join(
+      "\n\n",
+    ),
+    base: layout.base,
+    cwd: record.path,
+    subfolder: folder,
+    startsIn,
+    gitFolders: repository && host.isWorktree ? [repository.commonDir, worktreeGitDir(repository, host.id)] : [],
+    folder: join(stateFolder(layout, record.id), "agent"),
+    env: context.env,
+  };
+  const { warning, grants = [], runningTotals = [], ...launch } = await adapter.prepare(run);
+  if (run.sandboxed) await requireGrants(context, adapter.title, grants);
+  for (const message of turn?.feedback ? [] : [role.warnings, warning ?? []].flat())
+    warnInSession(context, record.id, { message });
+  const show = (message: string) => shown && context.notify({ level: "output", message });
+  const transcript = new Transcript(layout, record.id, job.interactive ? null : show);
+  const setting = { context, record, host, job, role, transcript, run, turn };
+  const talk: Talk = adapter.protocol
+    ? converse(setting, adapter.protocol, runningTotals)
+    : { read: shown ? undefined : readPlainOutput(transcript) };
+  return {
+    ...launch,
+    ...talk,
+    label: [adapter.program],
+    folder: startsIn,
+    needs: { ...launch.needs, readable: [...launch.needs.readable, run.folder] },
+    env: { ...env, ...hookVariables(), ...launch.env },
+    async conclude(end, wasStopped) {
+      const judged = (await talk.conclude?.(end, wasStopped)) ?? end;
+      await wrapUp(setting, judged).catch((error) => warn(setting, toHarnessError(error).message, []));
+      return judged;
+    },
+  };
+}
+
+/** The parts of a program that listen to a known client. */
+function converse(setting: Setting, protocol: Protocol, runningTotals: UsageCount[]): Talk {
+  const { context, record, host, job, role, transcript, run, turn } = setting;
+  const { name } = role.adapter;
+  const guard = toolGuardFor(context, host);
+  const checkLimits = (tool: Tool) => limitRefusal(tool, role.limits, { root: record.path, home: homeOf(context.env) });
+  const halt = new AbortController();
+  const vendor =
+    turn &&
+    new VendorWatch(
+      turn,
+      () => halt.abort(),
+      (message) => warn(setting, message, []),
+    );
+  const listener = new HookListener(context, record, transcript, {
+    protocol,
+    guard,
+    checkLimits,
+    countsTokens: turn?.budget.countsTokens ?? false,
+    onReport: (report) => vendor?.hearHook(report) ?? null,
+    ...job,
+  });
+  if (job.interactive && job.prompt === null) listener.setState("waiting");
+  const silence = setTimeout(
+    () => job.interactive && !listener.hasHeard && listener.setState("waiting"),
+    FIRST_HOOK_MS,
+  ).unref();
+
+  let wasUnguarded = false;
+  let hasWarned = false;
+  const checkGuard = (isRunning: boolean) => {
+    if (listener.hasHeard || hasWarned) return;
+    hasWarned = true;
+    // Nothing else would stand between an autonomous agent and any call that it likes.
+    wasUnguarded = isRunning && record.permission === "autonomous";
+    if (wasUnguarded) halt.abort();
+    const outcome = wasUnguarded ? "this autonomous run was stopped" : "the tool guard checked none of its calls";
+    warn(setting, `${name} never ran gz-ia's hook, so ${outcome}.`, [
+      hint("Its settings may have turned hooks off, or its version may be too old. Check your checkout", [
+        "git",
+        "status",
+      ]),
+    ]);
+  };
+  const readLine = protocol.outputReader();
+  const onLine = (line: ClientJson) => {
+    const report = readLine(line);
+    if (report.isPastFirstHook || (report.events?.length && !report.error)) checkGuard(true);
+    listener.noteConversation(report.conversationId);
+    transcript.take(report, runningTotals);
+    vendor?.hearOutput(report);
+  };
+  const onErrorLine = (line: string) => vendor?.hearTrouble(protocol.readErrorLine?.(line) ?? {});
+  return {
+    read: job.interactive ? undefined : readClientOutput(transcript, onLine, onErrorLine),
+    halt: halt.signal,
+    handlers: {
+      async hook(input: ClientJson) {
+        const own = await answerForSubagents(context, role.adapter, record, run.briefing, input);
+        return own === undefined ? listener.answer(input) : own;
+      },
+      mcp: (call, signal) => context.services.callTool(context, record.id, call, signal),
+    },
+    async conclude(end, wasStopped) {
+      clearTimeout(silence);
+      await listener.close();
+      const { setback, lastRetry } = vendor?.close() ?? {};
+      const hasFailed = lastRetry !== undefined || transcript.error !== null || end.status !== 0;
+      if (vendor) await noteWhatWasHeard(setting, setback !== undefined && !vendor.wasAnswered && hasFailed);
+      if (wasUnguarded) return { ...end, status: 1, signal: null };
+      if (turn?.watchdog.reason) return end;
+      if (setback && hasFailed) {
+        transcript.error = lastRetry ?? transcript.error ?? transcript.lastErrorOutput();
+        warn(setting, `${name} failed: ${transcript.error}`, []);
+        return { ...end, status: 1, signal: lastRetry ? null : end.signal, setback };
+      }
+      if (end.status === 0) checkGuard(false);
+      const isStopped = end.timedOut || end.signal !== null || wasStopped;
+      if (job.interactive || isStopped || (transcript.error === null && end.status === 0)) return end;
+      warn(
+        setting,
+        `${name} failed: ${transcript.error ?? (transcript.lastErrorOutput() || `exit status ${end.status}`)}`,
+        [hint("Try again", ["gz-ia", "resume", handleOf(record), "-i"], "<prompt>")],
+      );
+      // Some clients exit with 0 after an API error.
+      return { ...end, status: end.status || 1 };
+    },
+  };
+}
+
+async function noteWhatWasHeard({ context, record, role, run }: Setting, wasTurnedAway: boolean): Promise<void> {
+  const { layout } = context;
+  const hasConversation = readRecord(layout, record.id).conversationId !== null;
+  const isLost = wasTurnedAway && (role.adapter.protocol?.forgetsUnanswered || !hasConversation);
+  keepUnanswered(layout, record.id, isLost ? run.prompt : null);
+  if (isLost) await updateRecord(layout, record.id, { conversationId: run.conversationId });
+}
+
+function waysToAllow(record: SessionRecord): string[] {
+  const resume = (flags: string): string => `gz-ia resume ${handleOf(record)} ${flags} -i "Go on"`;
+  if (record.permission === "readonly") return [`Allow edits: ${resume("--perm supervised")}`];
+  if (!canHaveSandbox()) return hintLines([inContainer("Allow everything, in a new session", "--perm", "autonomous")]);
+  return [
+    ...(runnerOf(record).confines ? [] : [`Allow shell commands, in the sandbox: ${resume("--sandbox")}`]),
+    `Allow everything, in the sandbox: ${resume("--perm autonomous")}`,
+  ];
+}
+
+async function wrapUp(setting: Setting, end: ProcessEnd): Promise<void> {
+  const { context, record, job, transcript } = setting;
+  const { denied, error, finalMessage } = transcript;
+  if (denied.length > 0) {
+    warn(
+      setting,
+      `${plural(denied.length, "call")} needed approval and had nobody to give it: ${listOf([...new Set(denied)])}`,
+      waysToAllow(record),
+    );
+  }
+  if (!job.interactive) await updateRecord(context.layout, record.id, { finalMessage: finalMessage ?? error });
+  // Whatever stops a headless run stops its subagents too.
+  if (end.timedOut) await Promise.all(childrenOf(context, record.id).map((child) => stopSession(context, child)));
+  else if (!setting.turn?.watchdog.reason) warnOfRunningChildren(context, record);
+  if (!job.interactive) await commitLeftovers(context, record.id);
+}

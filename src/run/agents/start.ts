@@ -1,0 +1,167 @@
+import { HarnessError } from "../../base/model/error.ts";
+import { hint } from "../../base/model/hint.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { flagsOf, RAISING_FLAGS } from "../../base/model/rules.ts";
+import { handleOf, PERMISSIONS } from "../../base/model/session.ts";
+import type { AgentOptions, LaunchOptions, ResumeOptions, RunResult, RunRules } from "../../base/model/start.ts";
+import { plural } from "../../base/model/text.ts";
+import { requireTmux } from "../../base/system/tmux.ts";
+import { loadConfig } from "../../core/config/load.ts";
+import { checkPrompt } from "../../core/config/prompt.ts";
+import { callingRecord, callingSession, requireHuman, requireMayChange } from "../../core/context/caller.ts";
+import type { Context } from "../../core/context/context.ts";
+import { findSession } from "../../core/context/lookup.ts";
+import { requireNoJob } from "../../core/context/present-state.ts";
+import { currentFolder } from "../../core/context/start-folder.ts";
+import { updateRecord } from "../../core/store/records.ts";
+import { readRules, rulesAmong } from "../../core/store/rules.ts";
+import { saveWholeTask } from "../../core/store/task.ts";
+import { runnerOf } from "../../runners/runner-of.ts";
+import type { SessionRequest } from "../../session/manage/create/plan.ts";
+import { chooseRunner } from "../../session/manage/create/runner.ts";
+import { planCheck } from "../../session/manage/rules.ts";
+import { requireNoAgent } from "../supervisor/supervise.ts";
+import { readAgentFolder, saveAgentFolder } from "./agent-folder.ts";
+import { type AgentJob, findRole, requireEnforceable, requireMeasurable } from "./job.ts";
+import { lineageOf, withAgentSession } from "./subagents.ts";
+import { Budget, spendingOf } from "./turns/budget.ts";
+import { forgetProgress } from "./turns/progress.ts";
+
+function checkJob(
+  context: Context,
+  prompt: string | undefined,
+  interactive: boolean,
+  { background }: LaunchOptions,
+): AgentJob {
+  if (interactive && background) requireTmux(context.env);
+  if (prompt !== undefined) return { prompt: checkPrompt(prompt), interactive };
+  if (interactive) return { prompt: null, interactive };
+  throw new HarnessError("usage", "A headless agent needs a prompt.", [
+    'Give it one with -i "<task>", or talk to it: gz-ia chat',
+  ]);
+}
+
+function launch(context: Context, id: string, agent: AgentJob, options: LaunchOptions & RunRules): Promise<RunResult> {
+  return context.services.launch(context, { kind: "agent", id, agent, timeoutMs: options.timeoutMs }, options);
+}
+
+/** Refuses whatever cannot work, before a session is made or queued. */
+export async function planAgent(
+  context: Context,
+  given: AgentOptions,
+): Promise<{ job: AgentJob; request: SessionRequest & RunRules & { parent: SessionRecord | null } }> {
+  const { review } = given;
+  const options =
+    review === undefined ? given : await (await import("./reviewer.ts")).asReviewer(context, review, given);
+  const job = checkJob(context, options.prompt, options.interactive ?? false, options);
+  const parent = callingRecord(context);
+  const { provider = null, agent = null, model } = options;
+  const runner = chooseRunner(await loadConfig(context.layout, context.env), options, parent, context.env);
+  const role = await findRole(context, { provider, agent, parent, model, runner });
+  requireEnforceable(role, parent?.permission === "readonly" ? parent : options);
+  requireMeasurable(context, role, options, parent);
+  const isolation = options.isolation ?? role.definition?.isolation ?? undefined;
+  const request = {
+    ...options,
+    ...(await planCheck(context, options, { hasWorktree: isolation !== "none" })),
+    description: options.description ?? options.prompt,
+    isolation,
+    provider: role.adapter.name,
+    parent,
+  };
+  return { job, request };
+}
+
+/** Runs an agent in a new session. Called from a session, the new one is its subagent. */
+export async function runAgent(context: Context, options: AgentOptions): Promise<RunResult> {
+  const { job, request } = await planAgent(context, options);
+  const { parent } = request;
+  return withAgentSession(context, request, (record) => {
+    const { id, isWorktree } = record;
+    saveWholeTask(context.layout, record, job.prompt);
+    const { here = false } = options;
+    const folder = parent && !here ? readAgentFolder(context.layout, parent.id).folder : currentFolder(context);
+    if (isWorktree) saveAgentFolder(context.layout, id, { folder, here });
+    return launch(context, id, job, { ...options, check: request.check });
+  });
+}
+
+/** A resumed session may be given other permissions, and a sandbox, but never loses the sandbox that it has. */
+async function confinementOnResume(
+  context: Context,
+  record: SessionRecord,
+  options: ResumeOptions,
+): Promise<Partial<SessionRecord>> {
+  const permission = options.permission ?? record.permission;
+  const limits = [callingRecord(context) ?? [], lineageOf(context, record).slice(1)].flat();
+  const stricter = limits.find((limit) => PERMISSIONS.indexOf(limit.permission) < PERMISSIONS.indexOf(permission));
+  if (stricter && permission !== record.permission) {
+    throw new HarnessError(
+      "refused",
+      `Session ${handleOf(stricter)} is ${stricter.permission}, so this one cannot be ${permission}.`,
+      ["Leave out --perm."],
+    );
+  }
+  const isConfined = runnerOf(record).confines;
+  if (isConfined && options.sandbox === false) {
+    throw new HarnessError("refused", "A session that ran in the sandbox stays in it.", ["Leave out --no-sandbox."]);
+  }
+  const wantsSandbox = options.sandbox ?? (permission === "autonomous" && record.permission !== permission);
+  if (wantsSandbox && !isConfined) {
+    if (!record.isWorktree) {
+      throw new HarnessError("no-sandbox", "The sandbox needs a worktree, and this session has none.", [
+        "Run unprotected: --no-sandbox",
+      ]);
+    }
+    const moved = { ...record, sandboxed: true };
+    await runnerOf(moved).probe(context, moved);
+    const { values } = await loadConfig(context.layout, context.env);
+    return { permission, sandboxed: true, network: values.sandbox.network };
+  }
+  return { permission };
+}
+
+async function rulesOnResume(
+  context: Context,
+  record: SessionRecord,
+  options: RunRules,
+  { interactive }: AgentJob,
+): Promise<RunRules> {
+  const [flag] = flagsOf(options);
+  if (flag && callingSession(context) === record.id) requireHuman(context, `resume ${flag}`);
+  const saved = readRules(context.layout, record.id);
+  const planned = await planCheck(context, options, { hasWorktree: record.isWorktree, saved });
+  const rules = { ...rulesAmong(options), ...planned };
+  const spent = interactive ? null : new Budget(context, record, { ...saved, ...rules }).usedUp();
+  if (spent === null) return rules;
+  const { cost, tokens } = spendingOf(context, record.id);
+  const total = spent === "cost" ? `$${cost.toFixed(2)}` : plural(tokens, "token");
+  throw new HarnessError("refused", `Session ${handleOf(record)} has spent ${total}, and its budget is used up.`, [
+    hint("Raise it", ["gz-ia", "resume", handleOf(record), "-i", "Go on"], RAISING_FLAGS[spent]),
+  ]);
+}
+
+export async function resumeAgent(context: Context, handle: string, options: ResumeOptions): Promise<RunResult> {
+  const record = findSession(context, handle);
+  requireMayChange(context, record);
+  if (record.provider === null) {
+    throw new HarnessError(
+      "usage",
+      `Session ${handleOf(record)} has had no agent, so there is no conversation to continue.`,
+      [hint("Run a command in it", ["gz-ia", "exec", handleOf(record), "--"], "<command>")],
+    );
+  }
+  requireNoAgent(context, record);
+  const job = checkJob(context, options.prompt, options.prompt === undefined, options);
+  const parent = lineageOf(context, record)[1] ?? null;
+  const role = await findRole(context, { ...record, parent, model: options.model });
+  requireMeasurable(context, role, { ...options, interactive: job.interactive }, parent);
+  const rules = await rulesOnResume(context, record, options, job);
+  const confinement = await confinementOnResume(context, record, options);
+  requireEnforceable(role, confinement);
+  // Or else the job that is waiting would run with these permissions.
+  requireNoJob(context.layout, record);
+  await updateRecord(context.layout, record.id, confinement);
+  forgetProgress(context.layout, record.id);
+  return launch(context, record.id, job, { ...options, ...rules });
+}

@@ -1,0 +1,216 @@
+import { now } from "../../../base/model/clock.ts";
+import { exitStatusOf, toHarnessError } from "../../../base/model/error.ts";
+import { type Hint, hint } from "../../../base/model/hint.ts";
+import type { SessionRecord } from "../../../base/model/record.ts";
+import { DEFAULT_ATTEMPTS, isChecked, RAISING_FLAGS } from "../../../base/model/rules.ts";
+import { handleOf } from "../../../base/model/session.ts";
+import type { RunResult, RunRules } from "../../../base/model/start.ts";
+import { STOP_WORDS } from "../../../base/model/stop-words.ts";
+import { plural } from "../../../base/model/text.ts";
+import type { Context } from "../../../core/context/context.ts";
+import { warnInSession } from "../../../core/context/warn.ts";
+import { CLIENTS } from "../../../core/providers/clients.ts";
+import { readSavedCheck, saveCheck } from "../../../core/store/checks.ts";
+import { noteEnding } from "../../../core/store/ending.ts";
+import { readRecord } from "../../../core/store/records.ts";
+import { readRules, replaceRules } from "../../../core/store/rules.ts";
+import { isStopRequested, type Run } from "../../../core/store/runs.ts";
+import type { ProcessEnd, Program } from "../../../runners/launch.ts";
+import { runnerOf } from "../../../runners/runner-of.ts";
+import { stopSession } from "../../../runners/stop.ts";
+import { holdForLimit, holdForLogin, pauseRun } from "../../supervisor/hold.ts";
+import { announce, runProgram, type Supervision, superviseWork } from "../../supervisor/supervise.ts";
+import { childrenOf } from "../subagents.ts";
+import { Budget } from "./budget.ts";
+import type { Failure } from "./check-turn.ts";
+import { nextStep, type Step, type TurnFacts } from "./next-step.ts";
+import { forgetProgress, type Progress, readProgress, saveProgress } from "./progress.ts";
+import { Watchdog } from "./watchdog.ts";
+
+/** What one start of the agent is given. */
+export interface Turn {
+  rules: RunRules;
+  budget: Budget;
+  watchdog: Watchdog;
+  /** How the last turn's work failed its check. */
+  feedback: string | null;
+  /** Called at each tool call. */
+  onProgress(): void;
+}
+
+export interface Work extends Omit<Supervision, "main"> {
+  programFor(record: SessionRecord, turn: Turn): Program | Promise<Program>;
+  /** A plain command cannot be told anything, so it has one turn. */
+  takesFeedback: boolean;
+  background: boolean;
+}
+
+interface Outcome {
+  step: Step;
+  end: ProcessEnd;
+  failure: Failure | null;
+}
+
+/** Runs a session's own agent or command under its rules, turn after turn, for as long as `nextStep` says. */
+export function superviseTurns(context: Context, id: string, work: Work): Promise<RunResult> {
+  const { layout } = context;
+  return superviseWork(context, id, true, async (record, run, baselineNoted) => {
+    const rules = readRules(layout, id);
+    const watchdog = new Watchdog(context, run, rules, work.timeoutMs);
+    const progress = readProgress(layout, id);
+    const onProgress = (): void => {
+      progress.pauses = 0;
+    };
+    const turn: Turn = { rules, watchdog, budget: new Budget(context, record, rules), feedback: null, onProgress };
+    try {
+      for (;;) {
+        const outcome = await takeTurn(context, { ...work, run, baselineNoted }, turn, progress);
+        if (outcome.step.next !== "send-back") return await endRun(context, readRecord(layout, id), outcome, progress);
+        const message = `${outcome.failure?.message}\nThat goes back to the agent, for attempt ${++progress.attempt}.`;
+        context.notify({ level: "info", message });
+        saveProgress(layout, id, progress);
+        turn.feedback = outcome.failure?.feedback ?? null;
+      }
+    } finally {
+      watchdog.close();
+    }
+  });
+}
+
+async function takeTurn(
+  context: Context,
+  work: Work & { run: Run; baselineNoted: Promise<void> },
+  turn: Turn,
+  progress: Progress,
+): Promise<Outcome> {
+  const { layout } = context;
+  const { run, stdio = "log" } = work;
+  const { rules, watchdog, budget } = turn;
+  const record = readRecord(layout, run.id);
+  const spent = budget.usedUp();
+  if (spent)
+    return { step: { next: "stop", reason: spent }, end: { status: 1, signal: null, timedOut: false }, failure: null };
+
+  const program = await work.programFor(record, turn);
+  if (turn.feedback === null) announce(context, record, program.handlers !== undefined);
+  const checkBefore = readSavedCheck(layout, run.id);
+  const end = await runProgram(
+    context,
+    record,
+    run,
+    {
+      ...program,
+      halt: program.halt ?? watchdog.halt,
+      onOutput: rules.idleTimeoutMs === undefined ? undefined : () => watchdog.noteActivity(),
+      conclude(...ending) {
+        watchdog.noteTurnEnded();
+        return program.conclude?.(...ending) ?? Promise.resolve(ending[0]);
+      },
+    },
+    {
+      main: true,
+      stdio,
+      timeoutMs: watchdog.timeLeftMs(),
+      notBefore: work.baselineNoted,
+      onStart() {
+        watchdog.noteTurnStarted();
+        if (turn.feedback === null) work.onStart?.();
+      },
+    },
+  );
+  // Outside the sandbox an agent can reach these files, so whatever it wrote there is undone.
+  saveCheck(layout, run.id, checkBefore);
+  replaceRules(layout, run.id, rules);
+
+  let cutShort: TurnFacts["cutShort"] = end.timedOut ? "timeout" : watchdog.reason;
+  if (isStopRequested(layout, run.key)) cutShort ??= "killed";
+  if (runnerOf(record).wasSignalled(end)) cutShort ??= "signal";
+  const facts: TurnFacts = {
+    cutShort,
+    status: end.status,
+    setback: end.setback ?? null,
+    overBudget: budget.usedUp(),
+    check: isChecked(rules) ? "due" : "none",
+    attempts: work.takesFeedback ? (rules.attempts ?? DEFAULT_ATTEMPTS) : 1,
+    onLimit: rules.onLimit ?? (work.background ? "wait" : "fail"),
+    ...progress,
+    // A client's times are by the system's clock.
+    now: Date.now(),
+  };
+  const step = nextStep(facts);
+  if (step.next !== "check") return { step, end, failure: null };
+
+  const { checkTurn } = await import("./check-turn.ts");
+  const shown = stdio !== "log";
+  const failure = await checkTurn(context, run.id, { rules, attempt: progress.attempt, watchdog, shown }).catch(
+    (error) => {
+      if (toHarnessError(error).code !== "interrupted") throw error;
+      // Nobody presses Ctrl-C in the background: this is a shutdown, unless `kill` asked for it.
+      watchdog.stop(work.background && !isStopRequested(layout, run.key) ? "interrupted" : "killed");
+      return null;
+    },
+  );
+  const after = nextStep({ ...facts, cutShort: watchdog.reason, check: failure ? "failed" : "passed" });
+  return { step: after, end: watchdog.reason ? { ...end, status: exitStatusOf("interrupted") } : end, failure };
+}
+
+/** Carries out the last step, and gives the run's exit status. */
+async function endRun(
+  context: Context,
+  record: SessionRecord,
+  { step, end, failure }: Outcome,
+  progress: Progress,
+): Promise<ProcessEnd> {
+  const { layout } = context;
+  const { id, provider } = record;
+  const warn = (message: string, ...hints: Hint[]): void => warnInSession(context, id, { message, hints });
+  // With no conversation to go on in, the prompt is all that the agent hears.
+  const prompt = record.conversationId === null ? "<task>" : "Go on";
+  const goOn = (purpose: string, rest = ""): Hint[] =>
+    provider === null ? [] : [hint(purpose, ["gz-ia", "resume", handleOf(record), "-i", prompt], rest || undefined)];
+  const client = CLIENTS.find(({ name }) => name === provider);
+  forgetProgress(layout, id);
+
+  switch (step.next) {
+    case "give-up":
+      warn(
+        provider === null ? `${failure?.message}` : `After ${plural(progress.attempt, "attempt")}: ${failure?.message}`,
+        hint("Run it again, to see why", ["gz-ia", "check", handleOf(record)]),
+        ...goOn("Give the agent more attempts"),
+      );
+      return { ...end, status: exitStatusOf("check-failed") };
+    case "log-in":
+      await holdForLogin(context, record, client?.login ?? "");
+      warn(`${client?.title} is not logged in, or its login was refused.`, client?.login ?? "", ...goOn("Then"));
+      return end;
+    case "pause":
+      saveProgress(layout, id, { ...progress, pauses: progress.pauses + 1 });
+      await pauseRun(context, record, step.until - Date.now() + now());
+      warn(
+        `${client?.title} is at a usage limit. The session is paused until ${new Date(step.until).toLocaleString()}.`,
+      );
+      return end;
+    case "fail-at-limit":
+      await holdForLimit(context, record, step.until - Date.now() + now());
+      warn(`${client?.title} is at a usage limit.`, ...goOn("Go on by itself once that ends", "-b --on-limit wait"));
+      return end;
+    case "stop": {
+      const { reason } = step;
+      if (reason === "signal") return end;
+      if (reason === "killed" || reason === "interrupted") {
+        noteEnding(layout, id, { stopReason: reason });
+        return end;
+      }
+      await Promise.all(childrenOf(context, id).map((child) => stopSession(context, child)));
+      if (reason === "timeout") return { ...end, timedOut: true };
+      noteEnding(layout, id, { stopReason: reason });
+      warn(
+        `The session was stopped, ${STOP_WORDS[reason]}. Its work is kept.`,
+        ...goOn("Allow it more", RAISING_FLAGS[reason]),
+      );
+      return { ...end, status: reason === "idle" ? exitStatusOf("timeout") : 1 };
+    }
+    default:
+      return end;
+  }
+}

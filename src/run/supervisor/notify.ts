@@ -1,0 +1,75 @@
+import { join } from "node:path";
+import { HarnessError, toHarnessError } from "../../base/model/error.ts";
+import { exists, randomId, removeTree, writeAtomically } from "../../base/system/files.ts";
+import { ended, start } from "../../base/system/spawn.ts";
+import { stopFamily } from "../../base/system/stop.ts";
+import { loadConfig, requireTrust } from "../../core/config/load.ts";
+import type { Context } from "../../core/context/context.ts";
+import { toSession } from "../../core/context/describe.ts";
+import { warnInSession } from "../../core/context/warn.ts";
+import type { Layout } from "../../core/store/layout.ts";
+import { findRecord } from "../../core/store/records.ts";
+import { listRuns, liveRuns } from "../../core/store/runs.ts";
+import { keptTickets, queueFolder, type Ticket, withQueueLock } from "../../core/store/tickets.ts";
+
+const TIME_LIMIT_MS = 30_000;
+
+/** There from when a job is handed in until `queue-empty` has been sent, so that it is sent once. */
+const busyMark = (layout: Layout): string => join(queueFolder(layout), "busy");
+
+export function markBusy(layout: Layout): void {
+  if (!exists(busyMark(layout))) writeAtomically(busyMark(layout), "");
+}
+
+/** Chats that are not waiting for input, and agents that have outlived their supervisor or their ticket. */
+export function agentsWithoutTicket(layout: Layout, tickets: Ticket[]): number {
+  const counted = new Set(tickets.filter(({ phase }) => phase !== "waiting").map(({ id }) => id));
+  const ids = new Set(listRuns(layout).flatMap(({ id, main }) => (main && !counted.has(id) ? id : [])));
+  return [...ids].filter((id) => {
+    const record = findRecord(layout, id)?.record;
+    return !record?.parentId && record?.state !== "waiting" && liveRuns(layout, id).some(({ main }) => main);
+  }).length;
+}
+
+async function runCommand({ layout, env }: Context, command: string, event: object): Promise<void> {
+  const family = { variable: "GZ_IA_OPERATION", value: randomId(), roots: [] };
+  const launch = { argv: ["/bin/sh", "-c", command], cwd: layout.base, env: { ...env, GZ_IA_OPERATION: family.value } };
+  const child = start(launch, ["pipe", "ignore", "ignore"]);
+  child.stdin?.on("error", () => {}).end(`${JSON.stringify(event)}\n`);
+  const timer = setTimeout(() => stopFamily(family).catch(() => child.kill("SIGKILL")), TIME_LIMIT_MS);
+  const { status } = await ended(child).finally(() => clearTimeout(timer));
+  if (status !== 0) throw new HarnessError("failed", `it ended with status ${status}.`);
+}
+
+/** Runs the config's `notify`. Its failure is a warning and no more. A subagent's news is for its parent. */
+export async function notifyDeveloper(
+  context: Context,
+  type: "needs-input" | "paused" | "ended" | "queue-empty",
+  id: string,
+): Promise<void> {
+  const { layout } = context;
+  try {
+    const config = await loadConfig(layout, context.env);
+    if (config.values.notify === null) return;
+    const record = findRecord(layout, id)?.record;
+    if (type !== "queue-empty" && (!record || record.parentId !== null)) return;
+    requireTrust(config, "notify");
+    await runCommand(context, config.values.notify, { type, session: record ? toSession(layout, record) : null });
+  } catch (error) {
+    const { message, advice } = toHarnessError(error);
+    warnInSession(context, id, { message: `The notify command was not told "${type}": ${message}`, hints: advice });
+  }
+}
+
+/** Call once the session's ticket and run have gone. */
+export async function announceEnd(context: Context, id: string): Promise<void> {
+  const { layout } = context;
+  await notifyDeveloper(context, "ended", id);
+  if (!exists(busyMark(layout))) return;
+  const isLast = await withQueueLock(layout, () => {
+    if (!exists(busyMark(layout)) || keptTickets(layout).length + agentsWithoutTicket(layout, []) > 0) return false;
+    removeTree(busyMark(layout));
+    return true;
+  });
+  if (isLast) await notifyDeveloper(context, "queue-empty", id);
+}

@@ -1,0 +1,155 @@
+import { readSettings, type Setting } from "../../base/git/config.ts";
+import { lockReason, setLockReason } from "../../base/git/worktrees.ts";
+import { HarnessError } from "../../base/model/error.ts";
+import { hint } from "../../base/model/hint.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { handleOf } from "../../base/model/session.ts";
+import type { LaunchOptions, RunResult } from "../../base/model/start.ts";
+import { writeJson } from "../../base/system/files.ts";
+import { stopFamily } from "../../base/system/stop.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
+import { ensureGuard } from "../../core/context/guard.ts";
+import { withSessionLock } from "../../core/context/locks.ts";
+import { noteBaseline } from "../../core/guard/git/baseline.ts";
+import { noteEnding } from "../../core/store/ending.ts";
+import { appendEvent } from "../../core/store/events.ts";
+import { baselineRef } from "../../core/store/layout.ts";
+import { readLink } from "../../core/store/links.ts";
+import { readRecord, updateRecord } from "../../core/store/records.ts";
+import { beginRun, forgetRun, isStopRequested, liveRuns, type Run, runFile, saveRun } from "../../core/store/runs.ts";
+import { type ProcessEnd, type Program, runProcess } from "../../runners/launch.ts";
+import { runnerOf } from "../../runners/runner-of.ts";
+import { requireWorktree } from "../../session/worktree/inspect.ts";
+import { finishRun, LOCK_REASON } from "./finish.ts";
+
+export interface Supervision extends Pick<LaunchOptions, "stdio" | "timeoutMs"> {
+  /** The session's own command or agent, as against an `exec` beside it. Only that one cleans up an unchanged session. */
+  main: boolean;
+  onStart?(): void;
+}
+
+/** Runs a program in a session from start to end: this process is its supervisor. */
+export function supervise(
+  context: Context,
+  id: string,
+  /** A function is called once the worktree is in place. */
+  source: Program | ((record: SessionRecord) => Promise<Program>),
+  options: Supervision,
+): Promise<RunResult> {
+  return superviseWork(context, id, options.main, async (record, run, baselineNoted) => {
+    const program = typeof source === "function" ? await source(record) : source;
+    announce(context, record, program.handlers !== undefined);
+    return runProgram(context, record, run, program, { ...options, notBefore: baselineNoted });
+  });
+}
+
+/** One process of a run, from its start to its own judgement of how it ended. */
+export async function runProgram(
+  context: Context,
+  record: SessionRecord,
+  run: Run,
+  program: Program,
+  options: Supervision & { notBefore: Promise<void> },
+): Promise<ProcessEnd> {
+  const { layout } = context;
+  appendEvent(layout, run.id, { type: "started", command: program.label ?? program.argv, sandboxed: record.sandboxed });
+  const end = await runProcess(context, record, program, {
+    stdio: options.stdio ?? "log",
+    timeoutMs: options.timeoutMs,
+    key: run.key,
+    notBefore: options.notBefore,
+    onStart(child) {
+      saveRun(layout, { ...run, child });
+      options.onStart?.();
+      return isStopRequested(layout, run.key);
+    },
+  });
+  if (options.main) await stopLeftovers(context, record, run, program);
+  return (await program.conclude?.(end, isStopRequested(layout, run.key))) ?? end;
+}
+
+/** A background job would go on writing to a session that is said to be done. A sandbox takes its own along as it ends. */
+async function stopLeftovers(context: Context, record: SessionRecord, { key }: Run, program: Program): Promise<void> {
+  if (runnerOf(record).hasPrivateGit || !record.isWorktree) return;
+  const hadAny = await stopFamily({ variable: "GZ_IA_RUN", value: key, roots: [] });
+  // A client's own helpers often outlast it by a moment, which is not worth a word.
+  if (hadAny && !program.handlers)
+    context.notify({ level: "info", message: "Stopped the jobs that it left in the background." });
+}
+
+/**
+ * Holds a session, guarded and marked as running, for as long as `work` takes, and then cleans up after it.
+ * `work` can make its preparations while the baseline is noted, but must start nothing before that is done.
+ */
+export async function superviseWork(
+  context: Context,
+  id: string,
+  main: boolean,
+  work: (record: SessionRecord, run: Run, baselineNoted: Promise<void>) => Promise<ProcessEnd>,
+): Promise<RunResult> {
+  const { run, lock } = beginRun(context.layout, id, main);
+  try {
+    const { record, settings } = await withSessionLock(context, id, () => prepare(context, run));
+    const baselineNoted = settings ? saveBaseline(context, run, settings) : Promise.resolve();
+    const baselineSettled = baselineNoted.catch(() => {});
+    const end = await work(record, run, baselineNoted).catch(async (error) => {
+      await baselineSettled;
+      await finishRun(context, run, record, { status: 1, signal: null, timedOut: false });
+      throw error;
+    });
+    return await finishRun(context, run, record, end);
+  } finally {
+    forgetRun(context.layout, run.key);
+    lock.release();
+  }
+}
+
+/** A session has one agent at a time. `ownKey` is the caller's own run. */
+export function requireNoAgent({ layout }: Context, record: SessionRecord, ownKey?: string): void {
+  if (!liveRuns(layout, record.id).some(({ main, key }) => main && key !== ownKey)) return;
+  const handle = handleOf(record);
+  throw new HarnessError("refused", `The agent of session ${handle} is still running.`, [
+    hint("Wait for it", ["gz-ia", "wait", handle]),
+    hint("Or stop it", ["gz-ia", "kill", handle]),
+  ]);
+}
+
+/** Also gives the base's git settings, if the session has a worktree. */
+async function prepare(context: Context, run: Run): Promise<{ record: SessionRecord; settings: Setting[] | null }> {
+  const { layout, repository } = context;
+  let record = readRecord(layout, run.id);
+  let settings: Setting[] | null = null;
+  if (run.main) requireNoAgent(context, record, run.key);
+  if (repository && record.isWorktree) {
+    if (record.state === "no-changes")
+      record = await (await import("../../session/manage/remove/restore.ts")).restoreLocked(context, run.id);
+    const { gitDir } = requireWorktree(context, record);
+    settings = await readSettings(repository);
+    await ensureGuard(context, record, settings);
+    // A job that is only being followed again needs nothing of its runner, which may be out of reach.
+    if (record.runner && !(run.main && readLink(layout, run.id)?.run))
+      await (await import("../../session/manage/create/far-session.ts")).ensureFarSession(context, record);
+    if (lockReason(gitDir) === null) setLockReason(gitDir, LOCK_REASON);
+  }
+  if (run.main) noteEnding(layout, run.id, { stopReason: null, resumeAt: null });
+  return { record: await updateRecord(layout, run.id, run.main ? { state: "working", exitCode: null } : {}), settings };
+}
+
+async function saveBaseline(context: Context, { key }: Run, settings: Setting[]): Promise<void> {
+  const baseline = await noteBaseline(requireRepository(context), settings, baselineRef(key));
+  writeJson(runFile(context.layout, key, "baseline"), baseline);
+}
+
+export function announce(context: Context, record: SessionRecord, hasToolGuard: boolean): void {
+  if (!record.isWorktree) return;
+  const network = Array.isArray(record.network) ? record.network.join(",") : record.network;
+  const protections = [
+    "git guard",
+    ...(hasToolGuard ? ["tool guard"] : []),
+    runnerOf(record).confines ? `sandbox (network: ${network})` : "no sandbox",
+  ];
+  context.notify({
+    level: "info",
+    message: `Session ${handleOf(record)} on ${record.branch}${record.runner ? `, runner ${record.runner.name}` : ""}: ${protections.join(", ")}.`,
+  });
+}

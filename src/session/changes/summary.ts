@@ -1,0 +1,55 @@
+import { countCommits } from "../../base/git/commits.ts";
+import { changesBetween } from "../../base/git/diff.ts";
+import type { Head } from "../../base/git/refs.ts";
+import { HarnessError } from "../../base/model/error.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import type { ChangeSummary } from "../../base/model/session.ts";
+import { headline } from "../../base/model/text.ts";
+import type { Context } from "../../core/context/context.ts";
+import { isUnchanged } from "../worktree/inspect.ts";
+import type { Inspection } from "../worktree/inspection.ts";
+import { conflictingFiles, offerOf, predictMerge } from "./offer.ts";
+import { refuseUnready } from "./refusals.ts";
+import { remembered } from "./remembered.ts";
+
+function refusalInWords(error: unknown): string {
+  if (!(error instanceof HarnessError) || (error.code !== "refused" && error.code !== "conflict")) throw error;
+  return headline(error.message, 200).replace(/:$/, ".");
+}
+
+export async function summarizeInspection(
+  context: Context,
+  inspection: Inspection,
+  target: Head,
+): Promise<ChangeSummary> {
+  const { snapshot, head, otherWork } = inspection;
+  const offer = await offerOf(context, inspection, target);
+  const [changes, commits, behind, merged] = await Promise.all([
+    changesBetween(offer.base, offer.from, snapshot.tree),
+    countCommits(offer.base, [head], offer.known, { merges: false }),
+    countCommits(offer.base, [target.commit], [head]),
+    predictMerge(offer, snapshot.tree),
+  ]);
+  // Commits that cancel each other out bring nothing either, but they exist nowhere else.
+  const holdsMore = otherWork.length > 0 || offer.foreign.length > 0;
+  const arrived = merged.tree === target.tree && (changes.length > 0 || commits === 0) && !holdsMore;
+  const refusal = await refuseUnready(inspection, offer, changes).then(() => null, refusalInWords);
+  const merge = !merged.clean || refusal !== null ? "conflicts" : arrived ? "integrated" : "clean";
+  return {
+    files: changes.length,
+    additions: changes.reduce((total, change) => total + change.additions, 0),
+    deletions: changes.reduce((total, change) => total + change.deletions, 0),
+    commits,
+    behind,
+    merge: isUnchanged(inspection) ? "unchanged" : merge,
+    conflicts: conflictingFiles(merged, inspection),
+    ...(refusal !== null && { refusal }),
+    ...(offer.unconfirmed.length > 0 && { unconfirmed: offer.unconfirmed }),
+  };
+}
+
+export function summarize(context: Context, record: SessionRecord, target: Head): Promise<ChangeSummary> {
+  return remembered(context, record, target, "summary", (inspection) =>
+    summarizeInspection(context, inspection, target),
+  );
+}

@@ -1,0 +1,203 @@
+import { dirname, join } from "node:path";
+import { readHead, resolveRevision, shortBranch } from "../../../base/git/refs.ts";
+import type { Repository } from "../../../base/git/repository.ts";
+import { git } from "../../../base/git/run.ts";
+import { timestamp } from "../../../base/model/clock.ts";
+import type { Config } from "../../../base/model/config.ts";
+import { HarnessError } from "../../../base/model/error.ts";
+import { hint } from "../../../base/model/hint.ts";
+import { checkNetwork } from "../../../base/model/network.ts";
+import type { Origin } from "../../../base/model/publish.ts";
+import { FORMAT_VERSION, type SessionRecord } from "../../../base/model/record.ts";
+import { isContainer, LOCAL_RUNNER } from "../../../base/model/runner.ts";
+import { branchOf, type Network, PERMISSIONS, type Permission } from "../../../base/model/session.ts";
+import type { SessionOptions } from "../../../base/model/start.ts";
+import { headline, printableLine } from "../../../base/model/text.ts";
+import { randomId } from "../../../base/system/files.ts";
+import { loadConfig, requireTrust } from "../../../core/config/load.ts";
+import { callingRecord } from "../../../core/context/caller.ts";
+import type { Context } from "../../../core/context/context.ts";
+import { runnerOf } from "../../../runners/runner-of.ts";
+import { checkWorktreesFolder } from "./location.ts";
+import { chooseRunner, tellWhatStays } from "./runner.ts";
+
+export interface SessionRequest extends SessionOptions {
+  /** The issue or pull request that it starts from. */
+  origin?: Origin;
+  provider?: string;
+  /** The name of the agent definition in use. */
+  agent?: string;
+  /** Default: the calling session, if there is one. */
+  parent?: SessionRecord | null;
+  /** For a check: the runner of the session that is checked, as that has it. */
+  runner?: SessionRecord["runner"];
+}
+
+export interface SessionPlan {
+  record: SessionRecord;
+  config: Config;
+}
+
+const NAME_LIMIT = 100;
+
+function checkName(name: string): string {
+  const fits = name.trim() !== "" && name.length <= NAME_LIMIT && !name.startsWith("-") && printableLine(name) === name;
+  if (fits) return name.normalize();
+  throw new HarnessError("usage", `"${headline(name, 40)}" cannot be a session's name.`, [
+    `Use up to ${NAME_LIMIT} printable characters, not starting with "-", such as: --name fix-login`,
+  ]);
+}
+
+type Confinement = Pick<SessionRecord, "permission" | "sandboxed" | "network">;
+
+function lesserPermission(one: Permission, other: Permission): Permission {
+  return PERMISSIONS.indexOf(one) < PERMISSIONS.indexOf(other) ? one : other;
+}
+
+function narrowerNetwork(wanted: Network, allowed: Network): Network {
+  if (allowed === "open" || wanted === "none") return wanted;
+  return wanted === "open" || allowed === "none" ? allowed : wanted.filter((host) => allowed.includes(host));
+}
+
+/** A child gets at most what its parent has. */
+function confinementFor(request: SessionRequest, config: Config, parent: SessionRecord | null): Confinement {
+  const wanted = request.permission ?? parent?.permission ?? "supervised";
+  const permission = parent ? lesserPermission(wanted, parent.permission) : wanted;
+  const limitsNetwork = request.network !== undefined && request.network !== "open";
+  if (limitsNetwork && request.sandbox === false) {
+    throw new HarnessError("usage", "Only the sandbox can limit the network.", [
+      "Leave out --no-sandbox or --network.",
+    ]);
+  }
+  const byDefault = parent ? false : permission === "autonomous" || config.sandbox.enabled;
+  const sandboxed = (parent !== null && runnerOf(parent).confines) || (request.sandbox ?? (limitsNetwork || byDefault));
+  const network = narrowerNetwork(
+    request.network ?? parent?.network ?? config.sandbox.network,
+    parent?.network ?? "open",
+  );
+  return { permission, sandboxed, network: sandboxed ? network : "open" };
+}
+
+/** Null for whatever is not one commit: a range, `^main`, a tree, or `@{upstream}` where there is none. */
+async function commitNamed(repository: Repository, revision: string): Promise<string | null> {
+  // In two steps, because after `:/text` a suffix would be part of the text.
+  const args = ["rev-parse", "--quiet", "--verify", "--end-of-options", revision];
+  const object = await git(repository, args, { expect: [1, 128] });
+  return /^[0-9a-f]+$/.test(object) ? resolveRevision(repository, `${object}^{commit}`) : null;
+}
+
+async function startingPoint(
+  context: Context,
+  repository: Repository,
+  request: SessionRequest,
+  parent: SessionRecord | null,
+): Promise<Pick<SessionRecord, "baseBranch" | "baseCommit">> {
+  const head = await readHead(repository);
+  const baseBranch = shortBranch(head?.ref ?? null);
+  if (request.base !== undefined) {
+    const baseCommit = await commitNamed(repository, request.base);
+    if (baseCommit) return { baseBranch, baseCommit };
+    throw new HarnessError("usage", `"${request.base}" is not a commit.`, [
+      hint("See the branches", ["git", "branch", "--all"]),
+    ]);
+  }
+  if (parent?.isWorktree) {
+    return {
+      baseBranch,
+      baseCommit: await (await import("../../worktree/save-work.ts")).commitCurrentWork(context, parent),
+    };
+  }
+  if (head) return { baseBranch, baseCommit: head.commit };
+  throw new HarnessError("failed", "This branch has no commits yet, so there is nothing to start a session from.", [
+    'Make the first one: git add -A && git commit -m "First commit"',
+  ]);
+}
+
+function refuseWithoutWorktree(context: Context, request: SessionRequest, confinement: Confinement): void {
+  const why = context.repository
+    ? "--isolation is none"
+    : `${context.dir} is not in a git repository, or git is not installed`;
+  const fix = context.repository
+    ? "Leave out --isolation none."
+    : 'Make one: git init && git add -A && git commit -m "First commit"';
+  if (runnerOf(confinement).confines) {
+    throw new HarnessError("no-sandbox", `The sandbox needs a worktree, and ${why}.`, [
+      fix,
+      "Or run unprotected: --no-sandbox",
+    ]);
+  }
+  if (request.isolation === "worktree") throw new HarnessError("failed", `No worktree can be made: ${why}.`, [fix]);
+  if (request.on !== undefined && request.on !== LOCAL_RUNNER)
+    throw new HarnessError("usage", `--on needs a worktree, and ${why}.`, [fix]);
+  if (request.base !== undefined) throw new HarnessError("usage", `--base needs a worktree, and ${why}.`, [fix]);
+}
+
+/** Another session like one that is planned, with a name and a task of its own. */
+export function planAlike(record: SessionRecord, { name, description }: SessionRequest): SessionRecord {
+  const id = randomId();
+  return {
+    ...record,
+    ...(record.isWorktree && { path: join(dirname(record.path), id), branch: branchOf(id) }),
+    id,
+    name: name === undefined ? null : checkName(name),
+    task: description === undefined ? null : headline(description, 200),
+  };
+}
+
+/** Decides everything about a new session, and refuses what cannot work, before anything is made. */
+export async function planSession(context: Context, request: SessionRequest): Promise<SessionPlan> {
+  const { layout } = context;
+  const name = request.name === undefined ? null : checkName(request.name);
+  if (request.network !== undefined) checkNetwork(request.network);
+  const loaded = await loadConfig(layout, context.env);
+  const parent = request.parent === undefined ? callingRecord(context) : request.parent;
+  const repository = request.isolation === "none" ? null : context.repository;
+  const runner =
+    request.runner ?? (repository || request.on ? chooseRunner(loaded, request, parent, context.env) : undefined);
+  const isInContainer = runner !== undefined && isContainer(runner.settings);
+  const confinement = confinementFor(isInContainer ? { ...request, sandbox: true } : request, loaded.values, parent);
+  if (repository) requireTrust(loaded, "worktrees", "setup", "sandbox");
+  else refuseWithoutWorktree(context, request, confinement);
+  if (repository) await checkWorktreesFolder(context, loaded.values.worktrees);
+  const id = randomId();
+  const planned = { id, provider: request.provider ?? null, ...confinement, ...(runner && { runner }) };
+  await runnerOf(planned).probe(context, planned);
+  if (runner && !request.runner) tellWhatStays(context, loaded.values, runner.settings);
+  const createdAt = timestamp();
+  const place = repository
+    ? {
+        path: join(loaded.values.worktrees, id),
+        branch: branchOf(id),
+        ...(await startingPoint(context, repository, request, parent)),
+      }
+    : { path: parent?.path ?? context.dir, branch: null, baseBranch: null, baseCommit: null };
+  const record: SessionRecord = {
+    formatVersion: runner ? FORMAT_VERSION : 1,
+    ...planned,
+    name,
+    state: "ready",
+    isWorktree: repository !== null,
+    ...place,
+    exitCode: null,
+    createdAt,
+    updatedAt: createdAt,
+    task: request.description === undefined ? null : headline(request.description, 200),
+    parentId: parent?.id ?? null,
+    port: null,
+    finalMessage: null,
+    basePath: layout.base,
+    baseGitDir: layout.baseGitDir,
+    start: null,
+    synced: [],
+    conflicted: [],
+    provisioned: [],
+    provisionedAt: 0,
+    keep: request.keep ?? false,
+    agent: request.agent ?? null,
+    conversationId: null,
+    integrations: [],
+    undone: [],
+    lastRead: null,
+  };
+  return { record, config: loaded.values };
+}

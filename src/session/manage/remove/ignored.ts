@@ -1,0 +1,64 @@
+import { basename, join } from "node:path";
+import { resetIndex, withScratchIndex } from "../../../base/git/index-file.ts";
+import { type Repository, sessionCheckout } from "../../../base/git/repository.ts";
+import { type Checkout, fromRaw, gitFields } from "../../../base/git/run.ts";
+import type { SessionRecord } from "../../../base/model/record.ts";
+import { exists, listFolder, statOf } from "../../../base/system/files.ts";
+import type { Layout } from "../../../core/store/layout.ts";
+import { type TrashEntry, trashParts } from "../../../core/store/trash.ts";
+import { kindOf } from "../../provision/builds/find.ts";
+
+/** Ignored folders that a tool makes again by itself. So is any folder marked with a `CACHEDIR.TAG`, and any build folder. */
+const CACHES = new Set([
+  "node_modules",
+  "__pycache__",
+  ".pytest_cache",
+  ".mypy_cache",
+  ".ruff_cache",
+  ".turbo",
+  ".next",
+  ".nuxt",
+  ".parcel-cache",
+  ".gradle",
+]);
+
+/** `path` is one of `ignoredPaths`. */
+export function isCache(root: string, path: string): boolean {
+  if (!path.endsWith("/")) return false;
+  const folder = join(root, path);
+  return CACHES.has(basename(path)) || exists(join(folder, "CACHEDIR.TAG")) || kindOf(folder) !== undefined;
+}
+
+export function isUntouchedSince(path: string, time: number): boolean {
+  const stats = statOf(path);
+  if (stats === null || Math.floor(stats.ctimeMs) > time) return false;
+  return !stats.isDirectory() || listFolder(path).every((name) => isUntouchedSince(join(path, name), time));
+}
+
+export function trashedCheckout(repository: Repository, layout: Layout, entry: TrashEntry): Checkout {
+  const { files, gitDir } = trashParts(layout, entry);
+  const env = { ...repository.env, GIT_COMMON_DIR: repository.commonDir };
+  return { ...sessionCheckout(repository, entry.record), gitDir, workTree: files, env };
+}
+
+/**
+ * The files that a snapshot lacks and that exist nowhere else: no caches, and nothing that is as it was when the
+ * session was set up. No ignore rule is asked, since the trash may have lost its `.gitignore`.
+ */
+export function filesBeside(at: Checkout, snapshot: string, { provisionedAt }: SessionRecord): Promise<string[]> {
+  return withScratchIndex(at, null, async (scratch) => {
+    await resetIndex(scratch, snapshot);
+    const caches = [...CACHES].map((name) => `--exclude=${name}/`);
+    const paths = await gitFields(scratch, [
+      "ls-files",
+      "-z",
+      "--others",
+      "--directory",
+      "--no-empty-directory",
+      ...caches,
+    ]);
+    return paths
+      .map(fromRaw)
+      .filter((path) => !isCache(at.workTree, path) && !isUntouchedSince(join(at.workTree, path), provisionedAt));
+  });
+}

@@ -1,0 +1,114 @@
+// What is done with removed sessions in the background. It may be killed at any moment.
+
+import { join } from "node:path";
+import { listFolder, removeTree } from "../../../base/system/files.ts";
+import { isLocked, withLock } from "../../../base/system/lock.ts";
+import { type Context, requireRepository } from "../../../core/context/context.ts";
+import { withSessionLock } from "../../../core/context/locks.ts";
+import { garbageFolder, type Layout, lockFile, stateFolder } from "../../../core/store/layout.ts";
+import { isDiskFull } from "../../../core/store/reserve.ts";
+import {
+  discard,
+  readTrashEntry,
+  scanTrash,
+  type TrashEntry,
+  trashParts,
+  writeTrashEntry,
+} from "../../../core/store/trash.ts";
+import { firstCheckoutFolder, readFirstCheckout } from "../../provision/pool/first-checkout.ts";
+import { recycle } from "../../provision/pool/pool.ts";
+import { canRecycleIn, salvage } from "../../provision/pool/recycle.ts";
+import { listSpares } from "../../provision/pool/shelf.ts";
+import { compact, dispensableFiles, dropCaches } from "./compact.ts";
+import { trashedCheckout } from "./ignored.ts";
+import { takeDueSnapshot } from "./late-snapshot.ts";
+
+export const isUntidy = ({ removal }: TrashEntry): boolean => !removal.compacted;
+
+export const isBeingTidied = (layout: Layout): boolean =>
+  ["snapshot", "compact", "tidy"].some((name) => isLocked(lockFile(layout, name)));
+
+/** Each step takes the session's lock anew and only renames, so that a `restore` never waits for long. */
+function withEntry<T>(context: Context, id: string, step: (entry: TrashEntry) => Promise<T>): Promise<T | null> {
+  return withSessionLock(context, id, async () => {
+    const entry = readTrashEntry(context.layout, id);
+    return entry && isUntidy(entry) ? step(entry) : null;
+  });
+}
+
+function eraseGarbage(layout: Layout): Promise<void> {
+  return withLock(lockFile(layout, "tidy"), () => {
+    for (const name of listFolder(garbageFolder(layout))) removeTree(join(garbageFolder(layout), name));
+  });
+}
+
+/** On a full disk, all that can go without a snapshot makes room for it. */
+async function saveFiles(context: Context, id: string): Promise<void> {
+  const { layout } = context;
+  const save = (): Promise<unknown> => withEntry(context, id, (entry) => takeDueSnapshot(context, entry));
+  try {
+    await save();
+  } catch (error) {
+    if (!isDiskFull(error)) throw error;
+    for (const { folder } of listSpares(layout)) discard(layout, folder);
+    await withEntry(context, id, (entry) => dropCaches(context, entry));
+    await eraseGarbage(layout);
+    await save();
+  }
+}
+
+async function offerToPool(context: Context, offered: TrashEntry): Promise<void> {
+  const { layout } = context;
+  const { state } = trashParts(layout, offered);
+  // A session that stays listed keeps its state folder.
+  const first = readFirstCheckout(state) ?? readFirstCheckout(stateFolder(layout, offered.record.id));
+  if (first === null || offered.removal.filesElsewhere !== null || !canRecycleIn(layout.home)) return;
+  await recycle(context, first, async (draft) => {
+    const isFilled = await withEntry(context, offered.record.id, async (entry) => {
+      const trashed = trashedCheckout(requireRepository(context), layout, entry);
+      const dispensable = await dispensableFiles(context, entry);
+      const isSound = await salvage({ trashed, first, dispensable }, draft);
+      await finishEntry(context, entry, dispensable);
+      return isSound;
+    });
+    return isFilled === true;
+  });
+}
+
+async function finishEntry(context: Context, entry: TrashEntry, dispensable?: Set<string>): Promise<void> {
+  const { layout } = context;
+  if (entry.removal.snapshotDueAt !== undefined) return;
+  // One that cannot be compacted just keeps all its files.
+  await compact(context, entry, dispensable).catch(() => {});
+  for (const state of [trashParts(layout, entry).state, stateFolder(layout, entry.record.id)])
+    removeTree(firstCheckoutFolder(state));
+  writeTrashEntry(layout, { ...entry, removal: { ...entry.removal, compacted: true } });
+}
+
+/** Takes the snapshots that are due, gives the pool what it can use, and sets aside what else can be made again. */
+export async function tidyTrash(context: Context): Promise<void> {
+  const { layout } = context;
+  const untidy = (): TrashEntry[] => scanTrash(layout).filter(isUntidy);
+  // A snapshot does not wait its turn behind a spare. One that fails stays due, and its files stay as they are.
+  for (const { record } of untidy().filter(({ removal }) => removal.snapshotDueAt))
+    await withLock(lockFile(layout, "snapshot"), () => saveFiles(context, record.id)).catch(() => {});
+  await withLock(lockFile(layout, "compact"), async () => {
+    for (const entry of untidy().filter(({ removal }) => !removal.snapshotDueAt)) {
+      // Caches go first, while the ignore files are still there.
+      await withEntry(context, entry.record.id, async (current) => {
+        if (current.removal.snapshot !== null) await dropCaches(context, current);
+      }).catch(() => {});
+      await offerToPool(context, entry).catch(() => {});
+      await withEntry(context, entry.record.id, (current) => finishEntry(context, current));
+    }
+  });
+}
+
+/** Gives back the disk space of what was removed. */
+export async function tidy(context: Context): Promise<void> {
+  try {
+    await tidyTrash(context);
+  } finally {
+    await eraseGarbage(context.layout);
+  }
+}

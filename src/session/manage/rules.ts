@@ -1,0 +1,52 @@
+import { filesOf } from "../../base/git/commits.ts";
+import { fromRaw } from "../../base/git/run.ts";
+import { HarnessError } from "../../base/model/error.ts";
+import { flagsOf, requireValidRules } from "../../base/model/rules.ts";
+import type { RunRules } from "../../base/model/start.ts";
+import { loadConfig, requireTrust } from "../../core/config/load.ts";
+import type { Context } from "../../core/context/context.ts";
+import { warnOf } from "../../core/context/warn.ts";
+
+interface Place {
+  hasWorktree: boolean;
+  /** The rules that the session has already. */
+  saved?: RunRules;
+}
+
+/** Refuses rules that cannot work. Gives the check to save with them: `--attempts` and `--protect` imply the configured one. */
+export async function planCheck(
+  context: Context,
+  given: RunRules,
+  { hasWorktree, saved = {} }: Place,
+): Promise<Pick<RunRules, "check">> {
+  requireValidRules(given);
+  const [flag] = flagsOf(given, ["check", "attempts", "protect"]);
+  if (flag === undefined) return {};
+  if (!hasWorktree || context.repository === null) {
+    throw new HarnessError("usage", `${flag} needs a session with a worktree.`, [
+      "Run it in a git repository, without --isolation none.",
+    ]);
+  }
+  await warnOfIdlePatterns(context, given.protect ?? []);
+  if (given.check ?? saved.check) return {};
+  const loaded = await loadConfig(context.layout, context.env);
+  requireTrust(loaded, "check");
+  if (loaded.values.check !== null) return { check: loaded.values.check };
+  if (given.protect ?? saved.protect) return {};
+  throw new HarnessError("usage", "--attempts needs a check.", [
+    'Add --check "<command>", or set `check` in the config.',
+  ]);
+}
+
+/** A mistyped pattern protects nothing, and the run would pass all the same. */
+async function warnOfIdlePatterns(context: Context, patterns: string[]): Promise<void> {
+  if (patterns.length === 0 || context.repository === null) return;
+  const { matcherOf } = await import("../changes/protected.ts");
+  const files = (await filesOf(context.repository, "HEAD").catch(() => [])).map(fromRaw);
+  for (const pattern of patterns.filter((pattern) => !pattern.startsWith("!") && !files.some(matcherOf([pattern])))) {
+    warnOf(context, {
+      message: `--protect ${pattern} matches no committed file.`,
+      hints: ["A pattern is read as a line of the root's .gitignore is."],
+    });
+  }
+}

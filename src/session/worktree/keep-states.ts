@@ -1,0 +1,36 @@
+import { hasObject, holdingCommit } from "../../base/git/commits.ts";
+import { GITLINK_MODE } from "../../base/git/diff.ts";
+import { updateRefs } from "../../base/git/refs.ts";
+import { type Checkout, git } from "../../base/git/run.ts";
+import type { BaseState, WorktreeState } from "../../core/store/effects.ts";
+import { historyRef } from "../../core/store/layout.ts";
+
+type State = BaseState | WorktreeState;
+
+function commitsOf(state: State): string[] {
+  const own = "commit" in state ? [state.commit] : [state.head, state.tip ?? state.head];
+  return [...own, ...(state.merge?.heads ?? [])];
+}
+
+const treesOf = (state: State): string[] => ("commit" in state ? [state.tree] : [state.files, state.staged]);
+
+function blobsOf({ merge }: State): string[] {
+  const stages = (merge?.stages ?? []).filter((stage) => !stage.startsWith(GITLINK_MODE));
+  return stages.flatMap((stage) => stage.split(" ")[1] ?? []);
+}
+
+/** Keeps `git gc` off all that it takes to return to these states, until the sweep finds the ref too old. */
+export async function keepStates(at: Checkout, states: State[]): Promise<void> {
+  const entries = new Set([
+    ...states.flatMap(treesOf).map((tree) => `040000 tree ${tree}\t${tree}\n`),
+    ...states.flatMap(blobsOf).map((blob) => `100644 blob ${blob}\t${blob}\n`),
+  ]);
+  const tree = await git(at, ["mktree"], { input: [...entries].join("") });
+  const holder = await holdingCommit(at, tree, states.flatMap(commitsOf), "gz-ia: what an undo or a redo needs");
+  await updateRefs(at, [{ ref: historyRef(holder), to: holder }], "history");
+}
+
+export async function isStateKept(at: Checkout, state: State): Promise<boolean> {
+  const objects = new Set([...commitsOf(state), ...treesOf(state)]);
+  return (await Promise.all([...objects].map((object) => hasObject(at, object)))).every(Boolean);
+}

@@ -1,0 +1,42 @@
+import type { Command, CommandUnknownOpts } from "@commander-js/extra-typings";
+import type { Notice } from "../../base/model/event.ts";
+import type { Harness } from "../../base/model/harness.ts";
+import type { FrontEnds } from "./front-ends.ts";
+import { showNotice } from "./terminal.ts";
+
+export const DIR_OPTION = ["-d, --dir <path>", "the project's folder (default: the current one)"] as const;
+export const JSON_OPTION = ["--json", "print one JSON document"] as const;
+export const ID_HELP = "a session's id, a prefix of it, or its name";
+
+/** Each entry defines the command of its name, starting from `add`. */
+export type Commands = Record<
+  string,
+  (add: (description: string, ...examples: string[]) => Command<[], { dir?: string }>, frontEnds: FrontEnds) => void
+>;
+
+/** Every command takes `--dir`, and its help ends with an example. */
+export function addCommands(parent: CommandUnknownOpts, commands: Commands, frontEnds: FrontEnds): void {
+  for (const [name, define] of Object.entries(commands)) {
+    define(
+      (description, ...examples) =>
+        (parent.command(name) as unknown as Command)
+          .description(description)
+          .option(...DIR_OPTION)
+          .addHelpText("after", `\nExample:\n${examples.map((example) => `  gz-ia ${example}`).join("\n")}`),
+      frontEnds,
+    );
+  }
+}
+
+/** `--dir` may also come before the command's name. */
+export function dirOf(command: CommandUnknownOpts): string {
+  return String(command.opts().dir ?? command.optsWithGlobals().dir ?? ".");
+}
+
+export async function harnessOf(
+  command: CommandUnknownOpts,
+  onNotice: (notice: Notice) => void = showNotice,
+): Promise<Harness> {
+  const { openHarness } = await import("../../api/open-harness.ts");
+  return openHarness({ dir: dirOf(command), onNotice });
+}

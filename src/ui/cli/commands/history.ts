@@ -1,0 +1,60 @@
+import { type Operation, operationInWords, type Reversal, timeOf } from "../../../base/model/history.ts";
+import { printableLine } from "../../../base/model/text.ts";
+import { type Commands, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { print, printJson, tell } from "../terminal.ts";
+
+const DRY_RUN_OPTION = ["--dry-run", "say what would be taken back"] as const;
+
+function showReversal({ operation }: Reversal, dryRun = false): void {
+  print(printableLine(`${dryRun ? "Would take" : "Took"} back the ${operationInWords(operation)}.`));
+}
+
+function stateInWords({ undone, nextToUndo }: Operation): string {
+  if (undone) return "undone";
+  return nextToUndo ? "next to undo" : "";
+}
+
+export const HISTORY_COMMANDS: Commands = {
+  history(add) {
+    add("List what has been done, newest first", "history", "history fix")
+      .argument("[id]", ID_HELP)
+      .option(...JSON_OPTION)
+      .action(async (id, { json }, self) => {
+        const operations = await (await harnessOf(self)).history(id);
+        if (json) return printJson({ operations });
+        if (operations.length === 0) return tell("No operations yet.");
+        const { table } = await import("../render/table.ts");
+        const lines = await table<Operation>(operations, [
+          { title: "OPERATION", text: ({ id }) => id },
+          { title: "DONE", text: timeOf },
+          { title: "STATE", text: stateInWords },
+          { title: "WHAT", text: ({ summary }) => summary, shrinksTo: 20 },
+        ]);
+        print(...lines);
+      });
+  },
+
+  undo(add) {
+    add("Take back the last get or delete, or another operation", "undo", "undo 1a2b3c4d --dry-run")
+      .argument("[operation]", "its id from gz-ia history, or a prefix of that")
+      .option(...DRY_RUN_OPTION)
+      .option(...JSON_OPTION)
+      .action(async (operation, { dryRun, json }, self) => {
+        const reversal = await (await harnessOf(self)).undo({ operation, dryRun });
+        if (json) return printJson(reversal);
+        showReversal(reversal, dryRun);
+        if (!dryRun && reversal.undone !== "undo") tell("  Do it again: gz-ia redo");
+      });
+  },
+
+  redo(add) {
+    add("Take back the last undo", "redo")
+      .option(...DRY_RUN_OPTION)
+      .option(...JSON_OPTION)
+      .action(async ({ dryRun, json }, self) => {
+        const reversal = await (await harnessOf(self)).redo({ dryRun });
+        if (json) printJson(reversal);
+        else showReversal(reversal, dryRun);
+      });
+  },
+};

@@ -1,0 +1,130 @@
+import { Option } from "@commander-js/extra-typings";
+import { exitStatusOf, HarnessError } from "../../../base/model/error.ts";
+import type { GetOutcome, GetResult } from "../../../base/model/integration.ts";
+import { fileTable, sizeInWords } from "../../../base/model/review-text.ts";
+import { handleOf } from "../../../base/model/session.ts";
+import { listOf, printableLine, shortId } from "../../../base/model/text.ts";
+import { type Commands, dirOf, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { canAsk, confirm } from "../confirm.ts";
+import { pathsToChange } from "../paths.ts";
+import { errorLines, print, printJson, showNotice, tell } from "../terminal.ts";
+
+function outcomeLines(result: GetOutcome, branch: string): string[] {
+  const handle = handleOf(result);
+  const size = sizeInWords(result.files);
+  const deleted = result.deleted ? " The session is deleted." : "";
+  if (result.error) return [`Skipped ${handle}: ${errorLines(result.error).join("\n")}`];
+  if (result.outcome === "planned")
+    return [`Would integrate ${handle} into ${branch} (${size}):`, ...fileTable(result.files)];
+  if (result.outcome === "staged") return [`Staged ${handle} on ${branch} (${size}). Finish with: git commit`];
+  if (result.outcome === "nothing-new") return [`${branch} already has all that ${handle} holds.${deleted}`];
+  return [`Integrated ${handle} into ${branch} as ${shortId(result.commit ?? "")} (${size}).${deleted}`];
+}
+
+function showOutcomes({ branch, results }: GetResult, isPartial: boolean): void {
+  if (results.length === 0) tell("No finished session has passed its check and has work to give. See them: gz-ia list");
+  for (const result of results) {
+    for (const message of result.warnings) showNotice({ level: "warning", message: printableLine(message) });
+    print(...outcomeLines(result, printableLine(branch ?? "HEAD")));
+  }
+  const kept = results.filter(({ outcome, deleted }) => outcome === "integrated" && !deleted);
+  if (results.some(({ outcome }) => outcome === "integrated" || outcome === "staged"))
+    tell("  Take it back: gz-ia undo");
+  if (kept.length > 0 && !isPartial) tell(`  Clean up: gz-ia delete ${kept.map(handleOf).join(" ")}`);
+}
+
+function askToRunHooks(warning: string): Promise<boolean> {
+  tell(printableLine(warning));
+  return confirm("Run them?");
+}
+
+/** The parser drops the `--`. With no id before it, what follows it are ids. */
+function splitAtDashes(words: string[], argv: string[]): { ids: string[]; given?: string[] } {
+  const count = argv.includes("--") ? argv.length - 1 - argv.indexOf("--") : words.length;
+  return count < words.length
+    ? { ids: words.slice(0, words.length - count), given: words.slice(words.length - count) }
+    : { ids: words };
+}
+
+const SYNC_WORDS = {
+  "up-to-date": "already has all of the base branch",
+  merged: "now has the base branch merged in",
+  resolved: "now has the base branch merged in, and its agent resolved the conflicts",
+};
+
+export const INTEGRATE_COMMANDS: Commands = {
+  get(add) {
+    add(
+      "Integrate sessions into the branch that you have checked out",
+      "get fix --squash",
+      'get api docs --check "npm test" --delete',
+      "get fix -- src/cart.ts",
+    )
+      .argument("[ids...]", `${ID_HELP}; after one and --, only those paths, as a squash`)
+      .option("--passing", "every finished session whose check passed, each checked again on top of the last")
+      .option("--squash", "make one ordinary commit, not a merge commit")
+      .option("--no-commit", "leave the result staged")
+      .option("--message <text>", "the commit message")
+      .option("--dry-run", "show what would happen")
+      .option("--delete", "delete each session once it is integrated")
+      .option("--check <command>", "a shell command that must pass on the merged result")
+      .option("--no-check", "skip the configured check")
+      .option("--expect <snapshot>", "refuse unless the session is at this snapshot")
+      .option("--leave-conflicts", "leave a conflicted merge in your checkout")
+      .option("--into <branch>", "into a branch that is not checked out, made from HEAD if it is missing")
+      .option("--allow-dirty", "even beside your uncommitted changes to other files")
+      .option("--again", "offer all of its work, whatever was integrated before")
+      .option("--run-hooks", "do not ask before your hooks run code that a sandboxed session changed")
+      .option("--force", "even while the agent is still working")
+      .addOption(
+        new Option("--only-session", "leave out commits that it began from and your branch lacks").conflicts(
+          "withAncestors",
+        ),
+      )
+      .option("--with-ancestors", "take those commits too")
+      .option(...JSON_OPTION)
+      .action(async (words, { onlySession, withAncestors, passing, json, dir: _, ...options }, self) => {
+        if (passing && words.length > 0)
+          throw new HarnessError("usage", "--passing chooses the sessions itself.", ["Leave out their names."]);
+        const ancestors = onlySession ? "leave-out" : withAncestors ? "include" : undefined;
+        const runHooks = options.runHooks ?? (canAsk() && !json ? askToRunHooks : undefined);
+        const harness = await harnessOf(self);
+        const { ids, given } = splitAtDashes(words, process.argv);
+        const paths = given && (await pathsToChange(harness, dirOf(self), ids[0] ?? "", given));
+        const result = await (passing
+          ? harness.getPassing({ ...options, ancestors, runHooks })
+          : harness.get(ids, { ...options, ancestors, runHooks, paths }));
+        const skipped = result.results.find(({ error }) => error)?.error;
+        if (json) printJson({ ...result, error: skipped });
+        else showOutcomes(result, paths !== undefined);
+        if (skipped) process.exitCode = exitStatusOf(skipped.code);
+      });
+  },
+
+  drop(add) {
+    add("Take some files' changes out of a session", "drop fix -- notes.txt")
+      .argument("<id>", ID_HELP)
+      .argument("<paths...>", "files or folders, after --")
+      .option("--expect <snapshot>", "refuse unless the session is at this snapshot")
+      .option(...JSON_OPTION)
+      .action(async (id, given, { expect, json }, self) => {
+        const harness = await harnessOf(self);
+        const result = await harness.drop(id, await pathsToChange(harness, dirOf(self), id, given), { expect });
+        if (json) return printJson(result);
+        print(`Dropped the changes to ${printableLine(listOf(result.paths))}.`);
+        tell(`  Take it back: gz-ia rewind ${handleOf(await harness.show(id))} ${result.checkpoint.number}`);
+      });
+  },
+
+  sync(add) {
+    add("Merge the base branch into a session; conflicts stay in its worktree", "sync fix --resolve")
+      .argument("<id>", ID_HELP)
+      .option("--resolve", "hand the conflicts to its agent")
+      .option(...JSON_OPTION)
+      .action(async (id, { resolve, json }, self) => {
+        const result = await (await harnessOf(self)).sync(id, { resolve, stdio: "stderr" });
+        if (json) printJson(result);
+        else print(`Session ${handleOf(result.session)} ${SYNC_WORDS[result.outcome]}.`);
+      });
+  },
+};

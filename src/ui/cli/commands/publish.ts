@@ -1,0 +1,55 @@
+import { hint, hintLines } from "../../../base/model/hint.ts";
+import type { PublishResult } from "../../../base/model/publish.ts";
+import { plural, printable, printableLine, shortId } from "../../../base/model/text.ts";
+import { type Commands, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { print, printJson, showNotice, tell } from "../terminal.ts";
+
+function planLines({ remote, branch, remoteUrl, base, commits, files, proposal, url }: PublishResult): string[] {
+  const pushed = [
+    `Would push ${plural(commits.length, "commit")} to ${remote}/${branch} at ${remoteUrl}`,
+    ...commits.map(({ subject }) => `  ${subject}`),
+    ...(files.length > 0 ? [`They change ${plural(files.length, "file")}:`] : []),
+    ...files.map((file) => `  ${file}`),
+    ...(url ? [`Its pull request is ${url}`] : []),
+    ...(proposal ? [`Would open a pull request into ${base}: ${proposal.title}`] : []),
+  ];
+  return [...pushed.map(printableLine), ...(proposal ? [printable(proposal.body).replace(/^(?=.)/gm, "  ")] : [])];
+}
+
+function outcomeLines({ outcome, remote, branch, commit, commits, url }: PublishResult): string[] {
+  const place = printableLine(`${remote}/${branch}`);
+  const pushed = `Pushed ${plural(commits.length, "commit")} to ${place}, now at ${shortId(commit)}.`;
+  return [outcome === "pushed" ? pushed : `${place} is up to date.`, ...(url ? [url] : [])];
+}
+
+export const PUBLISH_COMMANDS: Commands = {
+  publish(add) {
+    add(
+      "Push a session's work as a branch, and open or update its pull request",
+      "publish fix --dry-run",
+      "publish fix --branch fix-login --draft",
+    )
+      .argument("<id>", ID_HELP)
+      .option("--branch <name>", "the branch on the remote (default: the session's name)")
+      .option("--remote <name>", "the remote to push to (default: origin)")
+      .option("--base <branch>", "the branch to merge into (default: the one that the session began on)")
+      .option("--title <text>", "the pull request's title")
+      .option("--draft", "open it as a draft")
+      .option("--squash", "push what is new as one commit")
+      .option("--no-pr", "only push")
+      .option("--expect <snapshot>", "refuse unless the session is at this snapshot")
+      .option("--dry-run", "show what would leave this machine")
+      .option("--allow-secrets", "also push files that are named like secrets, or that you dropped")
+      .option("--with-ancestors", "also push commits that it began from and the base branch lacks")
+      .option(...JSON_OPTION)
+      .action(async (id, { json, dir: _, ...options }, self) => {
+        const result = await (await harnessOf(self)).publish(id, options);
+        if (json) return printJson(result);
+        for (const message of result.warnings) showNotice({ level: "warning", message: printableLine(message) });
+        if (result.outcome === "planned") return print(...planLines(result));
+        print(...outcomeLines(result));
+        const next = hint("  Bring in its review", ["gz-ia", "comments", id, "--fetch"]);
+        if (result.url) tell(...hintLines([next]).map(printableLine));
+      });
+  },
+};

@@ -1,0 +1,102 @@
+import type { ConflictReport } from "../../../base/model/review.ts";
+import { reviewHeading, reviewText, truncationNote } from "../../../base/model/review-text.ts";
+import { listOf, printableLine } from "../../../base/model/text.ts";
+import { sessionNamer } from "../../../base/model/wording.ts";
+import { type Commands, dirOf, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { repositoryPaths } from "../paths.ts";
+import { pour, print, printJson, tell } from "../terminal.ts";
+
+function conflictLines({ withBase, pairs, order }: ConflictReport, nameOf: (id: string) => string): string[] {
+  const clashes = [
+    ...withBase.map(({ id, files }) => `${nameOf(id)} conflicts with the base: ${listOf(files)}`),
+    ...pairs.map(({ ids, files }) => `${ids.map(nameOf).join(" conflicts with ")}: ${listOf(files)}`),
+  ];
+  const advice = order.length > 0 ? [`Suggested order: gz-ia get ${order.map(nameOf).join(" ")}`] : [];
+  return [...(clashes.length > 0 ? clashes.map(printableLine) : ["No conflicts."]), ...advice];
+}
+
+export const REVIEW_COMMANDS: Commands = {
+  list(add) {
+    add("List the sessions: state, size of the change, and how each would merge", "list", "list --deleted")
+      .option("--deleted", "list those that can be restored")
+      .option(...JSON_OPTION)
+      .action(async ({ deleted, json }, self) => {
+        const harness = await harnessOf(self);
+        const gone = deleted ? await harness.listDeleted() : null;
+        const sessions = gone ?? (await harness.list());
+        if (json) return printJson({ sessions });
+        if (sessions.length === 0)
+          return tell(gone ? "No deleted sessions." : "No sessions. Start one: gz-ia run -- <command>");
+        const { deletedTable, sessionOverview } = await import("../render/sessions.ts");
+        print(...(await (gone ? deletedTable(gone) : sessionOverview(sessions))));
+      });
+  },
+
+  show(add) {
+    add("Show one session, and what to do next", "show fix")
+      .argument("<id>", ID_HELP)
+      .option(...JSON_OPTION)
+      .action(async (id, { json }, self) => {
+        const session = await (await harnessOf(self)).show(id);
+        if (json) printJson(session);
+        else print(...(await import("../render/sessions.ts")).sessionDetails(session));
+      });
+  },
+
+  path(add) {
+    add("Print the absolute path of a session's worktree", "path fix")
+      .argument("<id>", ID_HELP)
+      .option(...JSON_OPTION)
+      .action(async (id, { json }, self) => {
+        const path = await (await harnessOf(self)).path(id);
+        if (json) printJson({ path });
+        else print(process.stdout.isTTY ? printableLine(path) : path);
+      });
+  },
+
+  diff(add) {
+    add("Print a session's changes as git's unified diff", "diff fix -- src", "diff fix | git apply")
+      .argument("<id>", ID_HELP)
+      .argument("[paths...]", "only these paths, after --")
+      .option("--stat", "only the size of each file's change")
+      .option("--again", "all of its work, whatever was integrated before")
+      .option(...JSON_OPTION)
+      .action(async (id, given, { stat, again, json }, self) => {
+        const harness = await harnessOf(self);
+        const paths = await repositoryPaths(harness, dirOf(self), id, given);
+        if (json) return printJson(await harness.read(id, { stat, again, paths, markRead: false }));
+        const diff = harness.diff(id, { stat, again, paths });
+        await (process.stdout.isTTY ? (await import("../pager.ts")).pageDiff(harness.root, "", diff) : pour(diff));
+      });
+  },
+
+  read(add) {
+    add("Print a session's review: commits, files, warnings and diff", "read fix --stat")
+      .argument("<id>", ID_HELP)
+      .option("--stat", "leave out the diff")
+      .option("--since-read", "only what changed since you last read it")
+      .option("--again", "all of its work, whatever was integrated before")
+      .option(...JSON_OPTION)
+      .action(async (id, { stat, again, sinceRead, json }, self) => {
+        const harness = await harnessOf(self);
+        const review = await harness.read(id, { stat, again, sinceRead });
+        if (json) return printJson(review);
+        if (!process.stdout.isTTY || review.diff === "") return pour([reviewText(review)]);
+        await (await import("../pager.ts")).pageDiff(harness.root, `${reviewHeading(review)}\n`, [
+          review.diff,
+          truncationNote(review),
+        ]);
+      });
+  },
+
+  conflicts(add) {
+    add("Find the sessions that conflict with the base or each other", "conflicts")
+      .option(...JSON_OPTION)
+      .action(async ({ json }, self) => {
+        const harness = await harnessOf(self);
+        const report = await harness.conflicts();
+        if (json) printJson(report);
+        else print(...conflictLines(report, await sessionNamer(harness)));
+      });
+  },
+};

@@ -1,0 +1,166 @@
+import { byUrgency, dollars, isHeldUp, reasonInWords, totalsInWords } from "../../../base/model/attention.ts";
+import { now } from "../../../base/model/clock.ts";
+import { dateAndTime } from "../../../base/model/duration.ts";
+import { pullRequestInWords } from "../../../base/model/publish.ts";
+import type { DeletedSession, Session, SessionState } from "../../../base/model/session.ts";
+import { headline, listOf, plural, printable, printableLine, shortId } from "../../../base/model/text.ts";
+import { ageOf, mergeInWords, runnerInWords } from "../../../base/model/wording.ts";
+import type { Style } from "../terminal.ts";
+import { nextSteps, stepLines } from "./next-steps.ts";
+import { type Column, table } from "./table.ts";
+
+const STATE_STYLES: Partial<Record<SessionState, Style>> = {
+  working: "cyan",
+  waiting: "yellow",
+  paused: "yellow",
+  queued: "dim",
+  failed: "red",
+  done: "green",
+  "no-changes": "dim",
+  integrated: "dim",
+};
+
+const ID: Column<Session> = { title: "ID", text: ({ id }) => id };
+const NAME: Column<Session> = {
+  title: "NAME OR TASK",
+  text: ({ name, task }) => name ?? headline(task ?? "", 60),
+  shrinksTo: 12,
+};
+const PROVIDER: Column<Session> = { title: "AGENT", text: ({ provider }) => provider ?? "", expendable: 3 };
+
+const RUNNER: Column<Session> = {
+  title: "RUNNER",
+  text: runnerInWords,
+  style: ({ runnerProblem }) => (runnerProblem ? "red" : null),
+};
+
+const PULL_REQUEST: Column<Session> = {
+  title: "PULL REQUEST",
+  text: ({ pullRequest, state }) => (pullRequest ? pullRequestInWords(pullRequest, state === "integrated") : ""),
+  style: ({ pullRequest, state }) => (pullRequest?.checks === "failed" && state !== "integrated" ? "red" : null),
+};
+
+function sizeOf({ change }: Session): string {
+  return change && change.files > 0 ? `${plural(change.files, "file")} +${change.additions} -${change.deletions}` : "";
+}
+
+function sessionTable(sessions: Session[]): Promise<string[]> {
+  return table(sessions, [
+    ID,
+    NAME,
+    PROVIDER,
+    ...(sessions.some(({ runner }) => runner) ? [RUNNER] : []),
+    {
+      title: "STATE",
+      text: ({ state }) => (state === "waiting" ? "NEEDS INPUT" : state),
+      style: ({ state }) => STATE_STYLES[state] ?? null,
+    },
+    { title: "WHY", text: reasonInWords, shrinksTo: 11 },
+    {
+      title: "CHECK",
+      text: ({ check }) => check?.status ?? "",
+      style: ({ check }) => (check?.status === "passed" ? "green" : check?.status === "failed" ? "red" : null),
+    },
+    { title: "COST", text: ({ costUsd }) => dollars(costUsd), expendable: 6 },
+    { title: "AGE", text: ({ createdAt }) => ageOf(createdAt, now()), expendable: 4 },
+    { title: "CHANGES", text: sizeOf, expendable: 5 },
+    { title: "BEHIND", text: ({ change }) => (change?.behind ? String(change.behind) : ""), expendable: 2 },
+    {
+      title: "MERGE",
+      text: mergeInWords,
+      style: ({ change, problem }) => (problem || change?.merge === "conflicts" ? "red" : null),
+    },
+    ...(sessions.some(({ pullRequest }) => pullRequest) ? [PULL_REQUEST] : []),
+    {
+      title: "NEXT",
+      text: (session) => nextSteps(session)[0]?.[0].split(" ")[1] ?? "",
+      style: () => "dim",
+      expendable: 1,
+    },
+  ]);
+}
+
+/** What holds sessions up until the developer acts. */
+function holdUps(sessions: Session[]): string[] {
+  const { length } = sessions.filter(({ stopReason, state }) => stopReason === "interrupted" && state !== "integrated");
+  const held = sessions.filter(isHeldUp).map(({ waitingFor }) => printableLine(`The queue waits for ${waitingFor}`));
+  return [...new Set(held), ...(length > 0 ? [`${length} interrupted. Go on: gz-ia resume --all`] : [])];
+}
+
+/** What needs the developer comes first. The totals are left out while the table says as much at a glance. */
+export async function sessionOverview(sessions: Session[]): Promise<string[]> {
+  if (sessions.length === 0) return [];
+  const hasTotals = sessions.some(
+    ({ check, costUsd, state }) => check || costUsd || state === "queued" || state === "paused",
+  );
+  const below = [...(hasTotals ? [totalsInWords(sessions)] : []), ...holdUps(sessions)];
+  return [...(await sessionTable(byUrgency(sessions))), ...(below.length > 0 ? ["", ...below] : [])];
+}
+
+export function queueSummary(sessions: Session[]): string[] {
+  if (sessions.length === 0) return ["There is nothing to go on with."];
+  return [
+    totalsInWords(sessions),
+    ...holdUps(sessions),
+    ...stepLines([
+      ["gz-ia list", "see how they stand"],
+      ["gz-ia wait --all", "wait for them"],
+    ]),
+  ];
+}
+
+export function deletedTable(sessions: DeletedSession[]): Promise<string[]> {
+  return table<DeletedSession>(sessions, [
+    ID,
+    NAME,
+    PROVIDER,
+    { title: "REMOVED", text: ({ deletedAt }) => ageOf(deletedAt, now()).replace(/^\d.*/, "$& ago") },
+    { title: "WHY", text: ({ reason }) => reason },
+    { title: "KEPT UNTIL", text: ({ expiresAt }) => expiresAt?.slice(0, 10) ?? "for good" },
+  ]);
+}
+
+export function sessionDetails(session: Session): string[] {
+  const { change, usage, exitCode, baseCommit, finalMessage } = session;
+  const facts = {
+    Session: session.name === null ? session.id : `${session.name} (${session.id})`,
+    State: exitCode === null ? session.state : `${session.state}, exit status ${exitCode}`,
+    Why: session.waitingFor && !session.resumeAt ? `waits for ${session.waitingFor}` : reasonInWords(session),
+    Check:
+      session.check &&
+      `${session.check.status}, after ${plural(session.check.attempts, "attempt")}: ${session.check.command}`,
+    Task: session.task,
+    Agent: session.provider,
+    Parent: session.parentId,
+    Path: session.isWorktree ? session.path : `${session.path} (ran in place, with no worktree)`,
+    Branch:
+      baseCommit && `${session.branch}, from ${session.baseBranch ?? "a detached HEAD"} at ${shortId(baseCommit)}`,
+    Runner: [session.runner, session.runnerProblem].filter(Boolean).join(". "),
+    Sandbox: session.sandboxed ? "on" : "off",
+    Created: dateAndTime(session.createdAt),
+    Changes: change && `${sizeOf(session) || "no files"}, ${plural(change.commits, "commit")}, ${change.behind} behind`,
+    Merge: [mergeInWords(session), change?.refusal ?? listOf(change?.conflicts ?? [])].filter(Boolean).join(": "),
+    PR:
+      session.pullRequest &&
+      `${pullRequestInWords(session.pullRequest, session.state === "integrated")}: ${session.pullRequest.url}`,
+    Activity:
+      usage &&
+      usage.toolCalls + usage.refusals > 0 &&
+      `${plural(usage.toolCalls, "tool call")}, ${usage.refusals} refused`,
+    Tokens:
+      usage &&
+      usage.inputTokens > 0 &&
+      `${usage.inputTokens} in, ${usage.outputTokens} out${usage.costUsd > 0 ? `, $${usage.costUsd.toFixed(4)}` : ""}`,
+    Problem: session.problem,
+  };
+  const lines = Object.entries(facts).flatMap(([label, value]) =>
+    value ? `${label.padEnd(10)}${printableLine(value)}` : [],
+  );
+  return [
+    ...lines,
+    ...(finalMessage ? ["", printable(finalMessage)] : []),
+    "",
+    "Next:",
+    ...stepLines(nextSteps(session).filter(([command]) => !command.startsWith("gz-ia show"))),
+  ];
+}

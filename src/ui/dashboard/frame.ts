@@ -1,0 +1,125 @@
+import { basename } from "node:path";
+import { checkAndCostTotals } from "../../base/model/attention.ts";
+import type { Session } from "../../base/model/session.ts";
+import { headline, listOf, plural } from "../../base/model/text.ts";
+import { HELP } from "./keys.ts";
+import { clipLine, type Line, widthOf, wrap } from "./line.ts";
+import { activityPane, diffPane, notePane, type Pane } from "./panes.ts";
+import { sessionList } from "./session-list.ts";
+import type { Dashboard, Question } from "./state.ts";
+
+export interface Frame {
+  lines: Line[];
+  /** The height of the pane. */
+  page: number;
+}
+
+const TONES = { good: "green", warning: "yellow", error: "red" } as const;
+const MAX_QUESTION_ROWS = 4;
+const NO_SESSIONS =
+  "No sessions yet. Press n to give an agent a task, or c to chat with one.\nEach works in a git worktree of its own.";
+
+/** The whole screen, as exactly `height` lines of at most `width` columns. */
+export function composeFrame(dashboard: Dashboard, width: number, height: number): Frame {
+  const { sessions, index } = dashboard;
+  const listHeight = Math.max(1, Math.floor(height / 3) - 1);
+  const list = sessions.length > 0 ? sessionList(sessions, index, width, listHeight) : [];
+  const head = [summary(dashboard, sessions.length > listHeight), ...list];
+  const keys = help(dashboard, width);
+  const foot = [...shortened(status(dashboard, width), height - head.length - keys.length - 3), ...keys];
+  const page = Math.max(1, height - head.length - foot.length - 2);
+  const { position, lines } = paneOf(dashboard, width, page);
+  const pane = Array.from({ length: page }, (_, row) => lines[row] ?? []);
+  const all = [...head, rule(paneTitle(dashboard, position), width), ...pane, rule([], width), ...foot];
+  return { lines: all.slice(0, height).map((line) => clipLine(line, width)), page };
+}
+
+/** A long message loses its middle, because the cause comes first and the advice last. */
+function shortened(lines: Line[], room: number): Line[] {
+  if (lines.length <= room || room < 3) return lines.slice(0, Math.max(1, room));
+  const start = Math.floor(room / 3);
+  return [...lines.slice(0, start), [{ text: "…", dimColor: true }], ...lines.slice(start + 1 - room)];
+}
+
+function summary({ harness, sessions, index }: Dashboard, scrolls: boolean): Line {
+  const count = (state: string): number => sessions.filter((session) => session.state === state).length;
+  const [working, waiting] = [count("working"), count("waiting")];
+  return [
+    { text: `gz-ia  ${headline(basename(harness.root), 20)}  `, bold: true },
+    { text: `${scrolls ? `${index + 1} of ` : ""}${plural(sessions.length, "session")}` },
+    { text: working > 0 ? `, ${working} working` : "" },
+    { text: waiting > 0 ? `, ${waiting} waiting for input` : "", color: "yellow", bold: true },
+    ...["paused", "queued"].map((state) => ({ text: count(state) > 0 ? `, ${count(state)} ${state}` : "" })),
+    ...checkAndCostTotals(sessions).map((total) => ({ text: `; ${total}` })),
+  ];
+}
+
+function paneOf({ selection, pane, watcher }: Dashboard, width: number, height: number): Pane {
+  if (!selection) return notePane(watcher.sessions ? NO_SESSIONS : "Reading…", width);
+  return (pane === "diff" ? diffPane : activityPane)(selection, width, height);
+}
+
+function paneTitle({ selection, pane }: Dashboard, position: string): Line {
+  if (!selection) return [];
+  const tab = (name: string): Line[number] =>
+    name.toLowerCase() === pane ? { text: `[${name}]`, bold: true } : { text: ` ${name} `, dimColor: true };
+  return [{ text: "─ ", dimColor: true }, tab("Diff"), tab("Activity"), { text: position ? ` ${position} ` : " " }];
+}
+
+function rule(title: Line, width: number): Line {
+  const clipped = clipLine(title, width);
+  return [...clipped, { text: "─".repeat(Math.max(0, width - widthOf(clipped))), dimColor: true }];
+}
+
+function status({ question, busy, output, messages, selected, watcher }: Dashboard, width: number): Line[] {
+  if (question) return questionLines(question, width);
+  if (busy !== null)
+    return [
+      [
+        { text: `${busy}…`, color: "cyan" },
+        { text: ` ${output.at(-1) ?? ""}`, dimColor: true },
+      ],
+    ];
+  const shown = watcher.problem === null ? messages : [...messages, { text: watcher.problem, tone: "error" as const }];
+  if (shown.length === 0) return [[{ text: selected ? nextStep(selected) : "" }]];
+  return shown.flatMap(({ text, tone }) => wrap(text, width).map((line) => [{ text: line, color: TONES[tone] }]));
+}
+
+function questionLines(question: Question, width: number): Line[] {
+  if (question.kind === "choice") return wrap(question.label, width).map((text) => [{ text, bold: true }]);
+  const visible = question.text.slice(-width * MAX_QUESTION_ROWS);
+  return wrap(`${question.label}: ${visible}█`, width)
+    .slice(-MAX_QUESTION_ROWS)
+    .map((text) => [{ text }]);
+}
+
+function nextStep({ state, change, problem, runnerProblem, task, provider }: Session): string {
+  const orSend = provider === null ? "" : ", m sends its agent a message";
+  if (problem) return problem;
+  if (runnerProblem) return runnerProblem;
+  if (state === "waiting") return "Waiting for input: a attaches, m sends a message.";
+  if (state === "working") return `Working on: ${headline(task ?? "a chat", 200)}`;
+  if (change?.refusal && change.conflicts.length === 0) return change.refusal;
+  if (change?.merge === "conflicts") return `s syncs it, to resolve the conflicts in ${listOf(change.conflicts)}.`;
+  if (change?.merge === "integrated") return "Integrated: d deletes the session.";
+  if (state === "failed") return `It failed: tab shows its activity${orSend}.`;
+  if (change?.merge === "clean") return `Merges cleanly: g integrates it${orSend}.`;
+  return change || state === "no-changes" ? "No changes: d deletes the session." : "";
+}
+
+function help({ question }: Dashboard, width: number): Line[] {
+  const choices = Object.entries(question?.kind === "choice" ? question.choices : {});
+  const answers = question?.kind === "text" ? ["enter send"] : choices.map(([key, { label }]) => `${key} ${label}`);
+  const groups = question ? [[...answers, "esc cancel"], []] : HELP;
+  return groups.flatMap((entries) => {
+    const lines: Line[] = [[]];
+    for (const entry of entries) {
+      if (widthOf(lines.at(-1) ?? []) + entry.length > width) lines.push([]);
+      const split = entry.indexOf(" ");
+      lines
+        .at(-1)
+        ?.push({ text: entry.slice(0, split), bold: true }, { text: `${entry.slice(split)}  `, dimColor: true });
+    }
+    return lines;
+  });
+}

@@ -1,0 +1,66 @@
+import { useEffect, useState } from "react";
+import useSWR, { type SWRResponse } from "swr";
+import { HarnessError, type SentError, unpackError } from "../../../base/model/error.ts";
+import type { Notice } from "../../../base/model/event.ts";
+import type { CallName, InputOf, Reply, ResultOf } from "../calls.ts";
+
+export const TOKEN = new URLSearchParams(location.search).get("token") ?? "";
+
+/** A refusal or a failure, with what a check or a hook printed before it. */
+export type Failure = HarnessError & { output?: string };
+
+function failureOf(error: SentError, notices: Notice[]): Failure {
+  const lines = notices.filter(({ level }) => level === "output").map(({ message }) => message);
+  return Object.assign(unpackError(error), { output: lines.join("\n") });
+}
+
+export async function call<Name extends CallName>(
+  name: Name,
+  input: InputOf<Name>,
+  onWarning?: (notice: Notice) => void,
+): Promise<ResultOf<Name>> {
+  const request = { method: "POST", headers: { Authorization: `Bearer ${TOKEN}` }, body: JSON.stringify(input) };
+  const response = await fetch(`/api/${name}`, request).catch(() => null);
+  if (response === null || response.status === 401)
+    throw new HarnessError("failed", "The server has stopped.", ["Run gz-ia web again, and open its new link."]);
+  const reply: Reply<ResultOf<Name>> = await response.json();
+  for (const notice of reply.notices) if (notice.level === "warning") onWarning?.(notice);
+  if ("error" in reply) throw failureOf(reply.error, reply.notices);
+  return reply.result;
+}
+
+/** Asks again at this interval, while the page is in view. With no input it asks nothing. */
+export function usePolled<Name extends CallName>(
+  name: Name,
+  input: InputOf<Name> | null,
+  everyMs: number,
+): SWRResponse<ResultOf<Name>, Failure> {
+  return useSWR<ResultOf<Name>, Failure>(input && [name, input], () => call(name, input as InputOf<Name>), {
+    refreshInterval: everyMs,
+    dedupingInterval: 0,
+    keepPreviousData: true,
+    onErrorRetry: (_error, _key, _config, retry) => setTimeout(retry, Math.max(everyMs, 2000)),
+  });
+}
+
+export interface Loaded<T> {
+  value?: T;
+  error?: Failure;
+  isLoading: boolean;
+}
+
+/** For what must hold still under the reader: loads once for each `load`, and keeps the last value meanwhile. */
+export function useLoaded<T>(load: () => Promise<T>): Loaded<T> {
+  const [state, setState] = useState<{ value?: T; error?: Failure; from?: unknown }>({});
+  useEffect(() => {
+    let isWanted = true;
+    load().then(
+      (value) => isWanted && setState({ value, from: load }),
+      (error) => isWanted && setState({ error, from: load }),
+    );
+    return () => {
+      isWanted = false;
+    };
+  }, [load]);
+  return { value: state.value, error: state.error, isLoading: state.from !== load };
+}

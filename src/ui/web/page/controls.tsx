@@ -1,0 +1,191 @@
+import { AlertIcon, type Icon, XIcon } from "@primer/octicons-react";
+import { type ComponentProps, type KeyboardEvent, type ReactElement, type ReactNode, useState } from "react";
+import { hintText } from "../../../base/model/hint.ts";
+import { listOf, printable } from "../../../base/model/text.ts";
+import type { Failure } from "./client.ts";
+import { type Command, KEYS } from "./keys.ts";
+
+interface ButtonProps extends ComponentProps<"button"> {
+  icon?: Icon;
+  /** For a button that shows only its icon. */
+  label?: string;
+  command?: Command;
+  tone?: "primary" | "danger" | "quiet";
+}
+
+export function Button({
+  icon: Glyph,
+  label,
+  command,
+  tone,
+  children,
+  className = "",
+  ...rest
+}: ButtonProps): ReactElement {
+  const [key, purpose] = command ? KEYS[command] : [];
+  return (
+    <button
+      type="button"
+      className={`button ${tone ?? ""} ${children ? "" : "bare"} ${className}`}
+      aria-label={label}
+      aria-keyshortcuts={key}
+      title={key ? `${label ?? purpose} (${key})` : label}
+      {...rest}
+    >
+      {Glyph && <Glyph />}
+      {children && <span>{children}</span>}
+    </button>
+  );
+}
+
+export function Size({ additions, deletions }: { additions: number; deletions: number }): ReactElement {
+  return (
+    <span className="size">
+      <span className="good">+{additions.toLocaleString()}</span>{" "}
+      <span className="bad">−{deletions.toLocaleString()}</span>
+    </span>
+  );
+}
+
+export function Problem({ error, children }: { error: Failure; children?: ReactNode }): ReactElement {
+  return (
+    <div className="callout bad" role="alert">
+      <AlertIcon />
+      <div>
+        <p className="text">{printable(error.message)}</p>
+        {error.files && <p className="mono">{printable(listOf(error.files))}</p>}
+        {error.output && <pre>{printable(error.output)}</pre>}
+        {error.advice?.map((next) => (
+          <p className="muted" key={hintText(next)}>
+            {printable(hintText(next))}
+          </p>
+        ))}
+        {children}
+      </div>
+    </div>
+  );
+}
+
+export function Empty({
+  icon: Glyph,
+  title,
+  children,
+}: {
+  icon: Icon;
+  title: string;
+  children?: ReactNode;
+}): ReactElement {
+  return (
+    <div className="empty">
+      <Glyph size={32} />
+      <h2 className="empty-title">{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+export function Loading({ what }: { what: string }): ReactElement {
+  return (
+    <div className="empty loading" role="status">
+      <span className="spinner" />
+      <p>{what}…</p>
+    </div>
+  );
+}
+
+export function submitOnCtrlEnter(event: KeyboardEvent<HTMLFormElement>): void {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  const submit = event.currentTarget.querySelector<HTMLButtonElement>("[type=submit]");
+  submit?.click();
+}
+
+/** Runs one piece of work at a time, and keeps its failure to show. */
+export function useAttempt(): { attempt(work: () => Promise<unknown>): void; isBusy: boolean; error: Failure | null } {
+  const [isBusy, setBusy] = useState(false);
+  const [error, setError] = useState<Failure | null>(null);
+  const attempt = (work: () => Promise<unknown>): void => {
+    if (isBusy) return;
+    setBusy(true);
+    setError(null);
+    work()
+      .catch(setError)
+      .finally(() => setBusy(false));
+  };
+  return { attempt, isBusy, error };
+}
+
+interface DialogProps {
+  title: string;
+  onClose(): void;
+  children: ReactNode;
+  wide?: boolean;
+  submit?: {
+    label: string;
+    danger?: boolean;
+    disabled?: boolean;
+    /** The dialog closes when this ends, unless it fails or gives "stay". */
+    run(): Promise<unknown>;
+  };
+}
+
+function showModal(dialog: HTMLDialogElement | null): (() => void) | undefined {
+  dialog?.showModal();
+  dialog?.querySelector<HTMLElement>("[data-first], [type=submit]:enabled")?.focus();
+  return () => dialog?.close();
+}
+
+export function Dialog({ title, onClose, children, wide, submit }: DialogProps): ReactElement {
+  const { attempt, isBusy, error } = useAttempt();
+  return (
+    <dialog
+      ref={showModal}
+      className={wide ? "wide" : ""}
+      aria-label={title}
+      // Closing it halfway would hide how the work ended.
+      onCancel={(event) => (isBusy ? event.preventDefault() : onClose())}
+    >
+      <form
+        onKeyDown={submitOnCtrlEnter}
+        onSubmit={(event) => {
+          event.preventDefault();
+          attempt(async () => (await submit?.run()) === "stay" || onClose());
+        }}
+      >
+        <header>
+          <h2>{title}</h2>
+          <Button icon={XIcon} label="Close" tone="quiet" disabled={isBusy} onClick={onClose} />
+        </header>
+        <div className="dialog-body">
+          {children}
+          {error && <Problem error={error} />}
+        </div>
+        {submit && (
+          <footer>
+            {isBusy && <span className="spinner" role="status" aria-label="Working" />}
+            <Button disabled={isBusy} onClick={onClose}>
+              Cancel
+            </Button>
+            <Button
+              type="submit"
+              tone={submit.danger ? "danger" : "primary"}
+              disabled={submit.disabled}
+              aria-busy={isBusy}
+            >
+              {submit.label}
+            </Button>
+          </footer>
+        )}
+      </form>
+    </dialog>
+  );
+}
+
+export function Tick(props: { checked: boolean; onChange(checked: boolean): void; children: ReactNode }): ReactElement {
+  return (
+    <label className="tick">
+      <input type="checkbox" checked={props.checked} onChange={(event) => props.onChange(event.target.checked)} />
+      <span>{props.children}</span>
+    </label>
+  );
+}

@@ -1,0 +1,251 @@
+import { ColumnsIcon, RowsIcon, SearchIcon, SidebarExpandIcon } from "@primer/octicons-react";
+import { type ReactElement, type ReactNode, useCallback, useMemo, useRef, useState } from "react";
+import { getChangeKey } from "react-diff-view";
+import type { FileDiff } from "../../../../base/model/diff.ts";
+import { Button, Empty } from "../controls.tsx";
+import { useKeys } from "../keys.ts";
+import { NARROW, useMedia, WIDE } from "../media.ts";
+import { useStored } from "../stored.ts";
+import { toastError } from "../toasts.tsx";
+import { FileHeader, Gap, Notice } from "./file-parts.tsx";
+import { FileTree } from "./file-tree.tsx";
+import { Lines } from "./lines.tsx";
+import type { Reviewing } from "./reviewing.ts";
+import { newRangeOf, type Row } from "./rows.ts";
+import { type Cursor, rowIndexOf, selectedLines, stepFrom } from "./selection.ts";
+import { useCursor } from "./use-cursor.ts";
+import { useDrag } from "./use-drag.ts";
+import { useRowList } from "./use-row-list.ts";
+import { type DiffRange, useRows } from "./use-rows.ts";
+import { useThreads } from "./use-threads.tsx";
+
+interface Props extends DiffRange {
+  reviewing?: Reviewing;
+  /** Scrolls with the diff, above it. */
+  lead: ReactNode;
+  whenEmpty: ReactNode;
+  tools?: ReactNode;
+  isHidden?: boolean;
+}
+
+export function DiffView({
+  id,
+  from,
+  to,
+  files: all,
+  reviewing,
+  lead,
+  whenEmpty,
+  tools,
+  isHidden,
+}: Props): ReactElement {
+  const isNarrow = useMedia(NARROW);
+  const [prefersSplit, setSplit] = useStored("split", useMedia(WIDE));
+  const isSplit = prefersSplit && !isNarrow;
+  const [isTreeToggled, setTreeToggled] = useState(false);
+  const hasTree = isTreeToggled === isNarrow;
+  const [filter, setFilter] = useState("");
+  const filterBox = useRef<HTMLInputElement>(null);
+  const files = useMemo(
+    () => all.filter(({ path }) => path.toLowerCase().includes(filter.toLowerCase())),
+    [all, filter],
+  );
+  const { rows, isFolded, setFolded, load, expand } = useRows({ id, from, to, files }, isSplit, reviewing);
+  const threads = useThreads(id, rows, reviewing);
+
+  const view = useRowList(rows);
+  const { scroller, list, stuck } = view;
+  const { cursor, setCursor, selection, cursorRow, hasCursor, row, moveTo, settle, step, extend } = useCursor(
+    rows,
+    view,
+  );
+  const file = row?.file;
+
+  const comment = (place: Cursor): void => {
+    const target = rows[rowIndexOf(rows, place)]?.file;
+    if (target && isFolded(target)) setFolded(target, false);
+    if (place.line === undefined) moveTo(place);
+    if (target) threads.begin(target, selectedLines(rows, place));
+  };
+  const pointer = useDrag(setCursor, () => cursor && reviewing && comment(cursor));
+
+  /** Folding the file at the top would otherwise leave the reader somewhere in a later one. */
+  const stayAt = ({ path }: FileDiff): void => {
+    if (rows[stuck - 1]?.file.path === path) moveTo({ path });
+  };
+  const toggleFold = (target: FileDiff): void => {
+    setFolded(target, !isFolded(target));
+    stayAt(target);
+  };
+  const setViewed = (target: FileDiff, isViewed: boolean): void => {
+    reviewing?.setViewed(target, isViewed);
+    setFolded(target, undefined);
+    stayAt(target);
+  };
+  const hunkIndex = row?.kind === "lines" ? row.hunk : 0;
+  const hunk = hasCursor && row?.kind === "lines" ? file?.hunks?.[hunkIndex] : undefined;
+  const { drop, choice } = reviewing ?? {};
+  useKeys(
+    isHidden
+      ? {}
+      : {
+          nextFile: step("file", 1),
+          previousFile: step("file", -1),
+          nextHunk: step("hunk", 1),
+          previousHunk: step("hunk", -1),
+          nextLine: step("line", 1),
+          previousLine: step("line", -1),
+          extendDown: extend(1),
+          extendUp: extend(-1),
+          filter: () => filterBox.current?.select(),
+          split: () => setSplit(!prefersSplit),
+          tree: () => setTreeToggled(!isTreeToggled),
+          ...(file && {
+            fold: () => (file.hunks === null && !isFolded(file) ? load(file).catch(toastError) : toggleFold(file)),
+            expand: () =>
+              file.hunks?.length &&
+              file.status !== "deleted" &&
+              expand(file, [
+                [hunkIndex, "above"],
+                [hunkIndex, "below"],
+              ]).catch(toastError),
+            comment: reviewing && (() => comment(hasCursor && cursor ? cursor : { path: file.path })),
+            choose: choice && (() => choice.set([file.path], choice.leftOut.has(file.path))),
+            dropFile: drop && (() => drop(file)),
+            dropHunk: drop && hunk && (() => drop(file, newRangeOf(hunk))),
+            viewed:
+              reviewing &&
+              (() => {
+                const isViewed = !reviewing.isViewed(file);
+                setViewed(file, isViewed);
+                if (isViewed) moveTo(stepFrom(rows, { path: file.path }, "file", 1));
+              }),
+          }),
+        },
+  );
+  const pick = useCallback(
+    (path: string): void => {
+      moveTo({ path });
+      if (NARROW.matches) setTreeToggled(false);
+    },
+    [moveTo],
+  );
+
+  function draw(each: Row): ReactNode {
+    const { path } = each.file;
+    switch (each.kind) {
+      case "header":
+        return (
+          <FileHeader
+            file={each.file}
+            isFolded={isFolded(each.file)}
+            commentCount={threads.byPath.get(path)?.count ?? 0}
+            reviewing={reviewing}
+            onFold={() => toggleFold(each.file)}
+            onViewed={(isViewed) => setViewed(each.file, isViewed)}
+            onComment={() => comment({ path })}
+          />
+        );
+      case "threads":
+        return threads.byPath.get(path)?.atTop;
+      case "notice":
+        return <Notice file={each.file} load={load} />;
+      case "gap":
+        return <Gap row={each} expand={expand} drop={drop} />;
+      case "lines": {
+        const selected =
+          cursor?.path === path ? each.lines.filter((line) => selection.includes(line)).map(getChangeKey) : [];
+        return (
+          <Lines
+            row={each}
+            isSplit={isSplit}
+            selected={selected.join(" ")}
+            under={threads.byPath.get(path)?.under}
+            pointer={pointer}
+          />
+        );
+      }
+      default:
+        return null;
+    }
+  }
+
+  const viewedCount = useMemo(() => all.filter((each) => reviewing?.isViewed(each)).length, [all, reviewing]);
+  return (
+    <div className={`changes ${isHidden ? "covered" : ""} ${reviewing ? "reviewing" : ""}`} inert={isHidden}>
+      <div className="toolbar" hidden={all.length === 0 && !tools}>
+        <Button
+          icon={SidebarExpandIcon}
+          tone="quiet"
+          command="tree"
+          label="File tree"
+          aria-expanded={hasTree}
+          onClick={() => setTreeToggled(!isTreeToggled)}
+        />
+        <input
+          type="search"
+          ref={filterBox}
+          aria-label="Filter the files"
+          placeholder="Filter files"
+          value={filter}
+          onChange={(event) => setFilter(event.target.value)}
+          onKeyDown={(event) => ["Enter", "Escape"].includes(event.key) && event.currentTarget.blur()}
+        />
+        {tools}
+        <span className="grow" />
+        {reviewing && all.length > 0 && (
+          <span className="progress muted">
+            {viewedCount} of {all.length} viewed
+            <span className="bar" style={{ backgroundSize: `${(100 * viewedCount) / all.length}%` }} />
+          </span>
+        )}
+        {!isNarrow && (
+          <Button icon={isSplit ? RowsIcon : ColumnsIcon} command="split" onClick={() => setSplit(!isSplit)}>
+            {isSplit ? "Unified" : "Split"}
+          </Button>
+        )}
+      </div>
+      {hasTree && all.length > 0 && (
+        <FileTree files={files} current={file?.path} commented={threads.byPath} reviewing={reviewing} onPick={pick} />
+      )}
+      <section
+        className="scroller"
+        ref={scroller}
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls with the arrow keys
+        tabIndex={0}
+        aria-label="Diff"
+        onScrollEnd={settle}
+        onPointerDown={settle}
+      >
+        <div className="list" style={{ height: list.getTotalSize() }}>
+          {list.getVirtualItems().map(({ key, index, start }) => {
+            const each = rows[index - 1];
+            const isStuck = each !== undefined && index === stuck;
+            const isCursor = hasCursor && index === cursorRow + 1 && each?.kind === "header";
+            return (
+              <div
+                key={key}
+                data-index={index}
+                ref={list.measureElement}
+                className={`item is-${each?.kind ?? "lead"} ${isStuck ? "stuck" : ""} ${isCursor ? "cursor" : ""}`}
+                style={isStuck ? undefined : { top: start }}
+              >
+                {each ? (
+                  draw(each)
+                ) : (
+                  <>
+                    {lead}
+                    {threads.elsewhere}
+                    {all.length === 0
+                      ? whenEmpty
+                      : files.length === 0 && <Empty icon={SearchIcon} title="No file matches the filter" />}
+                  </>
+                )}
+              </div>
+            );
+          })}
+        </div>
+      </section>
+    </div>
+  );
+}

@@ -1,0 +1,91 @@
+import { useMemo, useState } from "react";
+import { type FileDiff, versionOf } from "../../../../base/model/diff.ts";
+import { HarnessError } from "../../../../base/model/error.ts";
+import { call } from "../client.ts";
+import type { Reviewing } from "./reviewing.ts";
+import { bodyRows, type Expansion, hiddenAbove, isGenerated, isSourceOf, type Row } from "./rows.ts";
+
+const EXPAND_LINES = 20;
+
+export interface DiffRange {
+  id: string;
+  from: string;
+  to: string;
+  files: FileDiff[];
+}
+
+export interface Rows {
+  rows: Row[];
+  isFolded(file: FileDiff): boolean;
+  /** Undefined goes back to the rule: folded if it is viewed or generated. */
+  setFolded(file: FileDiff, isFolded: boolean | undefined): void;
+  /** Fetches a file that was only offered. */
+  load(file: FileDiff): Promise<void>;
+  /** Shows more lines above or below these hunks. */
+  expand(file: FileDiff, edges: [hunk: number, side: "above" | "below"][], count?: number): Promise<void>;
+}
+
+/** What the reader has done to a file holds for as long as its diff is the same. */
+const keyOf = (file: FileDiff): string => `${file.oldId} ${versionOf(file)} ${file.path}`;
+
+/** Kept so that folding one file does not colour the others again. */
+const bodies = new WeakMap<FileDiff, { isSplit: boolean; expansion?: Expansion; rows: Row[] }>();
+
+function bodyOf(file: FileDiff, isSplit: boolean, expansion?: Expansion): Row[] {
+  let body = bodies.get(file);
+  if (body?.isSplit !== isSplit || body.expansion !== expansion)
+    body = { isSplit, expansion, rows: bodyRows(file, isSplit, expansion) };
+  bodies.set(file, body);
+  return body.rows;
+}
+
+async function sourceOf({ newId, hunks }: FileDiff): Promise<string[]> {
+  const source = (await call("content", { blob: newId, as: "utf8" })).replace(/\n$/, "").split("\n");
+  if (isSourceOf(source, hunks ?? [])) return source;
+  throw new HarnessError("failed", "There is no more context for this file: git stores it in another form.");
+}
+
+export function useRows({ id, from, to, files }: DiffRange, isSplit: boolean, reviewing?: Reviewing): Rows {
+  const [folds, setFolds] = useState(new Map<string, boolean | undefined>());
+  const [loaded, setLoaded] = useState(new Map<string, FileDiff>());
+  const [expansions, setExpansions] = useState(new Map<string, Expansion>());
+
+  return useMemo((): Rows => {
+    const isFolded = (file: FileDiff): boolean =>
+      folds.get(keyOf(file)) ?? (isGenerated(file) || reviewing?.isViewed(file) === true);
+    const rows = files.flatMap((listed): Row[] => {
+      const file = loaded.get(keyOf(listed)) ?? listed;
+      const part = (kind: "header" | "threads" | "end"): Row => ({ key: `${kind} ${file.path}`, kind, file });
+      const body = isFolded(file) ? [] : [part("threads"), ...bodyOf(file, isSplit, expansions.get(keyOf(file)))];
+      return [part("header"), ...body, part("end")];
+    });
+    return {
+      rows,
+      isFolded,
+      setFolded: (file, value) => setFolds((before) => new Map(before).set(keyOf(file), value)),
+      async load(file) {
+        const { path, oldPath = path } = file;
+        const whole = (await call("files", { id, from, to, paths: [oldPath, path] })).find(
+          (each) => each.path === path,
+        );
+        if (!whole?.hunks)
+          throw new HarnessError("refused", "This diff cannot be shown here: the limit is 8 MB.", [
+            "Read it with gz-ia diff.",
+          ]);
+        setLoaded((before) => new Map(before).set(keyOf(file), whole));
+      },
+      async expand(file, edges, count = EXPAND_LINES) {
+        const source = expansions.get(keyOf(file))?.source ?? (await sourceOf(file));
+        setExpansions((before) => {
+          const { above = [], below = [] } = before.get(keyOf(file)) ?? {};
+          const next = { source, above: [...above], below: [...below] };
+          for (const [hunk, side] of edges) {
+            const hidden = hiddenAbove(file.hunks ?? [], side === "above" ? hunk : hunk + 1, next) ?? 0;
+            next[side][hunk] = (next[side][hunk] ?? 0) + Math.min(count, hidden);
+          }
+          return new Map(before).set(keyOf(file), next);
+        });
+      },
+    };
+  }, [id, from, to, files, isSplit, reviewing, folds, loaded, expansions]);
+}

@@ -1,0 +1,84 @@
+import { type ReactElement, useCallback, useState } from "react";
+import type { PublishResult } from "../../../base/model/publish.ts";
+import type { Session } from "../../../base/model/session.ts";
+import { plural, printable, printableLine } from "../../../base/model/text.ts";
+import type { Closable } from "./app-dialogs.tsx";
+import { call, useLoaded } from "./client.ts";
+import { Dialog, Loading, Problem, Tick } from "./controls.tsx";
+import { Warning } from "./session-dialogs.tsx";
+import { act, toast } from "./toasts.tsx";
+import { titleOf } from "./triage.ts";
+
+function Plan({ plan }: { plan: PublishResult }): ReactElement {
+  const { remote, branch, remoteUrl, commits, files, proposal, url, base, warnings } = plan;
+  return (
+    <>
+      <p className="text">
+        {printableLine(`Pushes ${plural(commits.length, "commit")} to ${remote}/${branch} at ${remoteUrl}.`)} This
+        cannot be undone.
+      </p>
+      {commits.length > 0 && <pre>{commits.map(({ subject }) => printableLine(subject)).join("\n")}</pre>}
+      <details open={files.length <= 10}>
+        <summary>{plural(files.length, "file")}</summary>
+        <pre>{files.map(printableLine).join("\n")}</pre>
+      </details>
+      {url && <p className="text">Updates {url}</p>}
+      {proposal && (
+        <details>
+          <summary>{printableLine(`Opens a pull request into ${base}: ${proposal.title}`)}</summary>
+          <pre>{printable(proposal.body)}</pre>
+        </details>
+      )}
+      {warnings.map((warning) => (
+        <Warning key={warning}>{warning}</Warning>
+      ))}
+    </>
+  );
+}
+
+/** Pushes only once the dry run of the same choices, on the snapshot in view, is on the screen. */
+export function PublishDialog({
+  session,
+  snapshot,
+  onClose,
+}: Closable & { session: Session; snapshot: string }): ReactElement {
+  const { id } = session;
+  const [typed, setTyped] = useState("");
+  const [branch, setBranch] = useState("");
+  const [squash, setSquash] = useState(false);
+  const [draft, setDraft] = useState(false);
+  const rehearse = useCallback(
+    () => call("publish", { id, expect: snapshot, branch: branch || undefined, squash, dryRun: true }),
+    [id, snapshot, branch, squash],
+  );
+  const { value: plan, error, isLoading } = useLoaded(rehearse);
+  const isRenamed = typed.trim() !== branch;
+  const run = async (): Promise<"stay" | undefined> => {
+    if (isRenamed) {
+      setBranch(typed.trim());
+      return "stay";
+    }
+    const pushed = await act("publish", { id, expect: snapshot, branch: plan?.branch, squash, draft });
+    toast({ text: printableLine(`Published ${titleOf(session)} as ${pushed.remote}/${pushed.branch}.`) });
+  };
+  const submit = { label: isRenamed ? "Preview" : "Publish", run, disabled: !isRenamed && (isLoading || !plan) };
+  return (
+    <Dialog title={`Publish ${titleOf(session)}`} onClose={onClose} submit={submit}>
+      <label>
+        Branch
+        <input data-first value={typed} placeholder={plan?.branch} onChange={(event) => setTyped(event.target.value)} />
+      </label>
+      <Tick checked={squash} onChange={setSquash}>
+        Push what is new as one commit
+      </Tick>
+      {plan?.proposal && (
+        <Tick checked={draft} onChange={setDraft}>
+          Open it as a draft
+        </Tick>
+      )}
+      {isLoading && <Loading what="Asking the remote" />}
+      {!isLoading && error && <Problem error={error} />}
+      {!isLoading && plan && <Plan plan={plan} />}
+    </Dialog>
+  );
+}

@@ -1,0 +1,59 @@
+import { useCallback, useEffect, useEffectEvent, useState } from "react";
+import type { FileDiff } from "../../../base/model/diff.ts";
+import type { Session } from "../../../base/model/session.ts";
+import type { ResultOf } from "../calls.ts";
+import type { Overview } from "../live.ts";
+import { call, type Failure, useLoaded } from "./client.ts";
+
+/** A snapshot and its diff. They change together, so that an action always names what is on the screen. */
+export interface Shown {
+  review: ResultOf<"review">;
+  from: string;
+  files: FileDiff[];
+}
+
+interface ReviewState {
+  shown: Shown | null | undefined;
+  error: Failure | undefined;
+  isLoading: boolean;
+  /** What has changed since the snapshot on the screen was taken. */
+  news: "files" | "base" | null;
+  reload(): void;
+}
+
+export function useReview(
+  { id, state, isWorktree }: Session,
+  sinceLook: boolean,
+  latest: Overview["latest"],
+): ReviewState {
+  const hasFiles = isWorktree && !["no-changes", "queued"].includes(state);
+  const [round, setRound] = useState(0);
+  const reload = useCallback(() => setRound((count) => count + 1), []);
+  const read = useLoaded(
+    // biome-ignore lint/correctness/useExhaustiveDependencies: a new round is what asks again
+    useCallback(async () => (hasFiles ? call("review", { id, markRead: true }) : null), [id, hasFiles, round]),
+  );
+  const review = read.value;
+  const diff = useLoaded(
+    useCallback(async (): Promise<Shown | null | undefined> => {
+      if (!review) return review;
+      const from = (sinceLook && review.previousLook) || review.baseCommit;
+      return { review, from, files: await call("files", { id, from, to: review.snapshot }) };
+    }, [id, review, sinceLook]),
+  );
+  const isLoading = read.isLoading || diff.isLoading;
+
+  // An overview from before the last read says nothing about it.
+  const [news, setNews] = useState<{ about: unknown; kind: ReviewState["news"] }>();
+  const compare = useEffectEvent((now: NonNullable<Overview["latest"]>): void => {
+    if (!review || read.isLoading || now.id !== id) return;
+    const kind = now.snapshot !== review.snapshot ? "files" : now.baseCommit !== review.baseCommit ? "base" : null;
+    // With no diff on the screen there is nobody to disturb.
+    if (kind && review.files.length === 0) reload();
+    else setNews({ about: review, kind });
+  });
+  useEffect(() => void (latest && compare(latest)), [latest]);
+
+  const isCurrent = news !== undefined && news.about === review && !isLoading;
+  return { shown: diff.value, error: read.error ?? diff.error, isLoading, news: isCurrent ? news.kind : null, reload };
+}

@@ -1,0 +1,64 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { getRequestListener } from "@hono/node-server";
+import { bodyLimit } from "hono/body-limit";
+import type { ServeWeb } from "../../api/web.ts";
+import { errnoOf, HarnessError, packError } from "../../base/model/error.ts";
+import type { Notice } from "../../base/model/event.ts";
+import { answer, type Reply } from "./calls.ts";
+import { pageDocument } from "./documents.ts";
+import { door } from "./door.ts";
+import { Live } from "./live.ts";
+import { Secret } from "./secret.ts";
+
+const ASSETS = { "page.js": "text/javascript", "page.css": "text/css", "icon.svg": "image/svg+xml" };
+const NOTICE_LIMIT = 200;
+
+export const serveWeb: ServeWeb = async ({ port, assets, harnessWith, listNames }) => {
+  const secret = new Secret();
+  const live = new Live(harnessWith(() => {}));
+  const app = door(secret);
+
+  app.get("/", (c) => c.html(pageDocument(secret.token)));
+  // Read now, so that an upgrade under a running server cannot give it another version's page.
+  for (const [name, type] of Object.entries(ASSETS)) {
+    const text = readFileSync(join(assets, name), "utf8");
+    app.get(`/page/${name}`, (c) => c.body(text, 200, { "Content-Type": `${type}; charset=utf-8` }));
+  }
+
+  const tooLong = { error: packError(new HarnessError("usage", "That is over 1 MB of text.")), notices: [] };
+  app.post("/api/:call", bodyLimit({ maxSize: 1_000_000, onError: (c) => c.json(tooLong, 413) }), async (c) => {
+    const notices: Notice[] = [];
+    const harness = harnessWith((notice) => {
+      if (notices.push(notice) > NOTICE_LIMIT) notices.shift();
+    });
+    try {
+      const result = await answer(c.req.param("call"), await c.req.text(), harness, live, listNames);
+      return c.json({ result, notices } satisfies Reply<unknown>);
+    } catch (error) {
+      return c.json({ error: packError(error), notices } satisfies Reply<unknown>, 400);
+    }
+  });
+
+  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+  await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
+    const cause = errnoOf(error) === "EADDRINUSE" ? "is in use" : `cannot be used (${errnoOf(error)})`;
+    throw new HarnessError("failed", `Port ${port} ${cause}.`, [
+      "Name another, or leave --port out to get a free one.",
+    ]);
+  });
+  const address = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+  return {
+    url: `${address}?token=${secret.token}`,
+    address,
+    code: secret.code,
+    async close() {
+      live.stop();
+      server.close().closeAllConnections();
+      await once(server, "close");
+    },
+  };
+};
