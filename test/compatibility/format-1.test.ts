@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sandboxRepo } from "../sandbox/support.ts";
+import { sandboxRepo } from "../runners/sandbox/support.ts";
 import { PROJECT, scratchRepo } from "../support/scratch.ts";
 
 /** test/fixtures/README.md says what the archive holds. */

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { sandboxRepo } from "../sandbox/support.ts";
 import { scratchRepo } from "../support/scratch.ts";
 import { testConformance } from "./conformance.ts";
+import { sandboxRepo } from "./sandbox/support.ts";
 import { relayRepo } from "./support.ts";
 
 describe("the direct runner", () => testConformance(() => scratchRepo(), []));

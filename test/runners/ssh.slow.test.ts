@@ -4,10 +4,10 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CLIENTS } from "../clients/offline.ts";
-import { sandboxRepo } from "../sandbox/support.ts";
 import { needs, skipBecause } from "../support/programs.ts";
 import { at, eventually, PROJECT, processesOf, scratchRepo } from "../support/scratch.ts";
 import { SSHD_PROGRAMS, startSshd } from "../support/sshd.ts";
+import { sandboxRepo } from "./sandbox/support.ts";
 import { withRunner } from "./support.ts";
 
 const ON = ["--on", "far"];

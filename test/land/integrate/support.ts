@@ -1,0 +1,15 @@
+import { scratchRepo } from "../../support/scratch.ts";
+
+const PRELUDE = `
+  run() { name=$1 script=$2; shift 2; gz-ia run --name "$name" "$@" -- sh -ec "$script"; }
+  inside() { gz-ia exec "$1" -- sh -ec "$2"; }
+  commit() { git add -A; git commit -qm "$1"; }`;
+
+/** A repository in which this shell script has run. */
+export function after(script) {
+  const repo = scratchRepo({ files: { f: "1\n2\n3\n4\n5\n6\n7\n8\n" } });
+  repo.sh(`${PRELUDE}\n${script}`);
+  return repo;
+}
+
+export const contents = (repo) => repo.sh("git status --porcelain; git grep '' -- ':!f' | xargs");

@@ -1,0 +1,77 @@
+import { expect, test } from "vitest";
+import { eventually } from "../../support/scratch.ts";
+import { openTerminal } from "../../support/terminal.ts";
+import { after } from "../integrate/support.ts";
+
+const places = (repo) =>
+  repo.json("comments", "s").comments.map(({ path, line, endLine, state }) => `${path} ${line} ${endLine} ${state}`);
+
+test("comments follow their lines through edits, moves and a rename, and outlive delete, restore and gc", () => {
+  const repo = after(`run s 'seq -f "line %g" 30 > a; rm f'
+    gz-ia comment s a:5-7 range; gz-ia comment s a:10 changed; gz-ia comment s a:20 moved; gz-ia comment s a whole; gz-ia comment s f deleted`);
+  repo
+    .at(repo.gz("path", "s"))
+    .sh("mv a b; sed -i '1i new' b; sed -i '/line 5$/d; s/line 10/ten/; /line 20/d' b; echo '  line 20' >> b");
+  const expected = ["b 6 7 open", "a null null outdated", "b 30 30 open", "b null null open", "f null null open"];
+  expect(places(repo)).toEqual(expected);
+
+  repo.sh("gz-ia delete s; git gc -q --prune=now; gz-ia restore s; git fsck --no-dangling");
+
+  expect(places(repo)).toEqual(expected);
+  expect(repo.gz("read", "s")).toMatch(/Comments \(5\)\n {2}\w{8} {2}b:6-7 {2}\(open\)\n +developer: range/);
+  expect(repo.json("get", "s", "--dry-run").results[0].warnings.join()).toContain("4 open comments");
+});
+
+test("a place that is not there is refused, and a comment stays text", () => {
+  const repo = after("run s 'echo a > a; printf \"\\\\0\" > bin; mkdir d; echo d > d/d'");
+  for (const place of ["nope", "a:0", "a:2", "a:1-9", "bin:1", "d", "../x"])
+    expect(repo.json("comment", "s", place, "text").error.code, place).toBe("usage");
+
+  expect(repo.gz("comment", "s", "a:1", "\x1b[2Jred")).toContain("\\x1b[2Jred");
+});
+
+test("the agent gets the open comments with their code, and may answer but not resolve them", async () => {
+  const repo = after("true");
+  const agent = `["sh", "-c", 'printf %s "$0" > "$HOME/prompt"; echo x >> f', "{prompt}"]`;
+  repo.write(`${repo.home}/.config/gz-ia/config.toml`, `[providers.script]\ncommand = ${agent}`);
+  repo.gz("run", "--name", "s", "-p", "script", "-i", "first");
+  const [kept, resolved] = ["f:5", "f:1"].map((place) => repo.json("comment", "s", place, `about ${place}`).id);
+  repo.gz("comments", "s", "--resolve", resolved);
+
+  repo.sh("gz-ia send s --comments Be brief.; gz-ia wait s");
+
+  const prompt = repo.read(`${repo.home}/prompt`);
+  expect(prompt).toMatch(new RegExp(`Be brief\\..*${kept}.* 4 \\| 4\\n +> 5 \\| 5\\n.*> about f:5`, "s"));
+  expect(prompt).not.toContain("about f:1");
+  expect(repo.tryGz("send", "s", "--comments").status).toBe(1);
+  expect(repo.tryGz("exec", "s", "--", "gz-ia", "comments", "s", "--resolve", kept).status).toBe(4);
+  repo.gz("exec", "s", "--", "gz-ia", "comments", "s", "--reply", kept, "Done.");
+  expect(repo.json("comments", "s").comments).toMatchObject([
+    { state: "sent", replies: [{ author: "agent:script", text: "Done." }] },
+    { state: "resolved" },
+  ]);
+  expect(repo.json("comments", "s", "--reply", kept, "Not yet.").comments[0].state).toBe("open");
+});
+
+test("the dashboard comments on the line in view, and sends the comments", async (t) => {
+  const repo = after("true");
+  repo.write(
+    `${repo.home}/.config/gz-ia/config.toml`,
+    `[providers.script]\ncommand = ["sh", "-c", "sed -i 6s/6/six/ f", "{prompt}"]`,
+  );
+  repo.gz("run", "--name", "s", "-p", "script", "-i", "first");
+  const terminal = openTerminal(t, repo, ["gz-ia"]);
+  await terminal.shows("+six");
+  terminal.type("#");
+  await terminal.shows("Comment at: f:6");
+  terminal.press("Enter");
+  await terminal.shows("Comment on f:6");
+  terminal.type("Why?");
+  terminal.press("Enter");
+  await terminal.shows("M sends the open comments");
+  await terminal.shows("developer: Why?");
+
+  terminal.type("M");
+
+  await eventually(() => places(repo)[0] === "f 6 6 sent");
+});
