@@ -5,8 +5,10 @@ import type { Isolation, Network } from "./session.ts";
 /** The user's and the project's config, layered, with defaults filled in and `~` and `{repo}` expanded. */
 export interface Config {
   provider: string | null;
-  /** The absolute folder that holds the worktrees. */
+  /** The absolute folder that holds the worktrees of sessions with no sandbox. */
   worktrees: string;
+  /** The same for those in a sandbox. Null, where `worktrees` is not set, means the outside folder. */
+  sandboxedWorktrees: string | null;
   dependencies: "copy" | "none";
   builds: "copy" | "none";
   copy: string[];

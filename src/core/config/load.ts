@@ -40,6 +40,7 @@ function layer(user: Settings, project: Settings, base: string, userHome: string
   return {
     provider: settings.provider ?? null,
     worktrees: expand(settings.worktrees ?? ".harness/worktrees"),
+    sandboxedWorktrees: settings.worktrees === undefined ? null : expand(settings.worktrees),
     dependencies: settings.dependencies ?? "copy",
     builds: settings.builds ?? "copy",
     copy: settings.copy ?? [],

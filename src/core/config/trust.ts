@@ -28,7 +28,7 @@ export function gatedSettings(project: Settings, own: Config, layered: Config): 
   const gate = (group: TrustedKey, key: string, value: unknown): void => {
     gated.push({ group, key, value: JSON.stringify(value) });
   };
-  if (layered.worktrees !== own.worktrees) gate("worktrees", "worktrees", project.worktrees);
+  if (layered.sandboxedWorktrees !== own.sandboxedWorktrees) gate("worktrees", "worktrees", project.worktrees);
   for (const key of ["setup", "teardown", "check", "notify"] as const) {
     if (project[key]?.trim()) gate(key, key, project[key]);
   }

@@ -48,6 +48,7 @@ function configThere({ layout, env }: Context, { config, home, base }: Requests[
   return {
     ...config,
     worktrees: join(layout.harness, "worktrees"),
+    sandboxedWorktrees: join(layout.harness, "worktrees"),
     sandbox: { ...sandbox, writable: sandbox.writable.map(moved), readable: sandbox.readable.map(moved) },
   };
 }

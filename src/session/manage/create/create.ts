@@ -84,7 +84,7 @@ export async function withTemporarySession<T>(
   request: SessionRequest,
   use: (plan: SessionPlan) => Promise<T>,
 ): Promise<T> {
-  const plan = await planSession(context, request);
+  const plan = await planSession(context, { ...request, temporary: true });
   return withSessionLock(context, plan.record.id, () =>
     journalled(context, plan, async (marked) => {
       const record = await build(marked, plan, request);

@@ -18,7 +18,7 @@ import { loadConfig, requireTrust } from "../../../core/config/load.ts";
 import { callingRecord } from "../../../core/context/caller.ts";
 import type { Context } from "../../../core/context/context.ts";
 import { runnerOf } from "../../../runners/runner-of.ts";
-import { checkWorktreesFolder } from "./location.ts";
+import { worktreesFolder } from "./location.ts";
 import { chooseRunner, tellWhatStays } from "./runner.ts";
 
 export interface SessionRequest extends SessionOptions {
@@ -31,6 +31,8 @@ export interface SessionRequest extends SessionOptions {
   parent?: SessionRecord | null;
   /** For a check: the runner of the session that is checked, as that has it. */
   runner?: SessionRecord["runner"];
+  /** For a check, whose worktree never lies under the base. */
+  temporary?: boolean;
 }
 
 export interface SessionPlan {
@@ -158,15 +160,15 @@ export async function planSession(context: Context, request: SessionRequest): Pr
   const confinement = confinementFor(isInContainer ? { ...request, sandbox: true } : request, loaded.values, parent);
   if (repository) requireTrust(loaded, "worktrees", "setup", "sandbox");
   else refuseWithoutWorktree(context, request, confinement);
-  if (repository) await checkWorktreesFolder(context, loaded.values.worktrees);
   const id = randomId();
   const planned = { id, provider: request.provider ?? null, ...confinement, ...(runner && { runner }) };
   await runnerOf(planned).probe(context, planned);
   if (runner && !request.runner) tellWhatStays(context, loaded.values, runner.settings);
   const createdAt = timestamp();
+  const use = { isConfined: runnerOf(planned).confines, isTemporary: request.temporary ?? false };
   const place = repository
     ? {
-        path: join(loaded.values.worktrees, id),
+        path: join(await worktreesFolder(context, loaded.values, use), id),
         branch: branchOf(id),
         ...(await startingPoint(context, repository, request, parent)),
       }
