@@ -12,6 +12,8 @@ export interface Config {
   dependencies: "copy" | "none";
   builds: "copy" | "none";
   copy: string[];
+  /** Installs a check's dependencies. Null tells it from the lock file, and "" installs nothing. */
+  install: string | null;
   setup: string | null;
   teardown: string | null;
   check: string | null;
@@ -32,7 +34,17 @@ export interface Config {
 }
 
 export type TrustedKey =
-  "worktrees" | "setup" | "teardown" | "check" | "notify" | "sandbox" | "providers" | "publish" | "runners" | "copy";
+  | "worktrees"
+  | "install"
+  | "setup"
+  | "teardown"
+  | "check"
+  | "notify"
+  | "sandbox"
+  | "providers"
+  | "publish"
+  | "runners"
+  | "copy";
 
 export interface LoadedConfig {
   values: Config;

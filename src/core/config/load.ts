@@ -44,6 +44,7 @@ function layer(user: Settings, project: Settings, base: string, userHome: string
     dependencies: settings.dependencies ?? "copy",
     builds: settings.builds ?? "copy",
     copy: settings.copy ?? [],
+    install: settings.install?.trim() ?? null,
     setup: settings.setup?.trim() || null,
     teardown: settings.teardown?.trim() || null,
     check: settings.check?.trim() || null,
@@ -94,7 +95,9 @@ export async function loadConfig(layout: Places, env: Env): Promise<LoadedConfig
 }
 
 export function requireTrust(loaded: LoadedConfig, ...keys: TrustedKey[]): void {
-  const refused = keys.filter((key) => loaded.untrusted.includes(key));
+  // Both ready a checkout, so whoever needs `setup` needs `install`.
+  const needed = keys.flatMap((key): TrustedKey[] => (key === "setup" ? [key, "install"] : [key]));
+  const refused = needed.filter((key) => loaded.untrusted.includes(key));
   if (refused.length === 0) return;
   const names = refused.map((key) => `"${key}"`).join(" and ");
   const message = refused.includes("copy")

@@ -125,6 +125,7 @@ const topKeys = {
   dependencies: v.picklist(["copy", "none"], '"copy" or "none"'),
   builds: v.picklist(["copy", "none"], '"copy" or "none"'),
   copy: v.array(projectPath, 'a list of paths, such as [".env"]'),
+  install: command,
   setup: command,
   teardown: command,
   check: command,

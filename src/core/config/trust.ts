@@ -29,7 +29,7 @@ export function gatedSettings(project: Settings, own: Config, layered: Config): 
     gated.push({ group, key, value: JSON.stringify(value) });
   };
   if (layered.sandboxedWorktrees !== own.sandboxedWorktrees) gate("worktrees", "worktrees", project.worktrees);
-  for (const key of ["setup", "teardown", "check", "notify"] as const) {
+  for (const key of ["install", "setup", "teardown", "check", "notify"] as const) {
     if (project[key]?.trim()) gate(key, key, project[key]);
   }
   if (own.sandbox.enabled && !layered.sandbox.enabled) gate("sandbox", "sandbox.enabled", false);

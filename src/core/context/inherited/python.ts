@@ -5,7 +5,7 @@ import type { Env } from "../../../base/model/session.ts";
 import { findProgram } from "../../../base/system/spawn.ts";
 import { entriesOf } from "../../../base/system/untrusted-files.ts";
 import { type Move, placeInCheckout, realPathOf } from "./checkout-paths.ts";
-import { importRootsOf, localInstallsOf } from "./site-packages.ts";
+import { copiesOfProject, importRootsOf, localInstallsOf } from "./site-packages.ts";
 import type { Caveat, Inherited } from "./variables.ts";
 
 const MANIFESTS = ["pyproject.toml", "setup.py"];
@@ -23,7 +23,11 @@ function prefixesInUse(env: Env, worktree: string): string[] {
   const programs = ["python", "python3", "pytest"].flatMap((name) => findProgram(name, env, worktree) ?? []);
   const prefixes = [env.VIRTUAL_ENV, env.CONDA_PREFIX, ...programs.flatMap(prefixesBehind)];
   const userSite = env.VIRTUAL_ENV ? undefined : (env.PYTHONUSERBASE ?? (env.HOME && join(env.HOME, ".local")));
-  return [...new Set([...prefixes, userSite, join(worktree, ".venv")].flatMap((prefix) => prefix || []))];
+  return [
+    ...new Set(
+      [...prefixes, userSite, join(worktree, ".venv"), join(worktree, "venv")].flatMap((prefix) => prefix || []),
+    ),
+  ];
 }
 
 /** Deals with the environments that the session shares with the developer, and with installs that hide its files. */
@@ -40,6 +44,8 @@ export function separatePython(inherited: Env, move: Move): Inherited {
     const installs = localInstallsOf(prefix).filter(({ folder }) => placeInCheckout(move, folder) !== null);
     const roots = importRootsOf(prefix).filter(isForeign);
     ownRoots.push(...roots.map((root) => join(worktree, placeInCheckout(move, root) ?? "")));
+    const copies = copiesOfProject(prefix, move);
+    ownRoots.push(...copies.flatMap(({ root }) => root ?? []));
     const isActive = prefix === env.VIRTUAL_ENV || prefix === env.CONDA_PREFIX;
     const isPackage = MANIFESTS.some((name) => existsSync(join(worktree, name)));
 
@@ -52,9 +58,9 @@ export function separatePython(inherited: Env, move: Move): Inherited {
         message: `The Python environment ${prefix} has an editable install of your checkout. ${risk}, and \`pip install\` outside the sandbox changes it for you too.`,
         hints: [OWN_ENVIRONMENT],
       });
-    } else if (installs.some(({ isEditable }) => !isEditable)) {
+    } else if (copies.some(({ root }) => root === null)) {
       caveats.push({
-        message: `The Python environment ${prefix} holds an installed copy of this project, which tests may import in place of the session's files.`,
+        message: `The Python environment ${prefix} holds an installed copy of this project with built files, which tests may import in place of the session's.`,
         hints: ["Install it as editable in your checkout: pip install -e ."],
       });
     } else if (isActive && isPackage && !isOwn(prefix) && !existsSync(join(worktree, ".venv"))) {
