@@ -29,6 +29,7 @@ export type {
 export type {
   ChangeSummary,
   DeletedSession,
+  Need,
   Network,
   Permission,
   Session,

@@ -22,6 +22,7 @@ export const STOP_REASONS = [
   "memory",
   "disk",
   "limit",
+  "outage",
   "killed",
   "interrupted",
 ] as const;
@@ -67,10 +68,17 @@ export interface Usage {
   costUsd: number;
 }
 
+/** What a session needs of the developer, and why, in a line or a few. */
+export interface Need {
+  kind: "answer" | "login" | "resume" | "failure" | "concern" | "conflict" | "review";
+  text: string;
+}
+
 export interface Session {
   id: string;
   name: string | null;
   state: SessionState;
+  needs: Need | null;
   /** Null when the session runs a plain command, or nothing. */
   provider: string | null;
   isWorktree: boolean;
@@ -100,6 +108,14 @@ export interface Session {
   resumeAt: string | null;
   /** What a queued or paused session waits for, in words. */
   waitingFor?: string;
+  /** What keeps it from running until the developer acts. `after` is a session that it follows. */
+  heldBy?: "login" | "failures" | "disk" | "after";
+  /** What its agent has asked, while it waits for the answer. */
+  question?: string;
+  /** The lines that explain why its last run failed. */
+  failure?: string;
+  /** Set when its last run was a chat. */
+  isChat?: true;
   /** What it had cost when its last run ended, where the client tells. */
   costUsd?: number;
   /** As last heard from the forge. */

@@ -8,6 +8,7 @@ export const STOP_WORDS: Record<StopReason, string> = {
   memory: "over its memory budget",
   disk: "the disk is nearly full",
   limit: "at a usage limit",
+  outage: "its provider is out of service",
   killed: "stopped on request",
   interrupted: "interrupted",
 };

@@ -1,3 +1,4 @@
+import { withNeeds } from "../../base/model/needs.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { DeletedSession, Session, SessionCheck } from "../../base/model/session.ts";
 import { withoutHeadingMarks } from "../../base/model/text.ts";
@@ -27,7 +28,8 @@ export function toSession(layout: Layout, record: SessionRecord): Session {
     ...present,
     pullRequest: lastKnownPullRequest(layout, id),
   };
-  return { id, name, state, provider, ...place, exitCode, createdAt, updatedAt, task, parentId, port, ...outcome };
+  const origin = { createdAt, updatedAt, task, parentId, port };
+  return withNeeds({ id, name, state, provider, ...place, exitCode, ...origin, ...outcome });
 }
 
 export function toDeletedSession(layout: Layout, { record, removal }: TrashEntry): DeletedSession {
@@ -35,6 +37,7 @@ export function toDeletedSession(layout: Layout, { record, removal }: TrashEntry
   return {
     ...toSession(layout, record),
     state: settledState(record),
+    needs: null,
     deletedAt: removal.time,
     reason: removal.reason,
     expiresAt,

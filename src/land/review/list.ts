@@ -3,6 +3,7 @@ import pMap from "p-map";
 import { type Head, readHead } from "../../base/git/refs.ts";
 import { toHarnessError } from "../../base/model/error.ts";
 import type { SessionEvent } from "../../base/model/event.ts";
+import { withNeeds } from "../../base/model/needs.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { type DeletedSession, isActive, type Session, type Usage } from "../../base/model/session.ts";
 import type { Context } from "../../core/context/context.ts";
@@ -40,10 +41,10 @@ async function withChange(context: Context, known: SessionRecord, target: Head |
     }
     if (isActive(session)) return { ...session, change };
     const unintegrated = session.state === "integrated" ? "done" : session.state;
-    return { ...session, state: change.merge === "integrated" ? "integrated" : unintegrated, change };
+    return withNeeds({ ...session, state: change.merge === "integrated" ? "integrated" : unintegrated, change });
   } catch (error) {
     const { message, hints } = toHarnessError(error);
-    return { ...session, problem: [message, ...hints].join(" ") };
+    return withNeeds({ ...session, problem: [message, ...hints].join(" ") });
   }
 }
 
