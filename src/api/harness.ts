@@ -62,6 +62,7 @@ export function harnessFor(context: Context): Harness {
     waitAll: (options = {}) => call(import("../run/queue/wait.ts"), (m) => m.waitForAll(context, options)),
     attach: (id) => call(import("../run/agents/terminal.ts"), (m) => m.attachSession(context, id)),
     send: (id, text) => call(import("../run/agents/terminal.ts"), (m) => m.sendToSession(context, id, text)),
+    ask: (text) => import("../core/context/question.ts").then((m) => m.askDeveloper(context, text)),
     kill: (id) => call(import("../run/supervisor/kill.ts"), (m) => m.killSession(context, id)),
 
     // The cheap list only looks up names, for a completion or a dry run, and those must remove nothing.

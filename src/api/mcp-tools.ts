@@ -61,6 +61,7 @@ const TOOLS: { [Name in McpToolName]: (caller: Caller, input: McpInput<Name>) =>
     await (await import("../land/review/comments/write.ts")).replyToComment(context, null, comment_id, text);
     return "Replied.";
   },
+  ask_developer: ({ harness }, { text }) => harness.ask(text),
 };
 
 /** The call may come straight from a sandbox, so it is checked here and not only in the MCP server. */

@@ -11,6 +11,7 @@ import { type Exit, ended, start } from "../base/system/spawn.ts";
 import { stopFamily } from "../base/system/stop.ts";
 import type { Context } from "../core/context/context.ts";
 import { prepareEnvironment } from "../core/context/environment.ts";
+import { noteQuestion } from "../core/context/question.ts";
 import { folderInSession } from "../core/context/start-folder.ts";
 import { warnInSession } from "../core/context/warn.ts";
 import { hookInstallerVariables } from "../core/guard/git/hook-installers.ts";
@@ -56,6 +57,10 @@ export interface ProcessEnd extends Exit {
   timedOut: boolean;
   /** Why an agent's client failed, where its vendor turned it away. */
   setback?: Setback;
+  /** The last lines that explain why it failed. */
+  reason?: string;
+  /** What the agent asked of the developer. Its turn then counts as ended well. */
+  question?: string;
 }
 
 /** The statuses that a shell gives for a program that it cannot start. */
@@ -73,7 +78,7 @@ export async function runProcess(
   options: ProcessOptions,
 ): Promise<ProcessEnd> {
   const runner = runnerOf(record);
-  // A confined process cannot write to the event log, so it tells its supervisor what the git guard refused.
+  // A confined process cannot write to the event log, so it tells its supervisor of refusals and questions.
   const needsChannel = !record.runner && (runner.confines || program.handlers);
   const channel = needsChannel ? await openSessionChannel(context, record, program) : null;
   try {
@@ -116,16 +121,18 @@ function reportUnstartable(context: Context, { id }: SessionRecord, { argv }: Pr
   const isMissing = errnoOf(error) === "EACCES" && !argv[0]?.includes("/");
   const [status, why] = UNSTARTABLE[isMissing ? "ENOENT" : (errnoOf(error) ?? "")] ?? [];
   if (status === undefined) throw error;
+  const reason = `Cannot run ${argv[0]}: ${why}.`;
   warnInSession(context, id, {
-    message: `Cannot run ${argv[0]}: ${why}.`,
+    message: reason,
     hints: ["For shell syntax, use: -- sh -c '...'", 'To give an agent a task, use: -i "<task>"'],
   });
-  return { status, signal: null, timedOut: false };
+  return { status, signal: null, timedOut: false, reason };
 }
 
 function openSessionChannel({ layout }: Context, { id }: SessionRecord, program: Program): Promise<Channel> {
   return openChannel({
     ...program.handlers,
+    question: (payload) => noteQuestion(layout, id, payload),
     "git-refusal"(payload) {
       const { what, reason } = payload as Record<string, unknown>;
       appendEvent(layout, id, {

@@ -6,6 +6,7 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
 import { REFUSALS } from "./refusals.mjs";
 import { loginToken, WIRE_FORMATS } from "./wire-formats.mjs";
@@ -72,16 +73,30 @@ const server = createServer(async (request, response) => {
   const step = nextStep(format, body);
   if (step.error) return refuse(response, 400, step.error);
   if (step.hang) return;
+  if (step.drop) return response.destroy();
   if (step.refuse) {
     const [status, more, answer] = REFUSALS[format.name][step.refuse](step.seconds);
     response.writeHead(status, { "content-type": "application/json", ...more });
     return response.end(JSON.stringify(answer));
   }
   response.writeHead(200, { "content-type": "text/event-stream" });
-  for (const event of format.answer(step, randomUUID().replaceAll("-", ""), body)) {
-    if (event.type) response.write(`event: ${event.type}\n`);
-    response.write(`data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`);
-  }
-  response.end();
+  const stream = format
+    .answer(step.cut ? { say: "Half an answer" } : step, randomUUID().replaceAll("-", ""), body)
+    .map((event) => {
+      const data = typeof event === "string" ? event : JSON.stringify(event);
+      return `${event.type ? `event: ${event.type}\n` : ""}data: ${data}\n\n`;
+    })
+    .join("");
+  if (step.cut) response.write(stream.slice(0, stream.length / 2), () => response.socket.end());
+  else response.end(stream);
 });
-server.listen(0, "127.0.0.1", () => console.log(JSON.stringify({ pid: process.pid, port: server.address().port })));
+server.listen(0, "127.0.0.1", () => {
+  const { port } = server.address();
+  console.log(JSON.stringify({ pid: process.pid, port }));
+  // Each line of input says whether to refuse connections from now on, and is answered once that holds.
+  createInterface({ input: process.stdin }).on("line", (line) => {
+    const done = () => console.log(line);
+    if (line === "up") server.listen(port, "127.0.0.1", done);
+    else server.close(done).closeAllConnections();
+  });
+});

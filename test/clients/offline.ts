@@ -77,7 +77,7 @@ export async function repoWithClients(testContext, options = {}) {
 
   const namespace = ["--dev-bind", "/", "/", "--unshare-user", "--unshare-net", "--die-with-parent"];
   const program = [process.execPath, join(import.meta.dirname, "model-server.mjs"), root.path("model")];
-  const server = spawn("bwrap", [...namespace, ...program], { env: repo.env, stdio: ["ignore", "pipe", "inherit"] });
+  const server = spawn("bwrap", [...namespace, ...program], { env: repo.env, stdio: ["pipe", "pipe", "inherit"] });
   const { pid, port } = JSON.parse(await once(server.stdout, "data"));
   const url = `http://127.0.0.1:${port}`;
 
@@ -105,11 +105,17 @@ export async function repoWithClients(testContext, options = {}) {
             .split("\n")
             .map((line) => JSON.parse(line))
         : [],
+    /** While it is "down", the server refuses connections. */
+    async setServer(state) {
+      server.stdin.write(`${state}\n`);
+      await once(server.stdout, "data");
+    },
     /** The steps for any prompt that names no script. */
     unnamedScript: (...steps) => root.write("model/unnamed.json", JSON.stringify(steps)),
     /**
      * Gives the model its steps: {shell}, {write, content}, {mcp, input}, {tool, input} for a client's own tool, {say},
-     * {error} for a failed API call, {refuse: "usage" | "rate" | "login", seconds} as in refusals.mjs, or {hang: true}.
+     * {error} for a failed API call, {refuse, seconds} as in refusals.mjs, {hang: true}, {drop: true} for a connection
+     * that is closed unanswered, or {cut: true} for an answer that ends halfway.
      * A client follows them when its prompt contains `prompt`.
      */
     script(...steps) {

@@ -1,4 +1,5 @@
-// How each vendor's API turns a request down: at a plan's usage limit, at a rate limit, and for a bad key.
+// How each vendor's API turns a request down: at a plan's usage limit, at a rate limit, for a bad key, with no credit
+// left, when it is overloaded, and when it is broken.
 // `seconds` is the time until the limit resets, if the server tells it.
 
 const retryAfter = (seconds) => (seconds ? { "retry-after": String(seconds) } : {});
@@ -15,6 +16,19 @@ const openaiRate = (seconds) => [
   openai("tokens", "rate_limit_exceeded", "Rate limit reached for tokens per min."),
 ];
 const openaiLogin = () => [401, {}, openai("invalid_request_error", "invalid_api_key", "Incorrect API key provided.")];
+const openaiTroubles = {
+  credit: () => [
+    429,
+    {},
+    openai(
+      "insufficient_quota",
+      "insufficient_quota",
+      "You exceeded your current quota, please check your plan and billing details.",
+    ),
+  ],
+  overloaded: () => [529, {}, openai("server_error", undefined, "Overloaded")],
+  broken: () => [500, {}, openai("server_error", undefined, "The server had an error while processing your request.")],
+};
 
 /** Each gives [status, headers, body]. */
 export const REFUSALS = {
@@ -31,6 +45,13 @@ export const REFUSALS = {
     ],
     rate: (seconds) => [429, retryAfter(seconds), anthropic("rate_limit_error", "Too many tokens a minute.")],
     login: () => [401, { "x-should-retry": "false" }, anthropic("authentication_error", "invalid x-api-key")],
+    credit: () => [
+      400,
+      {},
+      anthropic("invalid_request_error", "Your credit balance is too low to access the Anthropic API."),
+    ],
+    overloaded: () => [529, {}, anthropic("overloaded_error", "Overloaded")],
+    broken: () => [500, {}, anthropic("api_error", "Internal server error")],
   },
   codex: {
     usage: (seconds) => [
@@ -43,6 +64,8 @@ export const REFUSALS = {
     ],
     rate: openaiRate,
     login: openaiLogin,
+    ...openaiTroubles,
+    capacity: () => [503, {}, openai("server_error", "server_is_overloaded", "Our servers are currently overloaded.")],
   },
   gemini: {
     usage: () => [
@@ -69,6 +92,9 @@ export const REFUSALS = {
         detail("ErrorInfo", { reason: "API_KEY_INVALID", domain: "googleapis.com" }),
       ]),
     ],
+    credit: () => [429, {}, google(429, "RESOURCE_EXHAUSTED", "Your prepayment credits are depleted.")],
+    overloaded: () => [529, {}, google(529, "UNAVAILABLE", "The model is overloaded. Please try again later.")],
+    broken: () => [500, {}, google(500, "INTERNAL", "An internal error has occurred.")],
   },
   opencode: {
     usage: (seconds) => [
@@ -78,5 +104,6 @@ export const REFUSALS = {
     ],
     rate: openaiRate,
     login: openaiLogin,
+    ...openaiTroubles,
   },
 };

@@ -11,6 +11,10 @@ export type EventBody =
   | { type: "refused"; layer: "git" | "tool" | "permission" | "network"; what: string; reason: string }
   | { type: "usage"; inputTokens: number; outputTokens: number; costUsd: number }
   | { type: "message"; text: string }
+  /** What the agent asked of the developer. */
+  | { type: "question"; text: string }
+  /** What the agent was told after its task. */
+  | { type: "prompt"; text: string }
   | { type: "note"; action: string }
   | { type: "warning"; message: string; hints: string[] }
   | { type: "subagent"; id: string; description: string }

@@ -62,6 +62,8 @@ export interface Harness {
   attach(id: string): Promise<void>;
   /** Types into a background chat, or resumes a finished agent in the background. */
   send(id: string, text: string): Promise<Session>;
+  /** For a session's agent: once its turn ends, the session waits for the answer. Gives what to do meanwhile. */
+  ask(text: string): Promise<string>;
   kill(id: string): Promise<Session>;
 
   /** Git's own bytes, streamed. */

@@ -8,6 +8,8 @@ const sessionId = described(words(200), "A session's id, a unique prefix of it, 
 const lineNumber = v.pipe(v.number(), v.integer(), v.minValue(1));
 const cursor = described(v.optional(v.string()), "From the end of the page before; keep the other arguments the same");
 
+export const QUESTION_LIMIT = 10_000;
+
 /** Everything that the MCP server offers. Nothing here integrates, deletes or pushes. */
 export const MCP_TOOLS = {
   worktree_read: {
@@ -79,6 +81,13 @@ export const MCP_TOOLS = {
     description: "Answer a review comment. Only the developer resolves one.",
     readOnly: false,
     input: v.strictObject({ comment_id: words(200), text: words(10_000) }),
+  },
+  ask_developer: {
+    description:
+      "Ask the developer, when you cannot or should not go on: the task is unclear or impossible, or a check " +
+      "could only pass by cheating. Then end your turn. The answer comes as your next message.",
+    readOnly: false,
+    input: v.strictObject({ text: described(words(QUESTION_LIMIT), "The question, with what you have found") }),
   },
 };
 

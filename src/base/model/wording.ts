@@ -52,6 +52,10 @@ export function eventInWords(event: SessionEvent): string {
       return `${event.inputTokens} tokens in, ${event.outputTokens} out, $${event.costUsd.toFixed(2)}`;
     case "message":
       return event.text;
+    case "question":
+      return `Asked: ${event.text}`;
+    case "prompt":
+      return `Was told: ${event.text}`;
     case "note":
       return `Note: ${event.action}`;
     case "warning":

@@ -80,6 +80,8 @@ export interface Tool {
 export interface Retry {
   setback: Setback;
   attempt: number;
+  /** When it will try, in ms since the epoch, if it says. */
+  nextAt: number | null;
   message: string;
 }
 

@@ -1,5 +1,6 @@
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import type { Env } from "../../base/model/session.ts";
+import { shellWord } from "../../base/model/text.ts";
 import { entryPoint } from "../../base/system/entry-points.ts";
 import { listFolder, writeAtomically } from "../../base/system/files.ts";
 import { isExecutable } from "../../base/system/spawn.ts";
@@ -42,6 +43,13 @@ export function writeForClient(run: AgentRun, name: string, content: string | ob
   const path = join(run.folder, name);
   writeAtomically(path, typeof content === "string" ? content : JSON.stringify(content, null, 2), 0o600);
   return path;
+}
+
+/** A runner has no `gz-ia` command, nor has a developer who uses npx or the library, and the agent needs it to ask. */
+export function pathWithOwnCommand(run: AgentRun, path: string | undefined): string {
+  const folder = join(run.folder, "bin");
+  writeAtomically(join(folder, "gz-ia"), `#!/bin/sh\nexec ${entryPoint("cli").map(shellWord).join(" ")} "$@"\n`, 0o700);
+  return [path ?? "/usr/bin:/bin", folder].join(delimiter);
 }
 
 export function flag(name: string, value: string | null): string[] {

@@ -7,6 +7,12 @@ function networkLine(network: Network): string {
   return network === "none" ? " There is no network." : ` The network reaches only ${network.join(", ")}.`;
 }
 
+const wayOut = (how: string): string =>
+  `If you cannot or should not go on (the task is unclear or impossible, or a check could only pass by weakening it), ${how} and end your turn. That is no failure.`;
+
+/** A configured provider has none of our tools. */
+export const WAY_OUT_BY_COMMAND = wayOut('run `gz-ia ask "<question>"`');
+
 /** The note that tells an agent where it is and what it may do. */
 export function briefingFor(record: SessionRecord, base: string): string {
   const { id, path, branch, port } = record;
@@ -25,7 +31,9 @@ export function briefingFor(record: SessionRecord, base: string): string {
     runnerOf(record).confines &&
       `You are in a sandbox, where only your worktree reaches the developer: what you write in the home folder does not.${networkLine(record.network)}`,
     port !== null && `For servers, use the ports ${port} to ${port + 9}.`,
-    record.parentId !== null && "Another agent started you. It gets your last message, so make that a short report.",
+    record.parentId === null
+      ? wayOut("call the tool ask_developer")
+      : "Another agent started you. It gets your last message, so make that a short report.",
   ];
   return [`# gz-ia session ${id}\n`, ...lines.filter(Boolean).map((line) => `- ${line}`)].join("\n");
 }

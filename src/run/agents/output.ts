@@ -30,9 +30,13 @@ export function readClientOutput(
 export function readPlainOutput(transcript: Transcript): OutputReader {
   return ({ stdout, stderr }, log) => {
     let tail = "";
-    stderr.setEncoding("utf8").on("data", log);
-    stdout.setEncoding("utf8").on("data", (text: string) => {
-      log(text);
+    for (const stream of [stdout, stderr]) {
+      stream.setEncoding("utf8").on("data", (text: string) => {
+        log(text);
+        transcript.noteOutput(text);
+      });
+    }
+    stdout.on("data", (text: string) => {
       tail = (tail + text).slice(-TAIL_LENGTH);
     });
     return () => transcript.said(tail);

@@ -3,7 +3,7 @@ import { worktreeGitDir } from "../../base/git/repository.ts";
 import { toHarnessError } from "../../base/model/error.ts";
 import { type Hint, hint, hintLines } from "../../base/model/hint.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
-import { handleOf } from "../../base/model/session.ts";
+import { type Env, handleOf } from "../../base/model/session.ts";
 import { listOf, plural } from "../../base/model/text.ts";
 import type { Context } from "../../core/context/context.ts";
 import { sessionEnvironment } from "../../core/context/environment.ts";
@@ -11,7 +11,8 @@ import { folderInSession } from "../../core/context/start-folder.ts";
 import { warnInSession } from "../../core/context/warn.ts";
 import type { AgentRun, ClientJson, Protocol, Tool, UsageCount } from "../../core/providers/adapter.ts";
 import { homeOf } from "../../core/providers/client.ts";
-import { hookVariables } from "../../core/providers/injection.ts";
+import { hookVariables, pathWithOwnCommand } from "../../core/providers/injection.ts";
+import { readEvents } from "../../core/store/events.ts";
 import { stateFolder } from "../../core/store/layout.ts";
 import { readRecord, updateRecord } from "../../core/store/records.ts";
 import { readRules } from "../../core/store/rules.ts";
@@ -20,7 +21,7 @@ import type { ProcessEnd, Program } from "../../runners/launch.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { stopSession } from "../../runners/stop.ts";
 import { readAgentFolder } from "./agent-folder.ts";
-import { briefingFor, folderNote } from "./briefing.ts";
+import { briefingFor, folderNote, WAY_OUT_BY_COMMAND } from "./briefing.ts";
 import { answerForSubagents } from "./client-worktrees.ts";
 import { requireGrants } from "./grants.ts";
 import { HookListener } from "./hooks.ts";
@@ -72,21 +73,25 @@ export async function agentProgram(
   const host = { ...(lineage.find(({ isWorktree }) => isWorktree) ?? record), permission: record.permission };
   const { folder, here } = readAgentFolder(layout, record.id);
   const startsIn = here ? folder : "";
-  const env = {
+  const env: Env = {
     ...sessionEnvironment(context, host),
     GZ_IA_SESSION: record.id,
     PWD: folderInSession(record, startsIn),
   };
+  const { events, offset } = readEvents(layout, record.id);
   const instructions = [folderNote(folder, here), definition?.instructions].flatMap((text) => text || []);
   // With no conversation to go on in, the agent has to be told the task again.
   const task = turn?.feedback && adapter.protocol && record.conversationId ? null : job.prompt;
   const asked = [task, turn?.feedback].filter(Boolean).join("\n\n") || null;
   const prompt = turn && asked ? withUnanswered(layout, record.id, asked) : asked;
+  // A configured provider's first prompt is the task alone.
+  const isFollowUp = Boolean(turn?.feedback) || events.some(({ type }) => type === "prompt");
+  const wayOut = turn && isFollowUp ? [WAY_OUT_BY_COMMAND] : [];
   const costLeft = turn?.budget.left().cost ?? Infinity;
   const run: AgentRun = {
     ...job,
     // A plain program has no other way to be given instructions.
-    prompt: adapter.protocol ? prompt : [...instructions, prompt ?? []].flat().join("\n\n") || null,
+    prompt: adapter.protocol ? prompt : [instructions, wayOut, prompt ?? []].flat().join("\n\n") || null,
     conversationId: record.conversationId,
     permission: record.permission,
     sandboxed: runnerOf(record).confines,
@@ -122,13 +127,34 @@ export async function agentProgram(
     label: [adapter.program],
     folder: startsIn,
     needs: { ...launch.needs, readable: [...launch.needs.readable, run.folder] },
-    env: { ...env, ...hookVariables(), ...launch.env },
+    env: { ...env, ...hookVariables(), PATH: pathWithOwnCommand(run, env.PATH), ...launch.env },
     async conclude(end, wasStopped) {
-      const judged = (await talk.conclude?.(end, wasStopped)) ?? end;
+      const told = (await talk.conclude?.(end, wasStopped)) ?? end;
+      const wasCutShort = wasStopped || end.timedOut || Boolean(turn?.watchdog.reason);
+      const question = turn && !wasCutShort ? questionSince(setting, offset) : "";
+      // An agent that has asked has only its farewell left, so a failure after that loses nothing.
+      const judged = question ? { status: 0, signal: null, timedOut: false, question } : withReason(setting, told);
       await wrapUp(setting, judged).catch((error) => warn(setting, toHarnessError(error).message, []));
       return judged;
     },
   };
+}
+
+function questionSince({ context, record }: Setting, offset: number): string {
+  const { events } = readEvents(context.layout, record.id, offset);
+  return [...new Set(events.flatMap((event) => (event.type === "question" ? event.text : [])))].join("\n\n");
+}
+
+function withReason({ role, transcript }: Setting, end: ProcessEnd): ProcessEnd {
+  if (end.reason !== undefined || (end.status === 0 && !end.timedOut)) return end;
+  const how = end.timedOut
+    ? "timed out"
+    : end.signal
+      ? `was ended by ${end.signal}`
+      : `exited with status ${end.status}`;
+  const lines = transcript.explanation();
+  const reason = transcript.error === null ? `${role.adapter.name} ${how}${lines ? `:\n${lines}` : "."}` : lines;
+  return { ...end, reason };
 }
 
 /** The parts of a program that listen to a known client. */
@@ -200,21 +226,19 @@ function converse(setting: Setting, protocol: Protocol, runningTotals: UsageCoun
       const { setback, lastRetry } = vendor?.close() ?? {};
       const hasFailed = lastRetry !== undefined || transcript.error !== null || end.status !== 0;
       if (vendor) await noteWhatWasHeard(setting, setback !== undefined && !vendor.wasAnswered && hasFailed);
-      if (wasUnguarded) return { ...end, status: 1, signal: null };
+      if (wasUnguarded) return { ...end, status: 1, signal: null, reason: `${name} never ran gz-ia's hook.` };
       if (turn?.watchdog.reason) return end;
       if (setback && hasFailed) {
-        transcript.error = lastRetry ?? transcript.error ?? transcript.lastErrorOutput();
+        transcript.error = lastRetry ?? transcript.explanation();
         warn(setting, `${name} failed: ${transcript.error}`, []);
         return { ...end, status: 1, signal: lastRetry ? null : end.signal, setback };
       }
       if (end.status === 0) checkGuard(false);
       const isStopped = end.timedOut || end.signal !== null || wasStopped;
       if (job.interactive || isStopped || (transcript.error === null && end.status === 0)) return end;
-      warn(
-        setting,
-        `${name} failed: ${transcript.error ?? (transcript.lastErrorOutput() || `exit status ${end.status}`)}`,
-        [hint("Try again", ["gz-ia", "resume", handleOf(record), "-i"], "<prompt>")],
-      );
+      warn(setting, `${name} failed: ${transcript.explanation() || `exit status ${end.status}`}`, [
+        hint("Try again", ["gz-ia", "resume", handleOf(record), "-i"], "<prompt>"),
+      ]);
       // Some clients exit with 0 after an API error.
       return { ...end, status: end.status || 1 };
     },

@@ -23,6 +23,7 @@ import { planCheck } from "../../session/manage/rules.ts";
 import { requireNoAgent } from "../supervisor/supervise.ts";
 import { readAgentFolder, saveAgentFolder } from "./agent-folder.ts";
 import { type AgentJob, findRole, requireEnforceable, requireMeasurable } from "./job.ts";
+import { followUpPrompt } from "./recap.ts";
 import { lineageOf, withAgentSession } from "./subagents.ts";
 import { Budget, spendingOf } from "./turns/budget.ts";
 import { forgetProgress } from "./turns/progress.ts";
@@ -163,5 +164,6 @@ export async function resumeAgent(context: Context, handle: string, options: Res
   requireNoJob(context.layout, record);
   await updateRecord(context.layout, record.id, confinement);
   forgetProgress(context.layout, record.id);
-  return launch(context, record.id, job, { ...options, ...rules });
+  const prompt = job.prompt && followUpPrompt(context.layout, record, job.prompt);
+  return launch(context, record.id, { ...job, prompt }, { ...options, ...rules });
 }

@@ -6,7 +6,9 @@ import { appendEvent, readEvents } from "../../core/store/events.ts";
 import type { Layout } from "../../core/store/layout.ts";
 
 const MESSAGE_LIMIT = 20_000;
-const ERROR_OUTPUT_LIMIT = 1000;
+const OUTPUT_LIMIT = 8000;
+const LAST_LINES = 10;
+const EXPLANATION_LIMIT = 1500;
 const COUNTS: UsageCount[] = ["inputTokens", "outputTokens", "costUsd"];
 
 /** What happens in one run of an agent. It becomes events and, for a headless run, lines of progress. */
@@ -23,7 +25,7 @@ export class Transcript {
   /** Calls that we refused ourselves, which a client may list among its own denials. */
   private readonly refusedIds = new Set<string>();
   private unshown: string | null = null;
-  private errorOutput = "";
+  private output = "";
   private log: (text: string) => void = () => {};
 
   constructor(
@@ -59,11 +61,19 @@ export class Transcript {
   printedError(text: string): void {
     const plain = stripVTControlCharacters(text);
     this.log(printable(plain));
-    this.errorOutput = (this.errorOutput + plain).slice(-ERROR_OUTPUT_LIMIT);
+    this.noteOutput(plain);
   }
 
-  lastErrorOutput(): string {
-    return this.errorOutput.trim();
+  noteOutput(text: string): void {
+    this.output = (this.output + text).slice(-OUTPUT_LIMIT);
+  }
+
+  /** What best explains a failure: the client's own error, or else the last lines that it printed. */
+  explanation(): string {
+    const lines = stripVTControlCharacters(this.output).split(/\r?\n/);
+    // The frames of a stack trace would crowd out the message above them.
+    const telling = lines.filter((line) => line.trim() !== "" && !/^\s+at /.test(line));
+    return (this.error ?? telling.slice(-LAST_LINES).join("\n")).slice(-EXPLANATION_LIMIT);
   }
 
   said(text: string): void {

@@ -103,6 +103,7 @@ export const farEventSchema = v.variant("type", [
   event("refused", { layer: v.picklist(["git", "tool", "permission", "network"]), what: text, reason: text }),
   event("usage", { inputTokens: amount, outputTokens: amount, costUsd: amount }),
   event("message", { text: v.string() }),
+  event("question", { text }),
   event("note", { action: text }),
   event("warning", { message: text, hints: texts }),
   event("subagent", { id: text, description: text }),

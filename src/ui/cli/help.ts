@@ -1,7 +1,7 @@
 /** Every command by name, under the job that it is for. */
 export const JOBS: Record<string, string[]> = {
   Start: ["run", "chat", "new", "exec"],
-  Steer: ["send", "attach", "resume", "kill"],
+  Steer: ["send", "attach", "resume", "kill", "ask"],
   Watch: ["list", "show", "logs", "wait", "path"],
   Review: ["read", "diff", "web", "comment", "comments", "check", "compare", "conflicts"],
   Land: ["get", "drop", "sync", "publish"],

@@ -40,7 +40,7 @@ function usageError(error: CommanderError, program: CommandUnknownOpts, args: st
   if (args[0] === "--json")
     return new HarnessError("usage", message, [hint("Put it after the command, as in", ["gz-ia", "list", "--json"])]);
   const isUnknownOption = error.code === "commander.unknownOption";
-  const takesText = ["send", "comment", "comments"].includes(command.name());
+  const takesText = ["send", "ask", "comment", "comments"].includes(command.name());
   return new HarnessError("usage", message, [
     ...(isUnknownOption && path.includes("exec") ? ["If it is the command's own, put -- before the command."] : []),
     ...(isUnknownOption && takesText ? ["If it is part of the text, put -- before the text."] : []),

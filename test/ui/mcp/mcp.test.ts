@@ -43,6 +43,7 @@ test("it lists sessions, explains bad calls, and has no tool that integrates", a
     "comment_list",
     "comment_add",
     "comment_reply",
+    "ask_developer",
   ]);
 });
 

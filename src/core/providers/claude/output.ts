@@ -1,6 +1,6 @@
 import type { Setback } from "../../../base/model/setback.ts";
 import type { ClientJson, OutputReport, UsageEvent } from "../adapter.ts";
-import { secondsFromNow } from "../setbacks.ts";
+import { OUT_OF_CREDIT, OUTAGE, secondsFromNow } from "../setbacks.ts";
 import { summaryOf } from "../tool-calls.ts";
 import { usageEvent } from "../usage.ts";
 
@@ -11,12 +11,16 @@ export function usageOf(tokens: ClientJson, cost?: unknown): UsageEvent {
 
 function setbackOf(error: unknown, resetsAt: number | null): Setback | undefined {
   if (error === "authentication_failed") return { kind: "login" };
+  if (error === "billing_error") return OUT_OF_CREDIT;
+  if (error === "server_error" || error === "overloaded") return OUTAGE;
   return error === "rate_limit" ? { kind: "limit", resetsAt } : undefined;
 }
 
-function readRetry({ error, error_status, attempt, retry_delay_ms }: ClientJson): OutputReport {
-  const setback = setbackOf(error, secondsFromNow(retry_delay_ms / 1000));
-  return setback ? { retry: { setback, attempt, message: `${error} (HTTP ${error_status})` } } : {};
+function readRetry({ error, error_status: status, attempt, retry_delay_ms }: ClientJson): OutputReport {
+  const nextAt = secondsFromNow(retry_delay_ms / 1000);
+  if (status === null) return { retry: { setback: OUTAGE, attempt, nextAt, message: "the connection failed" } };
+  const setback = setbackOf(error, nextAt);
+  return setback ? { retry: { setback, attempt, nextAt, message: `${error} (HTTP ${status})` } } : {};
 }
 
 function readResult(line: ClientJson): OutputReport {

@@ -1,6 +1,6 @@
 import type { Setback } from "../../../base/model/setback.ts";
 import type { ClientJson, OutputReport } from "../adapter.ts";
-import { setbackIn } from "../setbacks.ts";
+import { OUT_OF_CREDIT, setbackIn } from "../setbacks.ts";
 import { usageEvent } from "../usage.ts";
 
 const MINUTE_MS = 60_000;
@@ -14,14 +14,16 @@ export function resetTimeIn(message: string, today = new Date()): number | null 
 
 function setbackOf(message: string): Setback | undefined {
   if (message.startsWith("Missing environment variable")) return { kind: "login" };
+  if (message.startsWith("Quota exceeded. Check your plan")) return OUT_OF_CREDIT;
   // The address that it appends may hold any number.
   return setbackIn(message.replace(/, url: .*/s, ""), resetTimeIn(message));
 }
 
+/** It counts its tries, except while it waits for the network, which it does for ever. */
 function readRetry(line: string): OutputReport {
-  const [, attempt, message = ""] = /^Reconnecting\.\.\. (\d+)\/\d+ \((.*)\)$/s.exec(line) ?? [];
+  const [, attempt = 1, message = ""] = /^Reconnecting\.\.\. (?:(\d+)\/\d+|[^(]*) \((.*)\)$/s.exec(line) ?? [];
   const setback = setbackOf(message);
-  return setback ? { retry: { setback, attempt: Number(attempt), message } } : {};
+  return setback ? { retry: { setback, attempt: Number(attempt), nextAt: null, message } } : {};
 }
 
 export function readOutput({ type, item, usage, error, message }: ClientJson): OutputReport {

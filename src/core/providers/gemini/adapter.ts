@@ -5,7 +5,7 @@ import type { Adapter, AgentRun, ClientJson, HookReport, OutputReport } from "..
 import { NO_ACCESS } from "../clouds.ts";
 import * as inject from "../injection.ts";
 import { instructionsIn, subfolderInstructions } from "../instructions.ts";
-import { secondsFromNow, setbackIn } from "../setbacks.ts";
+import { OUTAGE, secondsFromNow, setbackIn } from "../setbacks.ts";
 import { layered, readSettings } from "../settings.ts";
 import { shellCall, subjectOf, summaryOf, writeCall } from "../tool-calls.ts";
 import { usageEvent } from "../usage.ts";
@@ -70,6 +70,8 @@ function outputReader(): (line: ClientJson) => OutputReport {
     if (line.type !== "result") return { events };
     events.push(usageEvent([line.stats?.input_tokens], [line.stats?.output_tokens]));
     if (line.status !== "error") return { events };
+    // Node's whole message for an answer that was cut halfway.
+    if (reason === "[API Error: terminated]") return { events, error: reason, setback: OUTAGE };
     const seconds = /retry (?:after|in) ([\d.]+)s\b/.exec(reason)?.[1];
     return { events, error: reason, setback: setbackIn(reason, secondsFromNow(seconds)) };
   };
@@ -79,9 +81,10 @@ function outputReader(): (line: ClientJson) => OutputReport {
 function readErrorLine(line: string): OutputReport {
   if (/^Please set an Auth method|must specify the GEMINI_API_KEY|^Error authenticating/.test(line))
     return { setback: { kind: "login" } };
-  const [, attempt, message = ""] = /^Attempt (\d+) failed:? (.*)/.exec(line) ?? [];
-  const setback = setbackIn(message, secondsFromNow(Number(/Retrying after (\d+)ms/.exec(message)?.[1]) / 1000));
-  return setback ? { retry: { setback, attempt: Number(attempt), message } } : {};
+  const attempt = /^Attempt (\d+) failed/.exec(line)?.[1];
+  const nextAt = secondsFromNow(Number(/Retrying after (\d+)ms/.exec(line)?.[1]) / 1000);
+  const setback = attempt && setbackIn(line, nextAt);
+  return setback ? { retry: { setback, attempt: Number(attempt), nextAt, message: line } } : {};
 }
 
 function approvalMode({ permission, interactive }: AgentRun): string {

@@ -2,6 +2,7 @@ import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { SandboxNeeds } from "../../../base/model/launch.ts";
 import type { Env } from "../../../base/model/session.ts";
+import type { Setback } from "../../../base/model/setback.ts";
 import type { ToolCall } from "../../../base/model/tool-call.ts";
 import { BUNDLE_FOLDER } from "../../../base/system/entry-points.ts";
 import { exists, listFolder, readText } from "../../../base/system/files.ts";
@@ -10,7 +11,7 @@ import { homeOf } from "../client.ts";
 import { type Access, NO_ACCESS } from "../clouds.ts";
 import * as inject from "../injection.ts";
 import { instructionsFor } from "../instructions.ts";
-import { secondsFromNow, setbackIn } from "../setbacks.ts";
+import { OUT_OF_CREDIT, OUTAGE, secondsFromNow, setbackIn } from "../setbacks.ts";
 import { layered, parseSettings, readSettings } from "../settings.ts";
 import { patchCall, shellCall, subjectOf, summaryOf, writeCall } from "../tool-calls.ts";
 import { usageEvent } from "../usage.ts";
@@ -52,19 +53,26 @@ function usageOf({ tokens, cost }: ClientJson): UsageEvent {
   return usageEvent([input, cache?.read, cache?.write], [output, reasoning], cost);
 }
 
-/** It prints nothing while it waits, for days if the server says so. Whatever it waits for, the vendor is of no use until then. */
-function readRetry({ attempt, message, next }: ClientJson): HookReport {
-  const resetsAt = Number(next) || null;
-  const isLongWait = resetsAt !== null && resetsAt - Date.now() > LONGEST_BACKOFF_MS;
-  const setback = isLongWait ? { kind: "limit" as const, resetsAt } : setbackIn(String(message), resetsAt);
-  return setback ? { retry: { setback, attempt, message: String(message) } } : {};
+/** OpenAI says this when the credit is spent. Google says it at a rate limit, and adds a link to its own manual. */
+const OPENAI_NO_CREDIT = /check your plan and billing details(?!.*(google|gemini))/is;
+
+function setbackOf(message: string, resetsAt: number | null): Setback | undefined {
+  return OPENAI_NO_CREDIT.test(message) ? OUT_OF_CREDIT : setbackIn(message, resetsAt);
+}
+
+/** It prints nothing while it waits, for days if the server says so. It retries only what it expects to pass. */
+function readRetry(status: ClientJson): HookReport {
+  const [message, nextAt] = [String(status.message), Number(status.next) || null];
+  const isLongWait = nextAt !== null && nextAt - Date.now() > LONGEST_BACKOFF_MS;
+  const setback: Setback = setbackOf(message, nextAt) ?? (isLongWait ? { kind: "limit", resetsAt: nextAt } : OUTAGE);
+  return { retry: { setback, attempt: status.attempt, nextAt, message } };
 }
 
 function readError({ name, data }: ClientJson): OutputReport {
   const error = String(data?.message ?? name);
   if (name === "ProviderAuthError") return { error, setback: { kind: "login" } };
   const resetsAt = secondsFromNow(data?.responseHeaders?.["retry-after"]);
-  return { error, setback: setbackIn(`${data?.statusCode} ${error}`, resetsAt) };
+  return { error, setback: setbackOf(`${data?.statusCode} ${error}`, resetsAt) };
 }
 
 /** The input comes from bin/opencode-plugin.ts. */

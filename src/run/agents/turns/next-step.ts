@@ -50,5 +50,8 @@ export function nextStep(facts: TurnFacts): Step {
   if (setback === null) return { next: "fail" };
   if (setback.kind === "login") return { next: "log-in" };
   const waits = facts.onLimit === "wait" && facts.pauses < MOST_PAUSES;
-  return { next: waits ? "pause" : "fail-at-limit", until: endOfLimit(setback.resetsAt, facts) };
+  return {
+    next: waits ? "pause" : "fail-at-limit",
+    until: endOfLimit(setback.kind === "limit" ? setback.resetsAt : null, facts),
+  };
 }

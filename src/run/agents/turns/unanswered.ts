@@ -13,6 +13,6 @@ export function keepUnanswered(layout: Layout, id: string, prompt: string | null
 /** "Go on" alone would mean nothing to a model that never heard the task. */
 export function withUnanswered(layout: Layout, id: string, prompt: string): string {
   const earlier = readText(unansweredFile(layout, id));
-  if (earlier === null) return prompt;
-  return earlier === prompt || earlier.endsWith(`\n\n${prompt}`) ? earlier : `${earlier}\n\n${prompt}`;
+  if (earlier === null || prompt.includes(earlier)) return prompt;
+  return earlier.endsWith(`\n\n${prompt}`) ? earlier : `${earlier}\n\n${prompt}`;
 }

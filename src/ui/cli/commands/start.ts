@@ -4,7 +4,7 @@ import { HarnessError } from "../../../base/model/error.ts";
 import { hint } from "../../../base/model/hint.ts";
 import { handleOf } from "../../../base/model/session.ts";
 import { headline, printableLine } from "../../../base/model/text.ts";
-import { type Commands, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { type Commands, dirOf, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
 import { ruleOptions, withRuleFlags } from "../rule-flags.ts";
 import { report, reportAll, resumeAll, runAgents } from "../run-agents.ts";
 import {
@@ -150,6 +150,21 @@ export const START_COMMANDS: Commands = {
         const session = await (flags.comments ? harness.sendComments(id, text) : harness.send(id, text));
         if (flags.json) printJson(session);
         else tell(printableLine(`Sent. Wait for the answer: gz-ia wait ${handleOf(session)}`));
+      });
+  },
+
+  ask(add) {
+    add("For an agent: ask the developer, and wait for the answer once this turn ends", 'ask "Which database?"')
+      .argument("<text...>", "the question")
+      .option(...JSON_OPTION)
+      .action(async (words, flags, self) => {
+        warnIfBroken(words, "text");
+        // Not through the library, which opens state that a sandbox does not show.
+        const { connectTools } = await import("../../../api/mcp-connection.ts");
+        const call = connectTools(dirOf(self), process.env);
+        const message = await call("ask_developer", { text: words.join(" ") }, new AbortController().signal);
+        if (flags.json) printJson({ message });
+        else print(message);
       });
   },
 };
