@@ -9,7 +9,7 @@ const GROUPS = {
   upkeep: [],
   run: [["queue"], ["agents"], ["supervisor"]],
   land: [["publish"], ["history"], ["integrate"], ["review"]],
-  session: [["manage"], ["changes"], ["worktree"], ["provision"]],
+  session: [["check"], ["manage"], ["changes"], ["worktree"], ["provision"]],
   runners: [],
   core: [["context"], ["providers"], ["guard", "store", "config"]],
   base: [["git"], ["system"], ["model"]],

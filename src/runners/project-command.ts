@@ -8,6 +8,17 @@ import type { Context } from "../core/context/context.ts";
 import { warnOf } from "../core/context/warn.ts";
 import { configChanges } from "../core/guard/git/baseline.ts";
 import { runProcess } from "./launch.ts";
+import { runnerOf } from "./runner-of.ts";
+
+export interface CommandFailure {
+  message: string;
+  status: number;
+  timedOut: boolean;
+  wasSignalled: boolean;
+}
+
+/** A command that readies a checkout has failed. For a check, that is a result. */
+export class SetupError extends HarnessError {}
 
 /** A plain `git config` in a worktree changes every checkout, the developer's own too. */
 async function reportingConfigChanges<T>(context: Context, role: string, work: () => Promise<T>): Promise<T> {
@@ -32,17 +43,23 @@ export async function runProjectCommand(
   command: string,
   timeoutMs?: number,
   halt?: AbortSignal,
-): Promise<{ message: string; timedOut: boolean } | null> {
+): Promise<CommandFailure | null> {
   throwIfInterrupted(`Interrupted before the ${role} command.`);
   context.notify({ level: "info", message: `Running ${role}: ${command}` });
   const options = { stdio: "notices", key: `${record.id}-${randomId()}`, timeoutMs, endsOnSignal: true } as const;
-  const { status, timedOut } = await reportingConfigChanges(context, role, () =>
+  const end = await reportingConfigChanges(context, role, () =>
     runProcess(context, record, { argv: ["sh", "-c", command], isSetup: role === "setup", halt }, options),
   );
   throwIfInterrupted(`Interrupted during the ${role} command, so nothing further was done.`);
+  const { status, timedOut } = end;
   if (status === 0 && !timedOut) return null;
   const fate = timedOut ? `was stopped after ${(timeoutMs ?? 0) / 1000} s` : `failed with exit status ${status}`;
-  return { message: `The ${role} command ${fate}: ${command}`, timedOut };
+  return {
+    message: `The ${role} command ${fate}: ${command}`,
+    status,
+    timedOut,
+    wasSignalled: runnerOf(record).wasSignalled(end),
+  };
 }
 
 export async function runSetup(context: Context, record: SessionRecord, config: Config): Promise<void> {
@@ -52,5 +69,5 @@ export async function runSetup(context: Context, record: SessionRecord, config: 
   const fix = failure.timedOut
     ? 'Allow it longer in the config: setup_timeout = "30m"'
     : "Fix `setup` in .gz-ia/config.toml, or in your own config.";
-  throw new HarnessError(failure.timedOut ? "timeout" : "failed", failure.message, [`No session was made. ${fix}`]);
+  throw new SetupError(failure.timedOut ? "timeout" : "failed", failure.message, [`No session was made. ${fix}`]);
 }

@@ -13,7 +13,7 @@ export interface CheckResult {
 }
 
 export interface CheckOptions {
-  /** Default: the one that the session was run with, or last checked with, or else the configured one. */
+  /** Default: the session's check and the config's. It becomes the session's check only if there is neither. */
   command?: string;
 }
 

@@ -11,8 +11,10 @@ export interface GetOptions {
   dryRun?: boolean;
   /** Delete each session once it is integrated. */
   delete?: boolean;
-  /** A shell command in place of the configured one, or false for none. */
+  /** A shell command that must pass besides the session's check and the config's, or false for no check at all. */
   check?: string | false;
+  /** Run a check even if its verdict is known. */
+  recheck?: boolean;
   /** Refuse unless the session's snapshot is this one. */
   expect?: string;
   leaveConflicts?: boolean;

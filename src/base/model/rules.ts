@@ -21,7 +21,8 @@ const isWhole = (value: unknown): boolean => Number.isInteger(value) && isPositi
 const isPattern = (value: unknown): boolean => isText(value) && !/^~\/|(^|\/)\.\.(\/|$)|\n/.test(value);
 
 const RULES: Record<keyof RunRules, [flag: string, isValid: (value: unknown) => boolean, expected: string]> = {
-  check: ["--check", isText, 'a shell command, such as "npm test"'],
+  check: ["--check", (value) => value === false || isText(value), 'a shell command, such as "npm test"'],
+  baseline: ["--no-baseline", (value) => typeof value === "boolean", "true or false"],
   attempts: ["--attempts", (value) => isWhole(value) && Number(value) <= 1000, "a whole number from 1 to 1,000"],
   protect: [
     "--protect",

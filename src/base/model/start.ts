@@ -40,8 +40,10 @@ export interface LaunchOptions {
  * from, and `resume` changes only what it is given. A new rule needs a line here and one in `store/rules.ts`.
  */
 export interface RunRules {
-  /** Run when the agent ends. A failure goes back to it, for at most `attempts` turns in all. */
-  check?: string;
+  /** Run when the agent ends, as the config's is. A failure goes back to it, for at most `attempts` turns in all. False runs neither. */
+  check?: string | false;
+  /** False never runs the check on the commit that the session starts from. */
+  baseline?: boolean;
   attempts?: number;
   /** Globs of the paths that the agent may not change. */
   protect?: string[];

@@ -7,7 +7,6 @@ import { readStateFile } from "./state-file.ts";
 export const savedCheckSchema = v.object({
   /** Empty where only the protected paths were checked. */
   command: v.string(),
-  protect: v.array(v.string()),
   status: v.picklist(["passed", "failed"]),
   /** The turns that the agent had, in the last run that was checked. */
   attempts: v.number(),
@@ -17,6 +16,8 @@ export const savedCheckSchema = v.object({
   output: v.string(),
   /** How it failed, in a sentence. */
   failure: v.nullable(v.string()),
+  /** It failed merged with the developer's branch, so only a pass there mends it. */
+  isClash: v.optional(v.boolean()),
 });
 
 export type SavedCheck = v.InferOutput<typeof savedCheckSchema>;

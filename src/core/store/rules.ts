@@ -8,7 +8,8 @@ import { readStateFile } from "./state-file.ts";
 
 const rulesSchema = v.partial(
   v.object({
-    check: v.string(),
+    check: v.union([v.string(), v.literal(false)]),
+    baseline: v.boolean(),
     attempts: v.number(),
     protect: v.array(v.string()),
     model: v.string(),

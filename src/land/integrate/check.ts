@@ -2,76 +2,130 @@ import { commitTree } from "../../base/git/commits.ts";
 import { fromRaw } from "../../base/git/run.ts";
 import type { CheckResult } from "../../base/model/check.ts";
 import { HarnessError } from "../../base/model/error.ts";
-import { hint, hintLines } from "../../base/model/hint.ts";
+import { type Hint, hint, hintLines } from "../../base/model/hint.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import type { Context } from "../../core/context/context.ts";
 import { appendEvent } from "../../core/store/events.ts";
-import { readRules } from "../../core/store/rules.ts";
+import { saveRules } from "../../core/store/rules.ts";
 import { targetName } from "../../session/changes/target.ts";
-import { checkWork, protectedPatterns, recordCheck, type Verdict } from "../../session/manage/check.ts";
-import { installCommandFor, staleLockFiles } from "../../session/provision/dependencies.ts";
+import { checksToLand, protectedPatterns } from "../../session/check/required.ts";
+import { checkWork, type Judgement, recordCheck, type Work } from "../../session/check/session-check.ts";
+import type { Asking } from "../../session/check/verdict.ts";
 import type { GetPlan } from "./plan.ts";
 
-/** Runs the check on the merged result. `stale` are the lock files that differ from those of its dependencies. */
-export async function judgeMergedResult(
-  context: Context,
-  { inspection, offer, merged, part, baseChanges }: GetPlan,
-  tip: string,
-  { command, isRecorded }: { command: string; isRecorded: boolean },
-): Promise<{ verdict: Verdict; stale: string[] }> {
-  const { layout } = context;
-  const { record } = inspection;
-  const message = `Merge session ${handleOf(record)}, to be checked`;
-  const commit = await commitTree(offer.base, merged.tree, [offer.target.commit, tip], message);
-  let stale: string[] = [];
-  const onReady = ({ path, provisioned }: SessionRecord): void => {
-    stale = staleLockFiles(layout.base, path, provisioned);
-  };
-  const protect = await protectedPatterns(context, readRules(layout, record.id).protect);
-  const only = part === null ? undefined : baseChanges.map(({ path }) => fromRaw(path));
-  const request = { command, commit, tree: merged.tree, onReady };
-  const verdict = await checkWork(context, { inspection, offer, protect, only }, request);
-  // A partial get checks only some files, so its result is not recorded as the session's.
-  if (isRecorded && part === null) recordCheck(context, inspection, verdict, protect);
-  return { verdict, stale };
+/** How a `get` or a `publish` checks a session. */
+export interface LandingCheck extends Pick<Asking, "recheck" | "output"> {
+  /** A command that must pass besides the session's and the config's. */
+  extra?: string;
 }
 
-/** For `get`: records the result, and throws unless it passes. */
+/** Null if there is nothing to check. With several sessions, only a failure's output is shown. */
+export async function landingCheck(
+  context: Context,
+  record: SessionRecord,
+  { check, recheck }: { check?: string | boolean; recheck?: boolean },
+  isAlone: boolean,
+): Promise<LandingCheck | null> {
+  if (check === false) return null;
+  const extra = typeof check === "string" && check.trim() !== "" ? check : undefined;
+  if ((await checksToLand(context, record)) === null && extra === undefined) return null;
+  return { extra, recheck, output: isAlone ? "live" : "on-failure" };
+}
+
+export async function mergedWork(plan: GetPlan, tip: string): Promise<Work> {
+  const { inspection, offer, merged, part, baseChanges } = plan;
+  const message = `Merge session ${handleOf(inspection.record)}, to be checked`;
+  const commit = await commitTree(offer.base, merged.tree, [offer.target.commit, tip], message);
+  const only = part === null ? undefined : baseChanges.map(({ path }) => fromRaw(path));
+  return { inspection, offer, commit, tree: merged.tree, isMerged: true, only };
+}
+
+export const toCheckResult = ({ command, status, tree, output, failure }: Judgement): CheckResult => ({
+  command,
+  status,
+  tree,
+  output,
+  failure,
+});
+
+/**
+ * Runs a command that the developer has named. It becomes the check of a session that has none, unless it cannot run.
+ * Any other session keeps its check and its result.
+ */
+export async function checkWithCommand(
+  context: Context,
+  work: Work,
+  command: string,
+  asking: Asking,
+): Promise<Judgement> {
+  const { record } = work.inspection;
+  const own = await checksToLand(context, record);
+  const protect = own?.protect ?? (await protectedPatterns(context, {}));
+  const judgement = await checkWork(context, work, { commands: [command], protect }, asking);
+  if (work.only) return judgement;
+  const commands = own?.commands ?? [];
+  const isAdopted = commands.length === 0 && judgement.ending !== "unrunnable";
+  const isAllOfOwn = commands.length === 1 && commands[0] === command;
+  const isOwnFailure = commands.includes(command) && judgement.status === "failed";
+  if (isAdopted) saveRules(context.layout, record.id, { check: command });
+  if (isAdopted || isAllOfOwn || isOwnFailure) recordCheck(context, work, judgement);
+  return judgement;
+}
+
+/** The session's checks, and then the extra command. The result for a part of the work is not the session's. */
+async function judge(context: Context, work: Work, { extra, ...asking }: LandingCheck): Promise<Judgement> {
+  const checks = (await checksToLand(context, work.inspection.record)) ?? { commands: [], protect: [] };
+  const judgement = await checkWork(context, work, checks, asking);
+  if (!work.only) recordCheck(context, work, judgement);
+  if (extra === undefined || judgement.status === "failed" || checks.commands.includes(extra)) return judgement;
+  return checkWithCommand(context, work, extra, asking);
+}
+
+/** Records the result, and throws unless the work passes. `where` says what it ran on. */
+export async function requirePass(
+  context: Context,
+  work: Work,
+  check: LandingCheck,
+  { verb, where, hints = [] }: { verb: "get" | "publish"; where: string; hints?: Hint[] },
+): Promise<CheckResult> {
+  const { record } = work.inspection;
+  const handle = handleOf(record);
+  const judgement = await judge(context, work, check);
+  if (judgement.failure === null) return toCheckResult(judgement);
+  const next = [
+    ...hints,
+    record.provider
+      ? hint("Have it fixed", ["gz-ia", "send", handle], '"Make the check pass"')
+      : `Fix it in the session: cd "$(gz-ia path ${handle})"`,
+    ...(judgement.isKnown
+      ? [hint("If the cause was outside its files, run it again", ["gz-ia", "check", handle])]
+      : []),
+    hint(`Or ${verb === "get" ? "integrate" : verb} it unchecked`, ["gz-ia", verb, handle, "--no-check"]),
+  ];
+  appendEvent(context.layout, record.id, { type: "warning", message: judgement.failure, hints: hintLines(next) });
+  throw new HarnessError("check-failed", `${judgement.failure}\n${where}`, next);
+}
+
+/** For `get`. */
 export async function checkMergedResult(
   context: Context,
   plan: GetPlan,
   tip: string,
-  command: string,
+  check: LandingCheck | string,
 ): Promise<CheckResult> {
   const { inspection, offer } = plan;
-  const { record } = inspection;
-  const handle = handleOf(record);
-  const { verdict, stale } = await judgeMergedResult(context, plan, tip, { command, isRecorded: true });
-  const { digest: _digest, ...result } = verdict;
-  if (result.failure === null) return result;
+  const handle = handleOf(inspection.record);
   const branch = targetName(offer.target);
-  const install = installCommandFor(stale[0] ?? "");
-  const hints = [
-    install &&
-      !command.includes(install) &&
-      hint(`It changes ${stale[0]}, and was checked with your dependencies. Install its own`, [
-        "gz-ia",
-        "get",
-        handle,
-        "--check",
-        `${install} && ${command}`,
-      ]),
-    offer.from !== offer.target.commit && hint(`Bring ${branch} into the session`, ["gz-ia", "sync", handle]),
-    record.provider
-      ? hint("Have it fixed", ["gz-ia", "send", handle], '"<what is wrong>"')
-      : `Fix it in the session: cd "$(gz-ia path ${handle})"`,
-    hint("Or integrate it unchecked", ["gz-ia", "get", handle, "--no-check"]),
-  ].flatMap((next) => next || []);
-  appendEvent(context.layout, record.id, { type: "warning", message: result.failure, hints: hintLines(hints) });
-  throw new HarnessError(
-    "check-failed",
-    `${result.failure}\nIt ran on ${handle} merged with ${branch}. Your checkout is unchanged.`,
-    hints,
+  const isBehind = plan.merged.tree !== inspection.snapshot.tree && plan.part === null;
+  return requirePass(
+    context,
+    await mergedWork(plan, tip),
+    typeof check === "string" ? { extra: check, output: "live" } : check,
+    {
+      verb: "get",
+      where: `It ran on ${handle} merged with ${branch}. Your checkout is unchanged.`,
+      hints: isBehind ? [hint(`Bring ${branch} into the session`, ["gz-ia", "sync", handle])] : [],
+    },
   );
 }

@@ -12,7 +12,7 @@ import { warnOf } from "../../core/context/warn.ts";
 import { scanRecords } from "../../core/store/records.ts";
 import { readWholeTask } from "../../core/store/task.ts";
 import { requireTarget } from "../../session/changes/target.ts";
-import { currentCheck } from "../../session/manage/check.ts";
+import { currentCheck } from "../../session/check/session-check.ts";
 import { findConflicts } from "../review/conflicts.ts";
 import { hasWorktree } from "../review/list.ts";
 import { type Candidate, checkCommand, checkOptions, getInTurn, warnOfRival } from "./get.ts";

@@ -7,32 +7,36 @@ import { loadConfig, requireTrust } from "../../core/config/load.ts";
 import type { Context } from "../../core/context/context.ts";
 import { warnOf } from "../../core/context/warn.ts";
 
-interface Place {
+interface Run {
   hasWorktree: boolean;
+  /** It is a headless agent's, so the config's check applies unasked. */
+  isAgent?: boolean;
   /** The rules that the session has already. */
   saved?: RunRules;
 }
 
-/** Refuses rules that cannot work. Gives the check to save with them: `--attempts` and `--protect` imply the configured one. */
+/** Refuses rules that cannot work. Gives the check to save with them: for a command, `--attempts` and `--protect` imply the configured one. */
 export async function planCheck(
   context: Context,
   given: RunRules,
-  { hasWorktree, saved = {} }: Place,
+  { hasWorktree, isAgent = false, saved = {} }: Run,
 ): Promise<Pick<RunRules, "check">> {
   requireValidRules(given);
-  const [flag] = flagsOf(given, ["check", "attempts", "protect"]);
-  if (flag === undefined) return {};
+  const [flag] = flagsOf({ ...given, check: given.check || undefined }, ["check", "attempts", "protect"]);
   if (!hasWorktree || context.repository === null) {
+    if (flag === undefined) return {};
     throw new HarnessError("usage", `${flag} needs a session with a worktree.`, [
       "Run it in a git repository, without --isolation none.",
     ]);
   }
   await warnOfIdlePatterns(context, given.protect ?? []);
-  if (given.check ?? saved.check) return {};
-  const loaded = await loadConfig(context.layout, context.env);
-  requireTrust(loaded, "check");
-  if (loaded.values.check !== null) return { check: loaded.values.check };
-  if (given.protect ?? saved.protect) return {};
+  const own = given.check ?? saved.check;
+  if (own !== false && (isAgent || (flag !== undefined && own === undefined))) {
+    const loaded = await loadConfig(context.layout, context.env);
+    requireTrust(loaded, "check");
+    if (loaded.values.check !== null) return isAgent ? {} : { check: loaded.values.check };
+  }
+  if (own || given.attempts === undefined || (given.protect ?? saved.protect)) return {};
   throw new HarnessError("usage", "--attempts needs a check.", [
     'Add --check "<command>", or set `check` in the config.',
   ]);

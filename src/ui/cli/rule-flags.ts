@@ -26,6 +26,8 @@ export function withRuleFlags<Args extends unknown[], Flags extends Record<strin
       parseCount("--jobs", text),
     )
     .option("--check <command>", "run this when the agent ends, and send a failure back to it")
+    .option("--no-check", "run no check, not even the configured one")
+    .option("--no-baseline", "do not run the check on the commit that it starts from")
     .option("--attempts <n>", "the most turns that the agent has to pass (default: 3)", (text) =>
       parseCount("--attempts", text),
     )
@@ -45,5 +47,19 @@ export function withRuleFlags<Args extends unknown[], Flags extends Record<strin
 
 export function ruleOptions(flags: RuleFlags): RunRules & Pick<QueueOptions, "jobs"> {
   const { jobs, check, attempts, protect, model, maxCost, maxTokens, maxMemory, idleTimeout, onLimit } = flags;
-  return { jobs, check, attempts, protect, model, maxCost, maxTokens, maxMemory, idleTimeoutMs: idleTimeout, onLimit };
+  // The parser sets it to true when the flag is left out, which would undo an earlier --no-baseline.
+  const baseline = flags.baseline === false ? false : undefined;
+  return {
+    jobs,
+    check,
+    baseline,
+    attempts,
+    protect,
+    model,
+    maxCost,
+    maxTokens,
+    maxMemory,
+    idleTimeoutMs: idleTimeout,
+    onLimit,
+  };
 }

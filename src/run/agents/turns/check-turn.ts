@@ -1,16 +1,17 @@
-import { commitTree } from "../../../base/git/commits.ts";
-import { toHarnessError } from "../../../base/model/error.ts";
-import type { Notice } from "../../../base/model/event.ts";
-import type { SessionRecord } from "../../../base/model/record.ts";
+import { commitTree, treeOf } from "../../../base/git/commits.ts";
+import { fromRaw } from "../../../base/git/run.ts";
 import type { RunRules } from "../../../base/model/start.ts";
-import { shortId } from "../../../base/model/text.ts";
+import { listOf, shortId } from "../../../base/model/text.ts";
 import type { Context } from "../../../core/context/context.ts";
-import { offerOf } from "../../../session/changes/offer.ts";
-import { requireTarget } from "../../../session/changes/target.ts";
-import { checkWork, failedCheck, protectedPatterns, recordCheck } from "../../../session/manage/check.ts";
-import { installCommandFor, staleLockFiles } from "../../../session/provision/dependencies.ts";
+import { readSavedCheck, saveCheck } from "../../../core/store/checks.ts";
+import { type Offer, offerOf, predictMerge } from "../../../session/changes/offer.ts";
+import { requireTarget, targetName } from "../../../session/changes/target.ts";
+import { type Checks, checksOfRun } from "../../../session/check/required.ts";
+import { checkWork, type Judgement, recordCheck, type Work } from "../../../session/check/session-check.ts";
+import { type Asking, type Verdict, verdictOf } from "../../../session/check/verdict.ts";
 import { changeWorktree } from "../../../session/worktree/change.ts";
 import { inspect } from "../../../session/worktree/inspect.ts";
+import type { Inspection } from "../../../session/worktree/inspection.ts";
 import type { Watchdog } from "./watchdog.ts";
 
 export interface Failure {
@@ -18,6 +19,8 @@ export interface Failure {
   message: string;
   /** For the agent. */
   feedback: string;
+  /** The base fails in just the same way. The agent is told so once, since the task may be to mend that. */
+  isInherited: boolean;
 }
 
 interface TurnCheck {
@@ -28,59 +31,104 @@ interface TurnCheck {
   shown: boolean;
 }
 
+const howToMerge = ({ target }: Offer): string =>
+  `To get what ${targetName(target)} has now, commit your work and run \`git merge ${shortId(target.commit)}\`.`;
+
+async function ownWork(inspection: Inspection, offer: Offer): Promise<Work> {
+  const { snapshot, head } = inspection;
+  const { tree } = snapshot;
+  const isCommitted = tree === snapshot.head?.tree;
+  const commit = isCommitted ? head : await commitTree(offer.base, tree, [head], "Uncommitted work, to be checked");
+  return { inspection, offer, commit, tree, isMerged: false };
+}
+
+/** The work merged with the developer's branch, or the files in which the two conflict. */
+async function mergedWork(own: Work): Promise<Work | string[]> {
+  const { offer } = own;
+  const { clean, tree, conflicts } = await predictMerge(offer, own.tree);
+  if (!clean) return conflicts.map(fromRaw);
+  const commit = await commitTree(offer.base, tree, [offer.target.commit, own.commit], "Merge, to be checked");
+  return { ...own, commit, tree, isMerged: true };
+}
+
+/** The same command without the session's work. */
+async function verdictOnBase(context: Context, work: Work, command: string, asking: Asking): Promise<Verdict> {
+  const { inspection, offer } = work;
+  const commit = work.isMerged ? offer.target.commit : (inspection.record.start?.carried ?? offer.from);
+  const question = { command, commit, tree: await treeOf(offer.base, commit), place: inspection.record };
+  return verdictOf(context, question, { ...asking, output: "never" });
+}
+
+function adviceOn(
+  { inspection, offer, tree }: Work,
+  { protect }: Checks,
+  failed: Judgement,
+  base: Verdict | null,
+): string[] {
+  const { record, snapshot } = inspection;
+  if (failed.changedProtected.length > 0) {
+    return [
+      `You may not edit, add, delete or rename anything that matches: ${protect.join(", ")}`,
+      `Put those files back as they were (\`git restore --source=${shortId(record.start?.carried ?? offer.forkPoint)} -- <path>\`), and do the task without changing them.`,
+    ];
+  }
+  return [
+    failed.digest && `Its output:\n\n${failed.digest}`,
+    base?.status === "failed" &&
+      "It also fails without your change, so the cause may not be yours. Leave alone what is no part of your task.",
+    tree !== snapshot.tree && `It ran on your work merged with ${targetName(offer.target)}. ${howToMerge(offer)}`,
+    "It runs on a fresh checkout of your files, without anything that git ignores. Fix the cause, then end your turn, and it will run again.",
+    protect.length > 0 && `You may not change these paths: ${protect.join(", ")}`,
+  ].flatMap((advice) => advice || []);
+}
+
 /** Checks the session's files as they are, and records the result. Gives how it failed. A check that is cut short has no result. */
 export async function checkTurn(
   context: Context,
   id: string,
   { rules, attempt, watchdog, shown }: TurnCheck,
 ): Promise<Failure | null> {
+  const { layout } = context;
   const inspection = await changeWorktree(context, id, (record) => inspect(context, record));
-  const { record, snapshot, head } = inspection;
-  const offer = await offerOf(context, inspection, await requireTarget(context));
-  const protect = await protectedPatterns(context, rules.protect);
-  const commit =
-    snapshot.tree === snapshot.head?.tree
-      ? head
-      : await commitTree(offer.base, snapshot.tree, [head], "Uncommitted work, to be checked");
-  let stale: string[] = [];
-  let hasRun = false;
-  const onReady = (worktree: SessionRecord): void => {
-    hasRun = true;
-    watchdog.checkingIn = worktree.id;
-    stale = staleLockFiles(context.layout.base, worktree.path, worktree.provisioned);
-  };
-  const notify = (notice: Notice): void => {
-    if (shown || notice.level !== "output") context.notify(notice);
-  };
-  const request = { command: rules.check ?? "", commit, tree: snapshot.tree, halt: watchdog.halt, onReady };
-  let wasUnready = false;
-  const verdict = await checkWork({ ...context, notify }, { inspection, offer, protect }, request)
-    .catch((error) => {
-      // The agent's work can break `setup`, and is then the agent's to mend.
-      const { code, message } = toHarnessError(error);
-      if (!message.startsWith("The setup command") || code === "interrupted") throw error;
-      wasUnready = true;
-      return failedCheck(request, message);
-    })
-    .finally(() => {
-      watchdog.checkingIn = null;
-    });
-  if (watchdog.reason) return null;
-  recordCheck(context, inspection, verdict, protect, attempt);
-  if (verdict.failure === null) return null;
+  const { record, snapshot } = inspection;
+  const checks = await checksOfRun(context, record, rules);
+  if (checks === null) return null;
+  // An agent that has changed nothing has not passed, whatever the check would say.
+  if (record.provider !== null && snapshot.tree === record.start?.tree) {
+    saveCheck(layout, id, null);
+    return null;
+  }
 
-  const install = installCommandFor(stale[0] ?? "");
-  const advice =
-    hasRun || wasUnready
-      ? [
-          verdict.digest && `Its output:\n\n${verdict.digest}`,
-          "It runs on a fresh checkout of your files, without anything that git ignores. Fix the cause, then end your turn, and it will run again.",
-          install && `That checkout has the developer's dependencies, and not your changes to ${stale[0]}.`,
-          protect.length > 0 && `You may not change these paths: ${protect.join(", ")}`,
-        ]
-      : [
-          `You may not edit, add, delete or rename anything that matches: ${protect.join(", ")}`,
-          `Put those files back as they were (\`git restore --source=${shortId(record.start?.carried ?? offer.forkPoint)} -- <path>\`), and do the task without changing them.`,
-        ];
-  return { message: verdict.failure, feedback: [verdict.failure, ...advice].filter(Boolean).join("\n\n") };
+  const offer = await offerOf(context, inspection, await requireTarget(context));
+  const own = await ownWork(inspection, offer);
+  // Work that has failed on top of the developer's branch has to pass there.
+  const work = readSavedCheck(layout, id)?.isClash ? await mergedWork(own) : own;
+  if (Array.isArray(work)) {
+    const message = `The check failed on top of ${targetName(offer.target)}, which now conflicts in ${listOf(work)}.`;
+    return { message, feedback: `${message}\n\n${howToMerge(offer)} Then resolve the conflicts.`, isInherited: false };
+  }
+
+  const asking: Asking = {
+    output: shown ? "live" : "never",
+    halt: watchdog.halt,
+    onReady(temporary) {
+      watchdog.checkingIn = temporary.id;
+    },
+  };
+  try {
+    const judgement = await checkWork(context, work, checks, asking);
+    if (watchdog.reason) return null;
+    recordCheck(context, work, judgement, attempt);
+    const { command, failure, changedProtected, ending } = judgement;
+    if (failure === null) return null;
+    const asksBase = record.provider !== null && rules.baseline !== false && changedProtected.length === 0;
+    const base = asksBase ? await verdictOnBase(context, work, command, asking) : null;
+    return {
+      message: base?.status === "failed" ? `${failure}\nIt also fails without the session's changes.` : failure,
+      feedback: [failure, ...adviceOn(work, checks, judgement, base)].join("\n\n"),
+      isInherited: ending === "unrunnable" && base?.ending === "unrunnable",
+    };
+  } finally {
+    watchdog.checkingIn = null;
+  }
 }

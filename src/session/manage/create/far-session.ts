@@ -87,7 +87,7 @@ export async function furnishClone(
       sandbox: { ...values.sandbox, env: [...values.sandbox.env, ...(settings.env ?? [])] },
       // A login node is no place for background work, and a container's ends with it.
       spare: settings.slurm || isContainer(settings) ? false : values.spare,
-      check: null,
+      check: untrusted.includes("check") ? null : values.check,
       notify: null,
       jobs: null,
       publish: {},

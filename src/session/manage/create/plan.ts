@@ -56,7 +56,7 @@ function lesserPermission(one: Permission, other: Permission): Permission {
   return PERMISSIONS.indexOf(one) < PERMISSIONS.indexOf(other) ? one : other;
 }
 
-function narrowerNetwork(wanted: Network, allowed: Network): Network {
+export function narrowerNetwork(wanted: Network, allowed: Network): Network {
   if (allowed === "open" || wanted === "none") return wanted;
   return wanted === "open" || allowed === "none" ? allowed : wanted.filter((host) => allowed.includes(host));
 }

@@ -1,0 +1,68 @@
+import { OutputDigest } from "../../base/model/check-output.ts";
+import type { Notice } from "../../base/model/event.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { LOCAL_RUNNER } from "../../base/model/runner.ts";
+import type { Context } from "../../core/context/context.ts";
+import type { Verdict } from "../../core/store/verdicts.ts";
+import { type CommandFailure, runProjectCommand, SetupError } from "../../runners/project-command.ts";
+import { runnerOf } from "../../runners/runner-of.ts";
+import { withTemporarySession } from "../manage/create/create.ts";
+import { tearDown } from "../manage/remove/teardown.ts";
+import type { Question } from "./inputs.ts";
+
+const OUTPUT_LIMIT = 64 * 1024;
+/** What a shell exits with for a program that it cannot execute, and for one that it cannot find. */
+const UNRUNNABLE_STATUSES = [126, 127];
+
+export interface Watching {
+  /** Whether its output goes out as notices: as it comes, only the part that explains a failure, or not at all. */
+  output: "live" | "on-failure" | "never";
+  /** Stops the command when it aborts. */
+  halt?: AbortSignal;
+  /** Sees the temporary session just before the command runs in it. */
+  onReady?(temporary: SessionRecord): void;
+}
+
+function endingOf(failure: CommandFailure | null, halt: AbortSignal | undefined): Verdict["ending"] {
+  // A command that is told to stop may still exit with 0.
+  if (halt?.aborted || failure?.timedOut || failure?.wasSignalled) return "stopped";
+  return failure && UNRUNNABLE_STATUSES.includes(failure.status) ? "unrunnable" : "exited";
+}
+
+/** Runs a command once, in a fresh checkout of the commit, outside the base. Needs no lock. */
+export async function runOnce(context: Context, question: Question, watching: Watching): Promise<Verdict> {
+  const { command, commit, tree, place } = question;
+  const { halt } = watching;
+  let output = "";
+  const digest = new OutputDigest();
+  const notify = (notice: Notice): void => {
+    if (notice.level === "output") {
+      output += `${notice.message}\n`;
+      if (output.length > 2 * OUTPUT_LIMIT) output = output.slice(-OUTPUT_LIMIT);
+      digest.add(notice.message);
+    }
+    if (notice.level !== "output" || watching.output === "live") context.notify(notice);
+  };
+  const conclude = (failure: string | null, ending: Verdict["ending"]): Verdict => {
+    const status = failure === null ? "passed" : "failed";
+    return { command, tree, status, failure, ending, output: output.slice(-OUTPUT_LIMIT), digest: digest.text() };
+  };
+
+  const listening = { ...context, notify };
+  const { runner, network } = place;
+  const request = { base: commit, parent: null, on: LOCAL_RUNNER, runner, sandbox: runnerOf(place).confines, network };
+  try {
+    return await withTemporarySession(listening, request, async ({ record, config }) => {
+      watching.onReady?.(record);
+      const failure = await runProjectCommand(listening, record, "check", command, config.checkTimeoutMs, halt);
+      const verdict = conclude(failure?.message ?? null, endingOf(failure, halt));
+      await runnerOf(record).stop(context, record.id);
+      await tearDown(listening, record);
+      return verdict;
+    });
+  } catch (error) {
+    // The tree can break `setup`, as it can break the command.
+    if (error instanceof SetupError) return conclude(error.message, "unrunnable");
+    throw error;
+  }
+}
