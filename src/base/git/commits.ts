@@ -124,9 +124,13 @@ export function holdingCommit(at: Checkout, tree: string, parents: string[], mes
   return git(at, ["hash-object", "-t", "commit", "-w", "--stdin"], { input });
 }
 
-/** A tree whose job is to keep these blobs reachable. Their real names might be ones that `git fsck` refuses. */
-export function holdingTree(at: Checkout, blobs: string[]): Promise<string> {
-  return git(at, ["mktree"], { input: [...new Set(blobs)].map((blob) => `100644 blob ${blob}\t${blob}\n`).join("") });
+/** A tree whose job is to keep these objects reachable. Their real names might be ones that `git fsck` refuses. */
+export function holdingTree(at: Checkout, blobs: string[], trees: string[] = []): Promise<string> {
+  const entries = new Set([
+    ...blobs.map((blob) => `100644 blob ${blob}\t${blob}\n`),
+    ...trees.map((tree) => `040000 tree ${tree}\t${tree}\n`),
+  ]);
+  return git(at, ["mktree"], { input: [...entries].join("") });
 }
 
 export function parentsOfCommit(at: Checkout, commit: string): Promise<string[]> {

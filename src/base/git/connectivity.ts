@@ -24,6 +24,14 @@ export async function objectsUnder(at: Checkout, tips: string[], flags: string[]
   return walked.stdout.toString("latin1").split("\n").filter(Boolean);
 }
 
+/** Those of the trees that a ref, a reflog or an index reaches. All of them, if git cannot tell. */
+export async function treesInUse(at: Checkout, trees: string[]): Promise<string[]> {
+  const roots = ["--all", "--reflog", "--indexed-objects"];
+  const walk = ["--objects", "--no-object-names", "--missing=allow-promisor", "--filter=object:type=tree"];
+  const { status, stdout } = await runGit(at, ["rev-list", ...walk, ...roots], { expect: [128] });
+  return trees.filter((tree) => status !== 0 || stdout.includes(tree));
+}
+
 const isGcRunning = (commonDir: string): boolean => exists(join(commonDir, "gc.pid"));
 
 /** Told from the files that `git gc` writes, so that an ordinary command starts no process for it. */

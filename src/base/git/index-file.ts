@@ -145,6 +145,24 @@ export async function resetPaths(at: Checkout, tree: string, paths: RawPath[]): 
   });
 }
 
+export function trackedFilesAt(at: Checkout, path: string): Promise<RawPath[]> {
+  return gitFields(at, ["ls-files", "-z", "--", `:(literal)${path}`]);
+}
+
 export async function isTrackedPath(at: Checkout, path: string): Promise<boolean> {
-  return (await git(at, ["ls-files", "-z", "--", `:(literal)${path}`])) !== "";
+  return (await trackedFilesAt(at, path)).length > 0;
+}
+
+/** The files that differ from their entries. A submodule counts only if it is at another commit. */
+export function unstagedFiles(at: Checkout): Promise<RawPath[]> {
+  return gitFields(at, ["diff-files", "-z", "--name-only", "--ignore-submodules=dirty"]);
+}
+
+/** The tracked files that pass through a filter other than that of Git LFS. */
+export function filteredFiles(at: Checkout): Promise<RawPath[]> {
+  return gitFields(at, ["ls-files", "-z", "--", ".", ":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)"]);
+}
+
+export function removeEntries(at: Checkout, paths: RawPath[]): Promise<unknown> {
+  return updateIndex(at, ["--force-remove", "--stdin"], paths);
 }

@@ -1,4 +1,5 @@
 import type { Checkout } from "./run.ts";
+import { git } from "./run.ts";
 import { objectTypes, range, withPackFile } from "./side.ts";
 
 export async function presentAmong(at: Checkout, objects: string[]): Promise<string[]> {
@@ -19,3 +20,5 @@ export async function writePack(at: Checkout, file: string, wanted: string[], kn
 export function takeTrustedPack(at: Checkout, file: string, isSmall: boolean): Promise<void> {
   return withPackFile(at, isSmall ? ["unpack-objects", "-q"] : ["index-pack", "--stdin"], file);
 }
+
+export const objectFormatOf = (at: Checkout): Promise<string> => git(at, ["rev-parse", "--show-object-format"]);

@@ -153,6 +153,10 @@ export async function pointHeadAt(at: Checkout, ref: string): Promise<void> {
   await git(at, ["symbolic-ref", "HEAD", ref]);
 }
 
+export async function detachHeadAt(at: Checkout, commit: string, reason: string): Promise<void> {
+  await git(at, ["update-ref", "-m", `gz-ia: ${reason}`, "--no-deref", "HEAD", commit]);
+}
+
 export interface RefCommit {
   ref: string;
   commit: string;

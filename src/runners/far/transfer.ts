@@ -1,9 +1,8 @@
 import { appendFileSync, createReadStream, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { admit } from "../../base/git/gate.ts";
-import { writePack } from "../../base/git/packs.ts";
+import { objectFormatOf, writePack } from "../../base/git/packs.ts";
 import type { RawPath } from "../../base/git/run.ts";
-import { git } from "../../base/git/run.ts";
 import { stageBlobs } from "../../base/git/shared-state.ts";
 import { Unsound } from "../../base/git/side.ts";
 import type { SharedState } from "../../base/model/runner.ts";
@@ -40,7 +39,7 @@ export async function upload(context: Context, far: Far, file: string): Promise<
 /** Sends what the clone lacks of these objects. `known` are commits that it is sure to have. */
 export async function sendObjects(context: Context, far: Far, wanted: string[], known: string[] = []): Promise<void> {
   const repository = requireRepository(context);
-  const objectFormat = await git(repository, ["rev-parse", "--show-object-format"]);
+  const objectFormat = await objectFormatOf(repository);
   const theirs = [...new Set([...known, ...(await far.call("tips", { id: far.address.id, objectFormat }))])];
   if (wanted.every((object) => theirs.includes(object))) return;
   await withScratchFolder(context, far, async (folder) => {

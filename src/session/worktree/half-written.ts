@@ -1,7 +1,7 @@
 import type { TreeChange } from "../../base/git/diff.ts";
 import { editedSince } from "../../base/git/edited-files.ts";
-import { refreshIndex, setEntries, withScratchIndex } from "../../base/git/index-file.ts";
-import { type Checkout, fromRaw, gitFields, rawLocation } from "../../base/git/run.ts";
+import { refreshIndex, setEntries, unstagedFiles, withScratchIndex } from "../../base/git/index-file.ts";
+import { type Checkout, fromRaw, rawLocation } from "../../base/git/run.ts";
 import { ABSENT_MODE, forceFiles } from "../../base/git/work-tree.ts";
 import { hint } from "../../base/model/hint.ts";
 import { listOf } from "../../base/model/text.ts";
@@ -15,7 +15,7 @@ export async function revertFiles(at: Checkout, changes: TreeChange[]): Promise<
   const differing = await withScratchIndex(at, null, async (scratch) => {
     await setEntries(scratch, existed, "old");
     await refreshIndex(scratch);
-    return new Set(await gitFields(scratch, ["diff-files", "-z", "--name-only", "--ignore-submodules=dirty"]));
+    return new Set(await unstagedFiles(scratch));
   });
   const isWritten = ({ path, oldMode }: TreeChange): boolean =>
     oldMode === ABSENT_MODE ? exists(rawLocation(at.workTree, path)) : differing.has(path);

@@ -1,7 +1,7 @@
-import { hasObject, holdingCommit } from "../../base/git/commits.ts";
+import { hasObject, holdingCommit, holdingTree } from "../../base/git/commits.ts";
 import { GITLINK_MODE } from "../../base/git/diff.ts";
 import { updateRefs } from "../../base/git/refs.ts";
-import { type Checkout, git } from "../../base/git/run.ts";
+import type { Checkout } from "../../base/git/run.ts";
 import type { BaseState, WorktreeState } from "../../core/store/effects.ts";
 import { historyRef } from "../../core/store/layout.ts";
 
@@ -21,11 +21,7 @@ function blobsOf({ merge }: State): string[] {
 
 /** Keeps `git gc` off all that it takes to return to these states, until the sweep finds the ref too old. */
 export async function keepStates(at: Checkout, states: State[]): Promise<void> {
-  const entries = new Set([
-    ...states.flatMap(treesOf).map((tree) => `040000 tree ${tree}\t${tree}\n`),
-    ...states.flatMap(blobsOf).map((blob) => `100644 blob ${blob}\t${blob}\n`),
-  ]);
-  const tree = await git(at, ["mktree"], { input: [...entries].join("") });
+  const tree = await holdingTree(at, states.flatMap(blobsOf), states.flatMap(treesOf));
   const holder = await holdingCommit(at, tree, states.flatMap(commitsOf), "gz-ia: what an undo or a redo needs");
   await updateRefs(at, [{ ref: historyRef(holder), to: holder }], "history");
 }

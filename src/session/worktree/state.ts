@@ -1,7 +1,7 @@
 import { listCommits, treeOf } from "../../base/git/commits.ts";
 import { NO_MERGE, readPendingMerge } from "../../base/git/pending-merge.ts";
-import { pointHeadAt, updateRefs } from "../../base/git/refs.ts";
-import { type Checkout, git } from "../../base/git/run.ts";
+import { detachHeadAt, pointHeadAt, updateRefs } from "../../base/git/refs.ts";
+import type { Checkout } from "../../base/git/run.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { branchRef } from "../../base/model/session.ts";
 import type { WorktreeState } from "../../core/store/effects.ts";
@@ -66,6 +66,6 @@ export async function setRefs(
   now?: Pick<WorktreeState, "ref" | "tip">,
 ): Promise<void> {
   await updateRefs(at, [{ ref: branchRef(id), to: state.tip, from: now?.tip }], reason);
-  if (state.ref === null) await git(at, ["update-ref", "-m", `gz-ia: ${reason}`, "--no-deref", "HEAD", state.head]);
+  if (state.ref === null) await detachHeadAt(at, state.head, reason);
   else if (state.ref !== now?.ref) await pointHeadAt(at, state.ref);
 }

@@ -1,12 +1,12 @@
 import { join, relative } from "node:path";
 import { holdingCommit, treeOf } from "../../base/git/commits.ts";
-import { objectsUnder } from "../../base/git/connectivity.ts";
+import { objectsUnder, treesInUse } from "../../base/git/connectivity.ts";
 import { refusedEntries } from "../../base/git/fsck-rules.ts";
-import { updateIndex } from "../../base/git/index-file.ts";
+import { removeEntries } from "../../base/git/index-file.ts";
 import { isSound, type Mender, malformedLooseTrees, menderFor } from "../../base/git/mend.ts";
 import { isOurRef, listRefs, updateRefs } from "../../base/git/refs.ts";
 import { type Repository, worktreeGitDir } from "../../base/git/repository.ts";
-import { type Checkout, fromRaw, runGit } from "../../base/git/run.ts";
+import { type Checkout, fromRaw } from "../../base/git/run.ts";
 import { stagedEntries } from "../../base/git/status.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
@@ -138,7 +138,7 @@ async function indexFaults({ sessions }: Scene): Promise<Fault[]> {
     if (refused.length === 0) continue;
     faults.push({
       message: `the index of session ${handleOf(record)} has entries that git refuses: ${listOf(refused.map(fromRaw))}`,
-      repair: () => updateIndex(checkout, ["--force-remove", "--stdin"], refused),
+      repair: () => removeEntries(checkout, refused),
     });
   }
   return faults;
@@ -195,19 +195,7 @@ async function objectFaults({ context, repository }: Scene): Promise<Fault[]> {
   const trees = await malformedLooseTrees(repository);
   if (trees.length === 0) return [];
   const repair = async (): Promise<void> => {
-    const everything = [
-      "rev-list",
-      "--objects",
-      "--no-object-names",
-      "--missing=allow-promisor",
-      "--all",
-      "--reflog",
-      "--indexed-objects",
-    ];
-    const { status, stdout } = await runGit(repository, [...everything, "--filter=object:type=tree"], {
-      expect: [128],
-    });
-    const inUse = trees.filter((tree) => status !== 0 || stdout.includes(tree));
+    const inUse = await treesInUse(repository, trees);
     for (const id of trees.filter((tree) => !inUse.includes(tree)))
       moveIfPresent(
         join(repository.commonDir, "objects", id.slice(0, 2), id.slice(2)),

@@ -2,8 +2,8 @@ import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { filesOf } from "../../../base/git/commits.ts";
 import { pathChangesBetween } from "../../../base/git/diff.ts";
-import { reproducibleFiles } from "../../../base/git/index-file.ts";
-import { fromRaw, gitFields, type RawPath, rawLocation } from "../../../base/git/run.ts";
+import { filteredFiles, reproducibleFiles } from "../../../base/git/index-file.ts";
+import { fromRaw, type RawPath, rawLocation } from "../../../base/git/run.ts";
 import { ignoredPaths } from "../../../base/git/status.ts";
 import { exists, removeTree, statOf } from "../../../base/system/files.ts";
 import { foldersHolding, moveParts, wantedParts } from "../../../base/system/parts.ts";
@@ -24,7 +24,7 @@ export async function dispensableFiles(context: Context, entry: TrashEntry): Pro
     pathChangesBetween(repository, record.baseCommit, removal.snapshot),
     filesOf(repository, removal.snapshot),
     reproducibleFiles(trashed),
-    gitFields(trashed, ["ls-files", "-z", "--", ".", ":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)"]),
+    filteredFiles(trashed),
   ]);
   const unchanged = new Set(saved);
   for (const { path } of changes) unchanged.delete(path);

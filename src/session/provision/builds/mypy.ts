@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
-import { gitFields, rawLocation } from "../../../base/git/run.ts";
+import { trackedFilesAt } from "../../../base/git/index-file.ts";
+import { rawLocation } from "../../../base/git/run.ts";
 import { listFolder, removeTree, statOf } from "../../../base/system/files.ts";
 import { readPlainBytes } from "../../../base/system/untrusted-files.ts";
 import type { BuildKind, CopiedBuild } from "./kind.ts";
@@ -8,7 +9,7 @@ import type { BuildKind, CopiedBuild } from "./kind.ts";
 async function adapt({ base, worktree, path, copy, checkout }: CopiedBuild): Promise<void> {
   const signature = (file: Buffer): string =>
     `${statOf(file)?.size} ${Math.floor((statOf(file)?.mtimeMs ?? 0) / 1000)}`;
-  const sources = await gitFields(checkout, ["ls-files", "-z", "--", `:(literal)${dirname(path)}`]);
+  const sources = await trackedFilesAt(checkout, dirname(path));
   const wouldBeMistaken = sources.some((source) => {
     if (!/\.pyi?$/.test(source) || !statOf(rawLocation(worktree, source))) return false;
     const [theirs, ours] = [rawLocation(base, source), rawLocation(worktree, source)];
