@@ -33,6 +33,7 @@ function afterFailure({ state, stopReason, heldBy, failure, exitCode, check }: F
   if (state !== "no-changes" && stopReason) return said(`It did not finish: ${STOP_WORDS[stopReason]}.`);
   if ((state === "failed" || state === "stopped") && failure) return { kind: "failure", text: failure };
   if (check?.status === "failed") return said(`Its check failed: ${check.command || "the protected paths"}`);
+  if (check?.hadFailed) return said(`Its check failed, and has not run since its files changed: ${check.command}`);
   if (state === "failed") return said(`It failed with exit status ${exitCode}.`);
   return state === "stopped" ? { kind: "resume", text: "It was stopped before its end." } : null;
 }

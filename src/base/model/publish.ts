@@ -43,6 +43,8 @@ export interface PublishOptions {
   /** Refuse unless the session is at this snapshot. */
   expect?: string;
   dryRun?: boolean;
+  /** False pushes without running the session's check and the config's. */
+  check?: boolean;
   /** Also push files that are named like secrets. */
   allowSecrets?: boolean;
   /** Also push commits that the session began from and that the base branch lacks. */

@@ -12,8 +12,6 @@ export const RAISING_FLAGS: Partial<Record<StopReason, string>> = {
   idle: "--idle-timeout <duration>",
 };
 
-export const isChecked = ({ check, protect = [] }: RunRules): boolean => Boolean(check) || protect.length > 0;
-
 const isText = (value: unknown): value is string =>
   typeof value === "string" && value.trim() !== "" && !value.includes("\0");
 const isPositive = (value: unknown): boolean => Number.isFinite(value) && Number(value) > 0;

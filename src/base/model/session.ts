@@ -33,7 +33,12 @@ export interface SessionCheck {
   command: string;
   status: "passed" | "failed" | "outdated";
   attempts: number;
+  /** Set when it is outdated and had failed. That failure stands until the check passes. */
+  hadFailed?: true;
 }
+
+export const hasFailedCheck = (check: SessionCheck | null): boolean =>
+  check?.status === "failed" || check?.hadFailed === true;
 
 export const PERMISSIONS = ["readonly", "supervised", "autonomous"] as const;
 export type Permission = (typeof PERMISSIONS)[number];

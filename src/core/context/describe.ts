@@ -11,7 +11,10 @@ import { presentStateOf, settledState } from "./present-state.ts";
 
 export function checkOf(layout: Layout, id: string): SessionCheck | null {
   const check = readCheck(layout, id);
-  return check && { command: check.command, status: check.status, attempts: check.attempts };
+  const hadFailed = check?.status === "outdated" && check.failure !== null;
+  return (
+    check && { command: check.command, status: check.status, attempts: check.attempts, ...(hadFailed && { hadFailed }) }
+  );
 }
 
 export function toSession(layout: Layout, record: SessionRecord): Session {

@@ -13,6 +13,7 @@ import type { Context } from "../../core/context/context.ts";
 import { findSession } from "../../core/context/lookup.ts";
 import { requireNoJob } from "../../core/context/present-state.ts";
 import { currentFolder } from "../../core/context/start-folder.ts";
+import { readSavedCheck } from "../../core/store/checks.ts";
 import { updateRecord } from "../../core/store/records.ts";
 import { readRules, rulesAmong } from "../../core/store/rules.ts";
 import { saveWholeTask } from "../../core/store/task.ts";
@@ -62,9 +63,10 @@ export async function planAgent(
   requireEnforceable(role, parent?.permission === "readonly" ? parent : options);
   requireMeasurable(context, role, options, parent);
   const isolation = options.isolation ?? role.definition?.isolation ?? undefined;
+  const isAgent = !job.interactive && options.permission !== "readonly";
   const request = {
     ...options,
-    ...(await planCheck(context, options, { hasWorktree: isolation !== "none" })),
+    ...(await planCheck(context, options, { hasWorktree: isolation !== "none", isAgent })),
     description: options.description ?? options.prompt,
     isolation,
     provider: role.adapter.name,
@@ -131,7 +133,8 @@ async function rulesOnResume(
   const [flag] = flagsOf(options);
   if (flag && callingSession(context) === record.id) requireHuman(context, `resume ${flag}`);
   const saved = readRules(context.layout, record.id);
-  const planned = await planCheck(context, options, { hasWorktree: record.isWorktree, saved });
+  const isAgent = !interactive && record.permission !== "readonly";
+  const planned = await planCheck(context, options, { hasWorktree: record.isWorktree, isAgent, saved });
   const rules = { ...rulesAmong(options), ...planned };
   const spent = interactive ? null : new Budget(context, record, { ...saved, ...rules }).usedUp();
   if (spent === null) return rules;
@@ -140,6 +143,14 @@ async function rulesOnResume(
   throw new HarnessError("refused", `Session ${handleOf(record)} has spent ${total}, and its budget is used up.`, [
     hint("Raise it", ["gz-ia", "resume", handleOf(record), "-i", "Go on"], RAISING_FLAGS[spent]),
   ]);
+}
+
+/** The check failed in a `get` or a `check`, which the agent knows nothing of. */
+function clashNote({ layout }: Context, { id }: SessionRecord): string {
+  const check = readSavedCheck(layout, id);
+  if (!check?.isClash) return "";
+  const news = "Your work fails its check when it is merged with the developer's branch, and has to pass there.";
+  return ["", news, check.failure, check.output && `Its output:\n\n${check.output}`].join("\n\n").trimEnd();
 }
 
 export async function resumeAgent(context: Context, handle: string, options: ResumeOptions): Promise<RunResult> {
@@ -164,6 +175,6 @@ export async function resumeAgent(context: Context, handle: string, options: Res
   requireNoJob(context.layout, record);
   await updateRecord(context.layout, record.id, confinement);
   forgetProgress(context.layout, record.id);
-  const prompt = job.prompt && followUpPrompt(context.layout, record, job.prompt);
+  const prompt = job.prompt && followUpPrompt(context.layout, record, job.prompt) + clashNote(context, record);
   return launch(context, record.id, { ...job, prompt }, { ...options, ...rules });
 }

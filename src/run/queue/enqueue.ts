@@ -106,6 +106,16 @@ function jobOf(context: Context, { options, request, record }: Planned): Job {
 export async function enqueue(context: Context, entries: Entry[], keeper: string): Promise<SessionRecord[]> {
   const { layout, repository } = context;
   const planned = await planAll(context, entries);
+  // A follower, or a session with your uncommitted changes, starts from other files than its commit has.
+  const listed = planned.filter(
+    ({ origin, follows, terms, request }) =>
+      origin !== undefined && follows === undefined && terms.after === null && !request.withChanges,
+  );
+  if (listed.length > 0) {
+    // A name that is taken is refused before the wait.
+    requireFreeNames(context, planned);
+    await (await import("../../session/check/baseline.ts")).checkBaseline(context, listed);
+  }
   // Your uncommitted changes may be others by its turn, and a session in place has no checkout to put off.
   const isMadeNow = ({ request, record }: Planned): boolean => request.withChanges === true || !record.isWorktree;
   if (planned.some(isMadeNow)) requireFreeNames(context, planned);

@@ -7,7 +7,7 @@ import type { SessionRecord } from "../../base/model/record.ts";
 import type { Context } from "../../core/context/context.ts";
 import { withSessionLock } from "../../core/context/locks.ts";
 import { CLIENTS } from "../../core/providers/clients.ts";
-import { noteSnapshot, saveCheck } from "../../core/store/checks.ts";
+import { noteSnapshot, readSavedCheck, saveCheck } from "../../core/store/checks.ts";
 import { readComments, type StoredComment, updateComments } from "../../core/store/comments.ts";
 import { noteEnding } from "../../core/store/ending.ts";
 import { readLink } from "../../core/store/links.ts";
@@ -18,6 +18,7 @@ import { PATIENT_MS } from "../../runners/far/connection.ts";
 import { exchange } from "../../runners/far/contact.ts";
 import type { Outcome, Status } from "../../runners/far/protocol.ts";
 import type { ProcessEnd } from "../../runners/launch.ts";
+import { checksOfRun } from "../../session/check/required.ts";
 import { takeCheckpoint } from "../../session/worktree/checkpoints.ts";
 import { lookAt } from "../../session/worktree/inspect.ts";
 import { holdForLimit, holdForLogin, pauseRun } from "./hold.ts";
@@ -76,7 +77,12 @@ export async function takeStatus(context: Context, id: string, status: Status): 
 async function takeCheck(context: Context, record: SessionRecord, { check }: Status): Promise<void> {
   const { layout } = context;
   const { id } = record;
-  if (check === null || check.command !== (readRules(layout, id).check ?? "")) return;
+  const commands = (await checksOfRun(context, record, readRules(layout, id)))?.commands ?? [];
+  // A pass is that of the first command, and a failure that of any.
+  const expected = check?.status === "failed" ? commands : commands.slice(0, 1);
+  if (check === null || (commands.length > 0 ? !expected.includes(check.command) : check.command !== "")) return;
+  // The runner checks the work alone, which does not mend a clash with the developer's branch.
+  if (readSavedCheck(layout, id)?.isClash) return;
   const { checkout, snapshot } = await lookAt(context, record);
   const { agreed, trouble } = readLink(layout, id) ?? {};
   const isMirrored = agreed && !trouble && (await treeOf(checkout, agreed.files)) === check.snapshot;

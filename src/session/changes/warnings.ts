@@ -17,8 +17,9 @@ import { riskWarnings } from "./risks.ts";
 
 export function failedCheckWarnings(layout: Layout, { record, snapshot }: Inspection): string[] {
   const check = readSavedCheck(layout, record.id);
-  if (check?.status !== "failed" || check.snapshot !== snapshot.id) return [];
-  return [`The last check of session ${handleOf(record)} failed, on these same files: gz-ia show ${handleOf(record)}`];
+  if (check?.status !== "failed") return [];
+  const when = check.snapshot === snapshot.id ? "on these same files" : "before its files changed";
+  return [`The last check of session ${handleOf(record)} failed, ${when}: gz-ia show ${handleOf(record)}`];
 }
 
 export function unreadWarnings({ record, snapshot }: Inspection, expected: string | undefined): string[] {

@@ -10,10 +10,10 @@ import { verdictOf } from "./verdict.ts";
 /** Checks the commit that a list of tasks starts from, once for each command. Throws if one of them cannot run at all. */
 export async function checkBaseline(
   context: Context,
-  tasks: { record: SessionRecord; rules: RunRules }[],
+  tasks: { record: SessionRecord; request: RunRules }[],
 ): Promise<void> {
   const asked = new Set<string>();
-  for (const { record, rules } of tasks) {
+  for (const { record, request: rules } of tasks) {
     const { baseCommit: commit, runner, sandboxed, network } = record;
     if (commit === null || rules.baseline === false) continue;
     for (const command of (await checksOfRun(context, record, rules))?.commands ?? []) {

@@ -33,10 +33,10 @@ async function orNone(context: Context, commands: string[], rules: RunRules): Pr
   return { commands, protect: await protectedPatterns(context, rules) };
 }
 
-/** At the end of a turn. The config's check applies to an agent, and not to a plain command. Null if there are none. */
+/** At the end of a turn. The config's check applies to an agent that may write, and not to a plain command. Null if there are none. */
 export async function checksOfRun(context: Context, record: SessionRecord, rules: RunRules): Promise<Checks | null> {
   if (!record.isWorktree) return null;
-  const takesConfigured = record.provider !== null && rules.check !== false;
+  const takesConfigured = record.provider !== null && record.permission !== "readonly" && rules.check !== false;
   return orNone(context, distinct(rules.check, takesConfigured && (await configuredCheck(context))), rules);
 }
 

@@ -9,7 +9,7 @@ import { warnOf } from "../../core/context/warn.ts";
 
 interface Run {
   hasWorktree: boolean;
-  /** It is a headless agent's, so the config's check applies unasked. */
+  /** It is that of a headless agent that may write, so the config's check applies unasked. */
   isAgent?: boolean;
   /** The rules that the session has already. */
   saved?: RunRules;

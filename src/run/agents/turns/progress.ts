@@ -4,7 +4,7 @@ import { exists, removeTree, writeJson } from "../../../base/system/files.ts";
 import { type Layout, stateFolder } from "../../../core/store/layout.ts";
 import { readStateFile } from "../../../core/store/state-file.ts";
 
-const progressSchema = v.object({ attempt: v.number(), pauses: v.number() });
+const progressSchema = v.object({ attempt: v.number(), pauses: v.number(), wasToldOfBase: v.optional(v.boolean()) });
 
 /** How far a run had got. It outlives a pause or a crash, so that neither gives the agent more attempts. */
 export type Progress = v.InferOutput<typeof progressSchema>;

@@ -2,7 +2,7 @@ import { now } from "../../../base/model/clock.ts";
 import { exitStatusOf, toHarnessError } from "../../../base/model/error.ts";
 import { type Hint, hint } from "../../../base/model/hint.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
-import { DEFAULT_ATTEMPTS, isChecked, RAISING_FLAGS } from "../../../base/model/rules.ts";
+import { DEFAULT_ATTEMPTS, RAISING_FLAGS } from "../../../base/model/rules.ts";
 import { handleOf } from "../../../base/model/session.ts";
 import type { RunResult, RunRules } from "../../../base/model/start.ts";
 import { STOP_WORDS } from "../../../base/model/stop-words.ts";
@@ -18,6 +18,7 @@ import { isStopRequested, type Run } from "../../../core/store/runs.ts";
 import type { ProcessEnd, Program } from "../../../runners/launch.ts";
 import { runnerOf } from "../../../runners/runner-of.ts";
 import { stopSession } from "../../../runners/stop.ts";
+import { checksOfRun } from "../../../session/check/required.ts";
 import { holdForLimit, holdForLogin, pauseRun } from "../../supervisor/hold.ts";
 import { announce, runProgram, type Supervision, superviseWork } from "../../supervisor/supervise.ts";
 import { childrenOf } from "../subagents.ts";
@@ -130,7 +131,7 @@ async function takeTurn(
     status: end.status,
     setback: end.setback ?? null,
     overBudget: budget.usedUp(),
-    check: isChecked(rules) ? "due" : "none",
+    check: end.status === 0 && (await checksOfRun(context, record, rules)) ? "due" : "none",
     attempts: work.takesFeedback ? (rules.attempts ?? DEFAULT_ATTEMPTS) : 1,
     onLimit: rules.onLimit ?? (work.background ? "wait" : "fail"),
     ...progress,
@@ -150,7 +151,10 @@ async function takeTurn(
       return null;
     },
   );
-  const after = nextStep({ ...facts, cutShort: watchdog.reason, check: failure ? "failed" : "passed" });
+  // An agent is told once of a failure that is not its own.
+  const attempts = failure?.isInherited && progress.wasToldOfBase ? progress.attempt : facts.attempts;
+  progress.wasToldOfBase ||= failure?.isInherited;
+  const after = nextStep({ ...facts, attempts, cutShort: watchdog.reason, check: failure ? "failed" : "passed" });
   return { step: after, end: watchdog.reason ? { ...end, status: exitStatusOf("interrupted") } : end, failure };
 }
 

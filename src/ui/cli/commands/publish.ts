@@ -37,6 +37,7 @@ export const PUBLISH_COMMANDS: Commands = {
       .option("--draft", "open it as a draft")
       .option("--squash", "push what is new as one commit")
       .option("--no-pr", "only push")
+      .option("--no-check", "push without running the session's check and the configured one")
       .option("--expect <snapshot>", "refuse unless the session is at this snapshot")
       .option("--dry-run", "show what would leave this machine")
       .option("--allow-secrets", "also push files that are named like secrets, or that you dropped")
