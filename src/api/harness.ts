@@ -120,7 +120,7 @@ export function harnessFor(context: Context): Harness {
     redo: (options = {}) => call(import("../land/history/undo.ts"), (m) => m.redo(context, options)),
     prune: (options = {}) => call(import("../upkeep/sweep.ts"), (m) => m.prune(context, options)),
 
-    doctor: ({ fix = false } = {}) => call(import("../upkeep/doctor/doctor.ts"), (m) => m.examine(context, fix)),
+    doctor: ({ fix = false } = {}) => call(import("../upkeep/doctor/doctor.ts"), (m) => m.diagnose(context, fix)),
     trust: (confirm) => call(import("../upkeep/trust.ts"), (m) => m.trustProject(context, confirm)),
     warm: (options?: { count?: number }) =>
       call(import("../session/provision/pool/pool.ts"), (m) => m.warmSpares(context, options)),

@@ -28,6 +28,6 @@ export const bubblewrap: Runner = {
       ? [`The sandbox holds commits or stash entries that ${record.branch} lacks, so they are not in the diff.`]
       : [],
   unfinishedCommand: async (context, record) => (await loadExchange()).unfinishedCommand(context, record),
-  free: async (context, id) => (await import("./bubblewrap/home/drop-caches.ts")).dropCaches(context, id),
+  free: async (context, id) => (await import("./bubblewrap/home/drop-caches.ts")).dropSandboxCaches(context, id),
   findFault: async (context, record) => (await import("./bubblewrap/git/upkeep.ts")).findFault(context, record),
 };

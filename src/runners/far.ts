@@ -15,8 +15,8 @@ export const farRunner = ({ sandboxed }: Pick<SessionRecord, "sandboxed">): Runn
   wasSignalled: wasSignalledInside,
   isAlive: async (context, id) => (await loadProcesses()).hasProcesses(context, id),
   stop: async (context, id) => (await loadProcesses()).stopProcesses(context, id),
-  bringBack: async (context, record) => (await loadContact()).tryExchange(context, record, true),
-  sendIn: async (context, record) => (await loadContact()).tryExchange(context, record, false),
+  bringBack: async (context, record) => (await loadContact()).tryExchangeWithRunner(context, record, true),
+  sendIn: async (context, record) => (await loadContact()).tryExchangeWithRunner(context, record, false),
   async otherWork({ layout }, { id }) {
     const { otherWork = [], trouble } = readLink(layout, id) ?? {};
     const behind = trouble ? [`The runner may hold newer work, which is not in the diff. ${trouble.message}`] : [];
@@ -25,7 +25,7 @@ export const farRunner = ({ sandboxed }: Pick<SessionRecord, "sandboxed">): Runn
   unfinishedCommand: async ({ layout }, { id }) => readLink(layout, id)?.unfinished ?? null,
   free: async (context, id) => (await import("./far/release.ts")).releaseFarSide(context, id, "keep-work"),
   async findFault(context, record) {
-    await (await loadContact()).tryExchange({ ...context, notify() {} }, record, true);
+    await (await loadContact()).tryExchangeWithRunner({ ...context, notify() {} }, record, true);
     return readLink(context.layout, record.id)?.trouble ?? null;
   },
 });

@@ -12,7 +12,7 @@ import type { IndexEntry } from "./status.ts";
 // because `git fsck` fails on a malformed one even if nothing refers to it.
 
 /** What is about to get a ref or enter an index. Nothing in it is believed. */
-export interface Offer {
+export interface Incoming {
   /** A pack with the objects that the repository lacks, or null if it is said to have them all. */
   pack: string | null;
   /** For a branch or HEAD. */
@@ -86,7 +86,7 @@ function openQuarantine({ into, commonDir, quarantine }: Gate): Checkout {
   return { gitDir: into.gitDir, workTree: quarantine, env };
 }
 
-async function requireCommits(at: Checkout, { commits = [], merging = [] }: Offer): Promise<void> {
+async function requireCommits(at: Checkout, { commits = [], merging = [] }: Incoming): Promise<void> {
   const types = await objectTypes(at, [...commits, ...merging.map((id) => `${id}^{}`)]);
   const wrong = types.findIndex((type) => type !== "commit");
   if (wrong >= 0) throw new Unsound(`${[...commits, ...merging][wrong]} is not a commit.`);
@@ -123,7 +123,7 @@ async function requireListable(at: Checkout, commit: string, [before]: string[])
   if ((await countPaths(at, commit, limit)) > limit) throw new Unsound(`Commit ${commit} adds over a million paths.`);
 }
 
-async function examine(at: Checkout, offer: Offer, known: string[]): Promise<RawPath[]> {
+async function examine(at: Checkout, offer: Incoming, known: string[]): Promise<RawPath[]> {
   const { commits = [], merging = [], objects = [], entries = [] } = offer;
   const tips = [...new Set([...commits, ...merging])];
   // All end before the quarantine is removed, and the first complaint is the most telling.
@@ -148,7 +148,7 @@ function asVerdict(error: unknown): never {
  * Admits the pack's objects if all are well-formed and what is offered has the right types and lacks nothing.
  * Otherwise throws `Unsound`, having changed nothing. Gives the paths whose entries must stay out of the index.
  */
-export async function admit(gate: Gate, offer: Offer): Promise<Set<RawPath>> {
+export async function admit(gate: Gate, offer: Incoming): Promise<Set<RawPath>> {
   const tolerated = [...HARMLESS_FLAWS, ...(gate.toleratesOldFlaws ? OLD_FLAWS : [])];
   const strict = `--strict=${tolerated.map((flaw) => `${flaw}=ignore`).join()}`;
   const count = offer.pack === null ? 0 : objectCount(offer.pack);

@@ -94,7 +94,7 @@ export function findOddFile(gitDir: string): string | undefined {
   return (odd ?? written.find(({ kind }) => kind === "folder"))?.path;
 }
 
-export function isIntact(gitDir: string): boolean {
+export function isWholeGitDir(gitDir: string): boolean {
   return ["HEAD", "config", "refs", "objects/info/alternates"].every((name) =>
     isAccessible(join(gitDir, name), "read"),
   );

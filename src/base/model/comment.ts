@@ -32,7 +32,7 @@ export interface NewComment {
   snapshot?: string;
 }
 
-export function placeOf({ path, line, endLine }: Comment): string {
+export function locationOf({ path, line, endLine }: Comment): string {
   return `${path ?? "the session"}${line === null ? "" : `:${line}`}${endLine === line ? "" : `-${endLine}`}`;
 }
 
@@ -41,7 +41,7 @@ export function commentLines(comment: Comment): string[] {
   const said = ({ author, text }: Reply): string =>
     `      ${printableLine(author)}: ${printable(text).replaceAll("\n", "\n        ")}`;
   return [
-    `  ${comment.id}  ${printableLine(placeOf(comment))}  (${comment.state})`,
+    `  ${comment.id}  ${printableLine(locationOf(comment))}  (${comment.state})`,
     ...[comment, ...comment.replies].map(said),
   ];
 }

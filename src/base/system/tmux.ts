@@ -75,6 +75,6 @@ export async function pressEnter(terminal: Terminal): Promise<void> {
   await tmux(terminal, ["send-keys", "Enter"]);
 }
 
-export async function isRunning(terminal: Terminal): Promise<boolean> {
+export async function isServerRunning(terminal: Terminal): Promise<boolean> {
   return (await capture(tmuxLaunch(terminal, ["has-session"]))).status === 0;
 }

@@ -27,13 +27,13 @@ export function readPlainBytes(path: string | Buffer, byteLimit = 1024 * 1024): 
   }
 }
 
-export interface Entry {
+export interface FolderEntry {
   path: string;
   kind: "file" | "folder" | "other";
 }
 
 /** Empty for anything but a real folder that can be read. */
-export function entriesOf(folder: string): Entry[] {
+export function entriesOf(folder: string): FolderEntry[] {
   try {
     if (!lstatSync(folder).isDirectory()) return [];
     return readdirSync(folder, { withFileTypes: true }).map((entry) => ({
@@ -45,7 +45,7 @@ export function entriesOf(folder: string): Entry[] {
   }
 }
 
-export function entriesUnder(folder: string): Entry[] {
+export function entriesUnder(folder: string): FolderEntry[] {
   return entriesOf(folder).flatMap((entry) => (entry.kind === "folder" ? [entry, ...entriesUnder(entry.path)] : entry));
 }
 

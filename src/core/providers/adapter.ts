@@ -143,7 +143,7 @@ export interface WorktreeHooks {
 }
 
 /** Hooks in the base checkout's settings, for a client that the developer starts without gz-ia. */
-export interface Integration {
+export interface ClientIntegration {
   /** Gives the settings file. Running it again only refreshes the paths. */
   add(repository: Repository): Promise<string>;
   /** Leaves every other setting as it is. Says whether there was anything to remove. */
@@ -184,5 +184,5 @@ export interface Adapter {
   /** Null for a plain program, which has no hooks and whose output is passed on as it is. */
   protocol: Protocol | null;
   /** For a client that makes worktrees of its own. */
-  integration?: Integration;
+  integration?: ClientIntegration;
 }

@@ -25,7 +25,7 @@ export function joinAccess(parts: Partial<Access>[]): Access {
   };
 }
 
-export const isOn = (value: unknown): boolean => /^(1|true|yes|on)$/i.test(String(value));
+export const isSwitchedOn = (value: unknown): boolean => /^(1|true|yes|on)$/i.test(String(value));
 
 /** Only plain names, since each becomes part of an allowed host. */
 const labels = (...values: unknown[]): string[] => [

@@ -32,7 +32,7 @@ async function askVersion(program: string, env: Env): Promise<string | null> {
 }
 
 /** Null if the program does not tell. Asking takes up to two seconds, so the answer is kept in `cacheFile`. */
-export async function versionOf(program: string, env: Env, cacheFile: string): Promise<string | null> {
+export async function clientVersion(program: string, env: Env, cacheFile: string): Promise<string | null> {
   const file = realpathSync(program);
   const identity = `${stampOf(file)} ${file}`;
   const known = v.safeParse(knownVersion, readText(cacheFile));

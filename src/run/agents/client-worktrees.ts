@@ -39,7 +39,7 @@ export interface ClientWorktreeJob {
 }
 
 /** The client whose hook is calling. */
-export interface Caller {
+export interface CallingClient {
   adapter: Adapter;
   /** Its worktrees are in use at most as long as this process lives. */
   clientProcess: ProcessIdentity;
@@ -68,7 +68,11 @@ function sessionOfCall(all: ClientWorktree[], subagent: string | null, cwd: stri
 }
 
 /** Gives the path of the session that has this name, made if need be. */
-async function open(context: Context, { adapter, clientProcess, parent }: Caller, name: string): Promise<string> {
+async function open(
+  context: Context,
+  { adapter, clientProcess, parent }: CallingClient,
+  name: string,
+): Promise<string> {
   const markInUse = async ({ id, path }: SessionRecord): Promise<string> => {
     writeJson(fileOfUse(context, id), { name, returned: false } satisfies Use);
     const job: ClientWorktreeJob = { kind: "client-worktree", id, program: adapter.program, clientProcess };
@@ -132,7 +136,7 @@ async function guardCall(
 }
 
 /** Answers a hook that concerns one of the client's own worktrees. */
-export async function answerForWorktrees(context: Context, caller: Caller, input: ClientJson): Promise<Answer> {
+export async function answerForWorktrees(context: Context, caller: CallingClient, input: ClientJson): Promise<Answer> {
   const { adapter, parent } = caller;
   const { protocol } = adapter;
   if (!protocol?.worktrees) return undefined;

@@ -11,7 +11,7 @@ import type { Context } from "../../core/context/context.ts";
 import type { Adapter } from "../../core/providers/adapter.ts";
 import { CLIENTS } from "../../core/providers/clients.ts";
 import { BUILT_IN, chooseProvider } from "../../core/providers/providers.ts";
-import { judgeVersion, versionOf } from "../../core/providers/version.ts";
+import { clientVersion, judgeVersion } from "../../core/providers/version.ts";
 import { readRules } from "../../core/store/rules.ts";
 import { lineageOf } from "./subagents.ts";
 import { type ToolLimits, uncheckedRules } from "./tool-limits.ts";
@@ -123,7 +123,7 @@ async function checkVersion(
   const program = findProgram(adapter.program, env, layout.base);
   // A provider from config may have a client's name, and is any program.
   if (!client || !program || adapter.protocol === null) return { version: null, warning: null };
-  const version = await versionOf(program, env, join(layout.home, "client-versions", `${client.name}.json`));
+  const version = await clientVersion(program, env, join(layout.home, "client-versions", `${client.name}.json`));
   return { version, warning: judgeVersion(client, version) };
 }
 

@@ -1,4 +1,4 @@
-import { DEVELOPER, placeOf } from "../../base/model/comment.ts";
+import { DEVELOPER, locationOf } from "../../base/model/comment.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
 import { FORGES } from "../../base/model/publish.ts";
@@ -10,7 +10,7 @@ import { findSession } from "../../core/context/lookup.ts";
 import { warnOf } from "../../core/context/warn.ts";
 import { updateComments } from "../../core/store/comments.ts";
 import { readEnding } from "../../core/store/ending.ts";
-import { linesOfBlob, type Place } from "../../land/review/comments/anchor.ts";
+import { type CommentPosition, linesOfBlob } from "../../land/review/comments/anchor.ts";
 import { type PlacedComment, placeComments } from "../../land/review/comments/list.ts";
 import { sendToSession } from "./terminal.ts";
 
@@ -20,7 +20,7 @@ const LINE_LENGTH = 200;
 /** A prompt is limited to 100 kB. */
 const MESSAGE_BYTES = 90_000;
 
-async function codeAround(context: Context, place: Place | null): Promise<string[]> {
+async function codeAround(context: Context, place: CommentPosition | null): Promise<string[]> {
   if (!place?.blob || !place.lines) return [];
   const { first, last } = place.lines;
   const start = Math.max(1, first - CONTEXT_LINES);
@@ -39,7 +39,7 @@ async function inWords(context: Context, { comment, place }: PlacedComment): Pro
   // Quoted line by line, so that no comment can pass for another, or for the developer's.
   const said = [comment, ...comment.replies].map(({ author, text }) => `From ${author}:\n${text.replace(/^/gm, "> ")}`);
   return [
-    `## Comment ${comment.id} on ${JSON.stringify(placeOf(comment))}`,
+    `## Comment ${comment.id} on ${JSON.stringify(locationOf(comment))}`,
     ...(await codeAround(context, place)),
     ...said,
   ].join("\n");

@@ -4,7 +4,7 @@ import { relative, resolve } from "node:path";
 import ignore from "ignore";
 import { isWithin } from "../../base/model/path.ts";
 import { matchesWildcard } from "../../base/model/wildcard.ts";
-import { type Step, stepsOf } from "../../core/guard/tool/shell/simple-commands.ts";
+import { type ScriptStep, stepsOf } from "../../core/guard/tool/shell/simple-commands.ts";
 import type { Tool } from "../../core/providers/adapter.ts";
 
 export interface Rule {
@@ -49,7 +49,7 @@ function subjectsOf({ call, subject }: Tool): string[] {
 }
 
 /** Null for a script that cannot be read, which no pattern allows and every pattern denies. */
-function stepsIn(command: string): Step[] | null {
+function stepsIn(command: string): ScriptStep[] | null {
   try {
     return stepsOf(command);
   } catch {
@@ -63,7 +63,7 @@ export function fitsAll(tool: Tool, rules: Rule[], places: Places): boolean {
   if (rules.some(({ pattern }) => pattern === undefined)) return true;
   const patterns = rules.flatMap((rule) => alternativesIn(rule.pattern ?? "").map((pattern) => ({ ...rule, pattern })));
   if (tool.call.kind === "shell") {
-    const isAllowed = (step: Step): boolean =>
+    const isAllowed = (step: ScriptStep): boolean =>
       step.kind === "command" &&
       (step.words[0] === "cd" ||
         patterns.some(({ pattern }) => fitsCommand(pattern, [...step.assignments, ...step.words])));
@@ -79,7 +79,7 @@ export function fitsAny(tool: Tool, rule: Rule, places: Places): boolean {
   if (rule.pattern === undefined) return true;
   const patterns = alternativesIn(rule.pattern);
   if (tool.call.kind === "shell") {
-    const fits = (step: Step) =>
+    const fits = (step: ScriptStep) =>
       step.kind === "command" && patterns.some((pattern) => fitsCommand(pattern, step.words));
     return stepsIn(tool.call.command)?.some(fits) ?? true;
   }

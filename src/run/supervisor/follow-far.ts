@@ -19,7 +19,7 @@ import { isStopRequested, type Run } from "../../core/store/runs.ts";
 import { connect, GLANCE_MS, PATIENT_MS } from "../../runners/far/connection.ts";
 import { contact, exchange, noteTrouble, warnOnce } from "../../runners/far/contact.ts";
 import { copyLogs } from "../../runners/far/logs.ts";
-import { attachTo, hasTerminal, newRunKey, requestFor, requireLink } from "../../runners/far/processes.ts";
+import { attachingLaunch, hasTerminal, newRunKey, requestFor, requireLink } from "../../runners/far/processes.ts";
 import type { FarJob, Outcome, RunRequest, Status } from "../../runners/far/protocol.ts";
 import type { ProcessEnd } from "../../runners/launch.ts";
 import { furnishClone } from "../../session/manage/create/far-session.ts";
@@ -168,7 +168,7 @@ export async function superviseFarJob(context: Context, work: FarJob, setting: S
       try {
         if (attached && !earlier) {
           const far = await connect(context, link.address, PATIENT_MS);
-          streams.attach(await attachTo(context, far, await far.call("start", request), attached.terminal));
+          streams.attach(await attachingLaunch(context, far, await far.call("start", request), attached.terminal));
         }
         const end = await follow(
           { context, record, link, run, request, streams, mirrorAt: Date.now() + MIRROR_MS },

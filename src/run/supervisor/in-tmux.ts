@@ -22,7 +22,7 @@ export async function startInTmux(context: Context, job: BackgroundJob): Promise
   async function* reports(): AsyncGenerator<string> {
     let seen = 0;
     for await (const _ of ticks({ everyMs: POLL_MS })) {
-      const isRunning = await tmux.isRunning(terminal);
+      const isRunning = await tmux.isServerRunning(terminal);
       const lines = (readText(join(folder, "reports")) ?? "").split("\n").slice(seen, -1);
       seen += lines.length;
       yield* lines;
@@ -36,6 +36,6 @@ export async function startInTmux(context: Context, job: BackgroundJob): Promise
   } finally {
     // Whichever of the two is the last to need the folder removes it.
     removeTree(join(folder, "job"));
-    if (!(await tmux.isRunning(terminal))) removeTree(folder);
+    if (!(await tmux.isServerRunning(terminal))) removeTree(folder);
   }
 }

@@ -4,7 +4,7 @@ import type { Context } from "../../core/context/context.ts";
 import { readLink } from "../../core/store/links.ts";
 import { readTicket } from "../../core/store/tickets.ts";
 import { connect, GLANCE_MS } from "./connection.ts";
-import { tryExchange } from "./contact.ts";
+import { tryExchangeWithRunner } from "./contact.ts";
 
 /** Long enough for a supervisor to notice that its own connection is dead, and make another. */
 const PATIENCE_MS = 3 * GLANCE_MS;
@@ -13,7 +13,7 @@ const PATIENCE_MS = 3 * GLANCE_MS;
 export async function catchUp(context: Context, record: SessionRecord): Promise<void> {
   const { layout } = context;
   const { id } = record;
-  await tryExchange(context, record, true);
+  await tryExchangeWithRunner(context, record, true);
   const link = readLink(layout, id);
   if (!link?.run || link.trouble?.isOutOfReach || context.callerEnv.GZ_IA_SESSION) return;
   const { key } = link.run;

@@ -118,7 +118,7 @@ export async function exchangeBeforeStart(context: Context, record: SessionRecor
 }
 
 /** Only warns of trouble, which must not keep the mirror from being read, integrated or deleted. */
-export async function tryExchange(context: Context, record: SessionRecord, isLook: boolean): Promise<void> {
+export async function tryExchangeWithRunner(context: Context, record: SessionRecord, isLook: boolean): Promise<void> {
   // A caller in a sandbox can write nothing here, and has no business with the developer's runners.
   if (!isAccessible(linksFolder(context.layout), "write")) return;
   if (isLook && Date.now() - (lastExchange.get(record.id) ?? 0) < FRESH_MS) return;

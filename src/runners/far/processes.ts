@@ -11,7 +11,7 @@ import { type Link, readLink, updateLink } from "../../core/store/links.ts";
 import { listRuns, liveRuns, requestStop } from "../../core/store/runs.ts";
 import type { Started, StartOptions } from "../runner.ts";
 import { connect, type Far, GLANCE_MS, PATIENT_MS } from "./connection.ts";
-import { contact, hasFarSide, noteTrouble, tryExchange, warnOnce } from "./contact.ts";
+import { contact, hasFarSide, noteTrouble, tryExchangeWithRunner, warnOnce } from "./contact.ts";
 import { placeOf } from "./places/place-of.ts";
 import type { RunRequest } from "./protocol.ts";
 
@@ -48,7 +48,7 @@ export const newRunKey = (): string => randomId() + randomId();
 export const hasTerminal = (): boolean => process.stdin.isTTY === true && process.stdout.isTTY === true;
 
 /** The second pipe, which gives a run that waits in `folder` its streams. */
-export async function attachTo(context: Context, far: Far, folder: string, terminal: boolean): Promise<Launch> {
+export async function attachingLaunch(context: Context, far: Far, folder: string, terminal: boolean): Promise<Launch> {
   const place = await placeOf(far.address.settings);
   return place.launch(context, far.address, [far.node, far.script, "attach", folder], terminal);
 }
@@ -63,7 +63,7 @@ export async function startProcess(context: Context, record: SessionRecord, opti
   const folder = await far.call("start", requestFor(context, record, { key, work, attached: { terminal } }));
   const reconnect = (): Promise<Far> => connect(context, link.address, GLANCE_MS);
   return {
-    launch: await attachTo(context, far, folder, terminal),
+    launch: await attachingLaunch(context, far, folder, terminal),
     hasOwnGroup: !terminal,
     signal(name, child) {
       reconnect()
@@ -87,7 +87,7 @@ export async function startProcess(context: Context, record: SessionRecord, opti
         hint("The command was stopped. To let one outlive its connection", ["gz-ia", "run", "-b"], "..."),
       ]);
     },
-    release: () => tryExchange(context, record, false),
+    release: () => tryExchangeWithRunner(context, record, false),
   };
 }
 

@@ -1,4 +1,4 @@
-import { parsePlace, placeOf } from "../../base/model/comment.ts";
+import { locationOf, parsePlace } from "../../base/model/comment.ts";
 import { handleOf, type Session } from "../../base/model/session.ts";
 import { placeAt } from "./diff-document.ts";
 import type { Dashboard } from "./state.ts";
@@ -18,7 +18,7 @@ export function addComment(dashboard: Dashboard, session: Session): void {
         snapshot: diff.snapshot,
       });
       await dashboard.selection?.loadDiff();
-      return { text: `Commented on ${placeOf(comment)}. M sends the open comments.` };
+      return { text: `Commented on ${locationOf(comment)}. M sends the open comments.` };
     });
   };
   dashboard.question = { kind: "text", label: "Comment at", text: placeAt(diff, top), submit: askForText };

@@ -3,7 +3,7 @@ import { type FileDiff, hunkHeader, modesInWords } from "../../base/model/diff.t
 import type { Review } from "../../base/model/review.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { shellWord } from "../../base/model/text.ts";
-import { type Line, type Style, wrap } from "./line.ts";
+import { type Line, type TextStyle, wrap } from "./line.ts";
 
 /** A review as one scroll of text. The diff's own lines stay plain strings, and only those in view are styled. */
 export interface DiffDocument {
@@ -52,7 +52,7 @@ function headingOf(file: FileDiff): Line {
   ];
 }
 
-const STYLES: Record<string, Style> = { "+": { color: "green" }, "-": { color: "red" }, "@": { color: "cyan" } };
+const STYLES: Record<string, TextStyle> = { "+": { color: "green" }, "-": { color: "red" }, "@": { color: "cyan" } };
 
 /** `shift` scrolls sideways, and leaves the sign in view. */
 export function styledRow(row: Line | string, shift: number): Line {

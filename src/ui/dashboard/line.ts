@@ -2,7 +2,7 @@ import truncate from "cli-truncate";
 import stringWidth from "string-width";
 import { printableLine } from "../../base/model/text.ts";
 
-export interface Style {
+export interface TextStyle {
   color?: "red" | "green" | "yellow" | "cyan" | undefined;
   bold?: boolean;
   dimColor?: boolean;
@@ -10,7 +10,7 @@ export interface Style {
 }
 
 /** Text of any origin: it is made harmless and cut to size only when it is drawn. */
-export interface Span extends Style {
+export interface Span extends TextStyle {
   text: string;
 }
 

@@ -2,8 +2,8 @@ import { timeOfDay } from "../../base/model/duration.ts";
 import type { SessionEvent } from "../../base/model/event.ts";
 import { eventInWords } from "../../base/model/wording.ts";
 import { fileAt, styledRow } from "./diff-document.ts";
-import { type Line, type Style, wrap } from "./line.ts";
-import type { Selection } from "./selection.ts";
+import { type Line, type TextStyle, wrap } from "./line.ts";
+import type { SelectedSession } from "./selection.ts";
 
 export interface Pane {
   /** Where the view stands, for the pane's title. */
@@ -14,7 +14,7 @@ export interface Pane {
 const MAX_EVENT_LENGTH = 4000;
 const CLOCK_WIDTH = "12:00:00 ".length;
 
-const EVENT_STYLES: Partial<Record<SessionEvent["type"], Style>> = {
+const EVENT_STYLES: Partial<Record<SessionEvent["type"], TextStyle>> = {
   refused: { color: "red" },
   warning: { color: "yellow" },
   message: { bold: true },
@@ -27,7 +27,7 @@ export function notePane(text: string, width: number): Pane {
   return { position: "", lines: wrap(text, width).map((line) => [{ text: line, dimColor: true }]) };
 }
 
-export function diffPane({ diff, problem, top, shift }: Selection, width: number, height: number): Pane {
+export function diffPane({ diff, problem, top, shift }: SelectedSession, width: number, height: number): Pane {
   if (!diff) return notePane(problem ?? "Reading…", width);
   if (diff.rows.length === 0) return notePane("No changes to integrate.", width);
   const index = fileAt(diff, top);
@@ -40,7 +40,7 @@ export function diffPane({ diff, problem, top, shift }: Selection, width: number
 }
 
 /** Follows the newest event, unless it is scrolled back. */
-export function activityPane(selection: Selection, width: number, height: number): Pane {
+export function activityPane(selection: SelectedSession, width: number, height: number): Pane {
   if (!selection.events) return notePane("Reading…", width);
   const lines: Line[] = [];
   for (const event of selection.events.toReversed()) {

@@ -8,7 +8,7 @@ const MAX_DIFF_BYTES = 4_000_000;
 const MAX_EVENTS = 500;
 
 /** What the panes show of the selected session, and how far they are scrolled. */
-export class Selection {
+export class SelectedSession {
   diff: DiffDocument | null = null;
   problem: string | null = null;
   events: SessionEvent[] | null = null;

@@ -3,7 +3,7 @@ import { now } from "../../base/model/clock.ts";
 import { handleOf, type Session, type SessionState } from "../../base/model/session.ts";
 import { headline } from "../../base/model/text.ts";
 import { ageOf, mergeInWords } from "../../base/model/wording.ts";
-import { cell, type Line, type Style } from "./line.ts";
+import { cell, type Line, type TextStyle } from "./line.ts";
 
 interface Column {
   title: string;
@@ -13,10 +13,10 @@ interface Column {
   /** It is left out while it has nothing in it. */
   isOptional?: true;
   text(session: Session): string;
-  style?(session: Session): Style;
+  style?(session: Session): TextStyle;
 }
 
-const STATE_STYLES: Partial<Record<SessionState, Style>> = {
+const STATE_STYLES: Partial<Record<SessionState, TextStyle>> = {
   working: { color: "cyan" },
   waiting: { color: "yellow", bold: true, inverse: true },
   paused: { color: "yellow" },

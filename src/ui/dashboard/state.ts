@@ -5,7 +5,7 @@ import type { Notice } from "../../base/model/event.ts";
 import type { Harness } from "../../base/model/harness.ts";
 import { isRunning, type Session } from "../../base/model/session.ts";
 import { hintsOnScreen } from "./hints.ts";
-import { Selection } from "./selection.ts";
+import { SelectedSession } from "./selection.ts";
 
 // Long enough that holding an arrow key runs no git for the sessions that it passes.
 const SETTLE_MS = 80;
@@ -40,7 +40,7 @@ export interface Screen {
 /** All that the dashboard knows. It lives outside React, so that it outlasts the view while another program has the terminal. */
 export class Dashboard {
   readonly watcher: SessionWatcher;
-  selection: Selection | null = null;
+  selection: SelectedSession | null = null;
   pane: "diff" | "activity" = "diff";
   question: Question | null = null;
   messages: Message[] = [];
@@ -83,7 +83,7 @@ export class Dashboard {
     this.position = Math.max(0, Math.min(index, this.sessions.length - 1));
     const id = this.selected?.id;
     if (id === this.selection?.id) return;
-    this.selection = id === undefined ? null : new Selection(this.harness, id);
+    this.selection = id === undefined ? null : new SelectedSession(this.harness, id);
     clearTimeout(this.settling);
     this.settling = setTimeout(() => this.load(), SETTLE_MS);
   }

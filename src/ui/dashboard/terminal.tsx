@@ -17,7 +17,7 @@ const LEAVE = "\x1b[?2004l\x1b[?1049l";
 const SIGNALS = ["SIGTERM", "SIGHUP", "SIGINT"] as const;
 
 /** Holds the terminal while the dashboard is up, and gives it back as it was. */
-export class Terminal implements Screen {
+export class TerminalScreen implements Screen {
   readonly dashboard: Dashboard;
   private ink: Instance | null = null;
   private frame: Frame = { lines: [], page: 1 };

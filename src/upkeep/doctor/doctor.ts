@@ -41,7 +41,7 @@ function providerFindings({ env, layout }: Context, config: Config | null): Find
   });
 }
 
-export async function examine(context: Context, fix: boolean): Promise<Finding[]> {
+export async function diagnose(context: Context, fix: boolean): Promise<Finding[]> {
   const findings: Finding[] = [];
   /** A check that cannot run is a finding too. */
   const check = async (

@@ -27,7 +27,7 @@ import type { FarJob, FarProcess, Outcome, RunRequest } from "../../runners/far/
 import { runProcess } from "../../runners/launch.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { stopSession } from "../../runners/stop.ts";
-import { claim, jobName, type Order, partOf, saveOutcome } from "./run-folder.ts";
+import { claim, jobName, type RunOrder, runPart, saveOutcome } from "./run-folder.ts";
 import { type Host, schedulerFor } from "./site.ts";
 
 const SIGNAL_POLL_MS = 100;
@@ -47,7 +47,7 @@ function deliver(name: NodeJS.Signals): void {
 
 /** Signals come as a file, since the sender may be on another node. Gives what ends the watch. */
 function watchSignals(folder: string, eviction: AbortSignal, stop: () => void): () => void {
-  const file = partOf(folder, "signal");
+  const file = runPart(folder, "signal");
   const timer = setInterval(() => {
     const name = readText(file);
     if (name === "stop" || eviction.aborted) stop();
@@ -109,7 +109,7 @@ async function runOwnJob(
 }
 
 /** A scheduler ends a job with SIGTERM, and may send it again while the work is being saved. */
-function watchForEviction({ slurm, request }: Order): AbortSignal {
+function watchForEviction({ slurm, request }: RunOrder): AbortSignal {
   const eviction = new AbortController();
   if (slurm && !request.attached) process.on("SIGTERM", () => eviction.abort());
   return eviction.signal;
@@ -149,12 +149,12 @@ async function perform(
 
 /** Gives the exit status. */
 export async function carryOut(folder: string, host: Host): Promise<number> {
-  const order = readJson<Order>(partOf(folder, "order"));
+  const order = readJson<RunOrder>(runPart(folder, "order"));
   if (order === null) return CALLED_OFF;
   const { request, clone } = order;
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   // The lock comes first, so that a run which is claimed and has no lock is known to be dead.
-  return withLock(partOf(folder, "lock"), async () => {
+  return withLock(runPart(folder, "lock"), async () => {
     if (!claim(folder)) return CALLED_OFF;
     const eviction = watchForEviction(order);
     const outcome = await host
@@ -167,7 +167,7 @@ export async function carryOut(folder: string, host: Host): Promise<number> {
 
 /** Gives this process's streams to a run: here, or on the node that the scheduler chooses. */
 export async function attach(folder: string, host: Host): Promise<number> {
-  const order = readJson<Order>(partOf(folder, "order"));
+  const order = readJson<RunOrder>(runPart(folder, "order"));
   const scheduler = await schedulerFor({ slurm: order?.slurm ?? null, env: host.env });
   if (!order || !scheduler) return carryOut(folder, host);
   const { id, attached } = order.request;
@@ -175,7 +175,7 @@ export async function attach(folder: string, host: Host): Promise<number> {
     .map((name) => join(dirname(folder), name))
     .find(
       (other) =>
-        basename(other).startsWith(id) && exists(partOf(other, "submitted")) && isLocked(partOf(other, "lock")),
+        basename(other).startsWith(id) && exists(runPart(other, "submitted")) && isLocked(runPart(other, "lock")),
     );
   const launch = await scheduler.attached(
     jobName(folder),

@@ -15,22 +15,31 @@ import type { Answer, Requests, Status } from "../../runners/far/protocol.ts";
 import type { JobState } from "../../runners/far/scheduler.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { stopSession } from "../../runners/stop.ts";
-import { claim, jobName, type Order, partOf, readOutcome, runFolder, runFoldersOf, saveOutcome } from "./run-folder.ts";
+import {
+  claim,
+  jobName,
+  type RunOrder,
+  readOutcome,
+  runFolder,
+  runFoldersOf,
+  runPart,
+  saveOutcome,
+} from "./run-folder.ts";
 import { findSessionAt, type Site, schedulerFor } from "./site.ts";
 
 const STOP_PATIENCE_MS = 40_000;
 
-const isClaimed = (folder: string): boolean => exists(partOf(folder, "claimed"));
-const isRunning = (folder: string): boolean => isLocked(partOf(folder, "lock"));
+const isClaimed = (folder: string): boolean => exists(runPart(folder, "claimed"));
+const isRunning = (folder: string): boolean => isLocked(runPart(folder, "lock"));
 
 /** Safe to repeat, since a second process finds the run claimed. */
 async function launch(site: Site, folder: string): Promise<void> {
   const job = { argv: [...entryPoint("far"), "run", folder], cwd: "/", env: site.env };
   const scheduler = await schedulerFor(site);
   if (scheduler) {
-    const isSubmitted = exists(partOf(folder, "submitted")) || (await scheduler.stateOf(jobName(folder))) !== null;
-    if (!isSubmitted) await scheduler.submit(jobName(folder), job, partOf(folder, "log"));
-    return writeAtomically(partOf(folder, "submitted"), "");
+    const isSubmitted = exists(runPart(folder, "submitted")) || (await scheduler.stateOf(jobName(folder))) !== null;
+    if (!isSubmitted) await scheduler.submit(jobName(folder), job, runPart(folder, "log"));
+    return writeAtomically(runPart(folder, "submitted"), "");
   }
   let hasEnded = false;
   const child = start(job, "ignore", true);
@@ -46,16 +55,16 @@ export async function startRun(site: Site, request: Requests["start"]): Promise<
   const { layout } = await site.open();
   const folder = runFolder(layout, request.id, request.key);
   readRecord(layout, request.id);
-  await withLock(partOf(folder, "start"), async () => {
-    const order: Order = { request, clone: site.clone, slurm: site.slurm };
-    if (!isClaimed(folder)) writeAtomically(partOf(folder, "order"), JSON.stringify(order), 0o600);
+  await withLock(runPart(folder, "start"), async () => {
+    const order: RunOrder = { request, clone: site.clone, slurm: site.slurm };
+    if (!isClaimed(folder)) writeAtomically(runPart(folder, "order"), JSON.stringify(order), 0o600);
     try {
       if (request.attached === null && !isClaimed(folder)) await launch(site, folder);
     } catch (error) {
       // It is reported as not started, so it must not start after all.
       if (claim(folder)) saveOutcome(folder, { exitCode: 1, error: toHarnessError(error).toJSON() });
     }
-    if (isClaimed(folder)) removeTree(partOf(folder, "order"));
+    if (isClaimed(folder)) removeTree(runPart(folder, "order"));
   });
   return folder;
 }
@@ -66,8 +75,8 @@ const answers = new Map<string, { job: JobState | null; until: number }>();
 async function jobOf(site: Site, folder: string): Promise<JobState | null> {
   const known = answers.get(folder);
   if (known && Date.now() < known.until && !isClaimed(folder)) return known.job;
-  const job = (await (await schedulerFor(site))?.stateOf(jobName(folder), partOf(folder, "log"))) ?? null;
-  const ageMs = Date.now() - (statOf(partOf(folder, "start"))?.mtimeMs ?? Date.now());
+  const job = (await (await schedulerFor(site))?.stateOf(jobName(folder), runPart(folder, "log"))) ?? null;
+  const ageMs = Date.now() - (statOf(runPart(folder, "start"))?.mtimeMs ?? Date.now());
   if (job?.state === "pending") answers.set(folder, { job, until: Date.now() + Math.min(ageMs / 10, 30_000) });
   return job;
 }
@@ -78,7 +87,7 @@ async function stateOfRun(site: Site, context: Context, id: string, folder: stri
   const told = readOutcome(folder);
   // A scheduler ends a job with a signal, and only it knows why.
   if (told && !(told.wasSignalled && !told.stopReason && site.slurm)) return { state: "ended", outcome: told };
-  const wasSubmitted = exists(partOf(folder, "submitted"));
+  const wasSubmitted = exists(runPart(folder, "submitted"));
   const job = exists(folder) ? await jobOf(site, folder) : null;
   if (job && job.state !== "ended") return job;
   if (!wasClaimed && !job && !wasSubmitted) return { state: "unstarted" };
@@ -86,9 +95,9 @@ async function stateOfRun(site: Site, context: Context, id: string, folder: stri
   if ((!wasClaimed && !claim(folder)) || (!job && liveRuns(context.layout, id).some(({ main }) => main)))
     return { state: "running" };
   await context.services.recoverRuns(context);
-  const wasAsked = readText(partOf(folder, "signal")) === "stop";
+  const wasAsked = readText(runPart(folder, "signal")) === "stop";
   if (told && !job?.cause && !wasAsked) return { state: "ended", outcome: told };
-  const printed = readText(partOf(folder, "log"))?.trim().slice(-500);
+  const printed = readText(runPart(folder, "log"))?.trim().slice(-500);
   const what = job?.cause ? `Its job ${job.cause.words}` : "Its supervisor on the runner was killed";
   if (!wasAsked) warnInSession(context, id, { message: `${what}. Its work is kept.${printed ? `\n${printed}` : ""}` });
   const stopReason = wasAsked ? "killed" : (job?.cause?.reason ?? "interrupted");
@@ -115,7 +124,7 @@ export async function statusOf(site: Site, { id, key }: Requests["status"]): Pro
 async function callOff(site: Site, folder: string): Promise<void> {
   makeFolder(folder);
   if (readOutcome(folder)) return;
-  writeAtomically(partOf(folder, "signal"), "stop");
+  writeAtomically(runPart(folder, "signal"), "stop");
   if (claim(folder)) saveOutcome(folder, { wasSignalled: true, stopReason: "killed" });
   await (await schedulerFor(site))?.cancel(jobName(folder));
 }
@@ -123,7 +132,7 @@ async function callOff(site: Site, folder: string): Promise<void> {
 export async function signalRun(site: Site, { id, key, name }: Requests["signal"]): Promise<void> {
   const folder = runFolder((await site.open()).layout, id, key);
   if (name === "stop" || !isClaimed(folder)) await callOff(site, folder);
-  else writeAtomically(partOf(folder, "signal"), name);
+  else writeAtomically(runPart(folder, "signal"), name);
 }
 
 export async function isAlive(site: Site, { id }: Requests["isAlive"]): Promise<boolean> {

@@ -1,14 +1,14 @@
 import { readOptions, wordsOf } from "./options.ts";
 import { refuse, UNKNOWN } from "./refusal.ts";
 import type { GuardScope } from "./scope.ts";
-import type { Inspection } from "./shell/state.ts";
+import type { CallState } from "./shell/state.ts";
 
 const HUMANS_ONLY = wordsOf("get publish undo redo trust prune uninstall web");
 const CHANGE_ALL_NAMED = wordsOf("delete kill restore");
 const CHANGE_FIRST_NAMED = wordsOf("exec resume send attach sync rewind drop");
 
 /** gz-ia refuses these itself when a session calls it. Saying so here spares the agent a try at getting round that. */
-export function inspectHarnessCommand(args: string[], { scope, newSessions }: Inspection): void {
+export function inspectHarnessCommand(args: string[], { scope, newSessions }: CallState): void {
   const { operands, has, values } = readOptions(
     args,
     `d dir i prompt prompt-file m message p provider perm timeout network isolation name

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Env } from "../../../base/model/session.ts";
 import { isAccessible } from "../../../base/system/files.ts";
 import type { AgentRun } from "../adapter.ts";
-import { type Access, bedrock, foundry, isOn, joinAccess, vertex } from "../clouds.ts";
+import { type Access, bedrock, foundry, isSwitchedOn, joinAccess, vertex } from "../clouds.ts";
 import { hostsOf, variablesMatching } from "../injection.ts";
 import { readSettings } from "../settings.ts";
 import { stateOf } from "./client.ts";
@@ -25,8 +25,8 @@ export function accessOf(run: AgentRun): Access {
   const { env } = run;
   const settings = variablesInSettings(run);
   const all = { ...env, ...settings };
-  const uses = (cloud: string) => isOn(all[`CLAUDE_CODE_USE_${cloud}`]);
-  const logsIn = (cloud: string) => !isOn(all[`CLAUDE_CODE_SKIP_${cloud}_AUTH`]);
+  const uses = (cloud: string) => isSwitchedOn(all[`CLAUDE_CODE_USE_${cloud}`]);
+  const logsIn = (cloud: string) => !isSwitchedOn(all[`CLAUDE_CODE_SKIP_${cloud}_AUTH`]);
   const hasFoundryKey = Boolean(all.ANTHROPIC_FOUNDRY_API_KEY || all.ANTHROPIC_FOUNDRY_AUTH_TOKEN);
   const urls = variablesMatching(all, /^ANTHROPIC_(\w+_)?BASE_URL$/).map((name) => all[name]);
   return joinAccess([

@@ -15,7 +15,7 @@ import {
   unlessMissing,
   writeAtomically,
 } from "../../../base/system/files.ts";
-import type { ClientJson, Integration } from "../adapter.ts";
+import type { ClientIntegration, ClientJson } from "../adapter.ts";
 import { HOOK_TIMEOUT_SECONDS } from "../injection.ts";
 import { layered, readSettings } from "../settings.ts";
 import { INTEGRATION_ARGUMENT, withoutIntegration } from "./project.ts";
@@ -79,7 +79,7 @@ function remove(repository: Repository): boolean {
   return true;
 }
 
-export const integration: Integration = {
+export const integration: ClientIntegration = {
   add,
   remove,
   projectOf: (input, env) => env.CLAUDE_PROJECT_DIR ?? input.cwd,

@@ -6,9 +6,9 @@ import type { Env } from "../../../base/model/session.ts";
 import { exists, unlessMissing } from "../../../base/system/files.ts";
 import { readPlainFile } from "../../../base/system/untrusted-files.ts";
 import type { AgentRun, ClientJson } from "../adapter.ts";
-import { type Access, isOn, joinAccess, vertex } from "../clouds.ts";
+import { type Access, isSwitchedOn, joinAccess, vertex } from "../clouds.ts";
 import { hostsOf, variablesMatching } from "../injection.ts";
-import { stateOf, userHomeOf } from "./client.ts";
+import { geminiFolder, userHomeOf } from "./client.ts";
 
 const foldersUpFrom = (folder: string): string[] =>
   folder === dirname(folder) ? [folder] : [folder, ...foldersUpFrom(dirname(folder))];
@@ -22,9 +22,9 @@ function dotEnvIn(folders: string[]): Env {
 
 function refuseKeyringLogin({ env, cwd }: AgentRun): void {
   const hasKey = env.GEMINI_API_KEY || dotEnvIn([...foldersUpFrom(cwd), userHomeOf(env)]).GEMINI_API_KEY;
-  if (hasKey || exists(join(stateOf(env), "gemini-credentials.json"))) return;
+  if (hasKey || exists(join(geminiFolder(env), "gemini-credentials.json"))) return;
   throw new HarnessError("refused", "Gemini CLI has no API key outside the desktop keyring, which the sandbox hides.", [
-    `Export GEMINI_API_KEY, or put this line in ${join(stateOf(env), ".env")}: GEMINI_API_KEY=<your key>`,
+    `Export GEMINI_API_KEY, or put this line in ${join(geminiFolder(env), ".env")}: GEMINI_API_KEY=<your key>`,
   ]);
 }
 
@@ -33,7 +33,8 @@ export function accessOf(run: AgentRun, settings: ClientJson): Access {
   const { env } = run;
   // Only the user's own file: the agent could name any host in the worktree's.
   const saved = { ...dotEnvIn([userHomeOf(env)]), ...env };
-  const method = settings.security?.auth?.selectedType ?? (isOn(saved.GOOGLE_GENAI_USE_VERTEXAI) ? "vertex-ai" : null);
+  const method =
+    settings.security?.auth?.selectedType ?? (isSwitchedOn(saved.GOOGLE_GENAI_USE_VERTEXAI) ? "vertex-ai" : null);
   if (method === "gemini-api-key") refuseKeyringLogin(run);
   return joinAccess([
     {

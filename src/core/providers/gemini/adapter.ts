@@ -10,7 +10,7 @@ import { layered, readSettings } from "../settings.ts";
 import { shellCall, subjectOf, summaryOf, writeCall } from "../tool-calls.ts";
 import { usageEvent } from "../usage.ts";
 import { accessOf } from "./access.ts";
-import { geminiClient, stateOf, userHomeOf } from "./client.ts";
+import { geminiClient, geminiFolder, userHomeOf } from "./client.ts";
 import { linkUserHome, refuseDisabledHooks, requireFolderTrust } from "./home.ts";
 
 const EVENTS = ["SessionStart", "BeforeAgent", "AfterAgent"];
@@ -100,7 +100,7 @@ function shellPolicy(run: AgentRun, settings: ClientJson): object {
   const verdict = isFree ? 'decision = "allow"\npriority = 0' : 'decision = "deny"\npriority = 999';
   const file = inject.writeForClient(run, "policy.toml", `[[rule]]\ntoolName = "run_shell_command"\n${verdict}\n`);
   // Naming any path stops it from reading the user's usual folder.
-  return { policyPaths: settings.policyPaths?.length > 0 ? [file] : [file, join(stateOf(run.env), "policies")] };
+  return { policyPaths: settings.policyPaths?.length > 0 ? [file] : [file, join(geminiFolder(run.env), "policies")] };
 }
 
 export const gemini: Adapter = {
@@ -109,7 +109,7 @@ export const gemini: Adapter = {
   restrictsTools: true,
   enforces: ["tokens", "turns"],
   async prepare(run) {
-    const userFolder = stateOf(run.env);
+    const userFolder = geminiFolder(run.env);
     const user = readSettings(join(userFolder, "settings.json"));
     requireFolderTrust(run, user);
     refuseDisabledHooks(run);

@@ -5,7 +5,7 @@ import { type Client, homeOf } from "../client.ts";
 const LOGIN_FILES = ["oauth_creds.json", "google_accounts.json", "gemini-credentials.json"];
 
 export const userHomeOf = (env: Env): string => env.GEMINI_CLI_HOME || homeOf(env);
-export const stateOf = (env: Env): string => join(userHomeOf(env), ".gemini");
+export const geminiFolder = (env: Env): string => join(userHomeOf(env), ".gemini");
 
 export const geminiClient: Client = {
   name: "gemini",
@@ -15,8 +15,8 @@ export const geminiClient: Client = {
   testedVersion: "0.72.0",
   projectSettings: [".gemini", ".agents"],
   userFiles: (env) => ({
-    all: [stateOf(env), join(homeOf(env), ".gemini")],
+    all: [geminiFolder(env), join(homeOf(env), ".gemini")],
     // Its conversations are in a home of the session's own.
-    shared: LOGIN_FILES.map((name) => join(stateOf(env), name)),
+    shared: LOGIN_FILES.map((name) => join(geminiFolder(env), name)),
   }),
 };

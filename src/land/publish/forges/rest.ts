@@ -7,7 +7,7 @@ import type { Hint } from "../../../base/model/hint.ts";
 import { headline, printableLine } from "../../../base/model/text.ts";
 import { parseJson } from "../../../base/system/json-lines.ts";
 
-export interface Reply {
+export interface HttpReply {
   status: number;
   headers: Headers;
   text: string;
@@ -18,7 +18,7 @@ export interface Transport {
   host: string;
   /** What to do when the forge does not know the user. */
   logIn: Hint;
-  send(method: string, path: string, body?: unknown): Promise<Reply>;
+  send(method: string, path: string, body?: unknown): Promise<HttpReply>;
 }
 
 export const TIMEOUT_MS = 60_000;
@@ -33,7 +33,7 @@ export const webUrl = v.pipe(v.string(), v.regex(/^https?:\/\/[^\s\p{C}]+$/u));
 export const user = v.nullish(v.object({ login: v.string() }), { login: "ghost" });
 
 /** How long a rate limit asks us to wait, or null if the reply is not about one. */
-function secondsToWait({ status, headers, text }: Reply, nowMs: number): number | null {
+function secondsToWait({ status, headers, text }: HttpReply, nowMs: number): number | null {
   const header = (name: string): string | null => headers.get(`x-${name}`) ?? headers.get(name);
   const [after, reset] = [headers.get("retry-after"), header("ratelimit-reset")];
   const isSpent = header("ratelimit-remaining") === "0";
@@ -42,14 +42,14 @@ function secondsToWait({ status, headers, text }: Reply, nowMs: number): number 
   return isSpent && reset !== null ? Math.max(1, Math.ceil(Number(reset) - nowMs / 1000)) : 60;
 }
 
-function reasonIn({ text }: Reply): string {
+function reasonIn({ text }: HttpReply): string {
   const { message, error, errors } = (parseJson(text) ?? {}) as Record<string, unknown>;
   const parts = [message ?? error, errors].flat().filter(Boolean) as { message?: string }[];
   const words = parts.map((part) => (typeof part === "string" ? part : (part.message ?? JSON.stringify(part))));
   return printableLine(headline(words.join(": "), 300));
 }
 
-function failure({ host, logIn }: Transport, request: string, reply: Reply): HarnessError {
+function failure({ host, logIn }: Transport, request: string, reply: HttpReply): HarnessError {
   const { status } = reply;
   const message = `${host} answered ${status} to ${request}. ${reasonIn(reply)}`.trim();
   if (status === 401) return new HarnessError("failed", message, [logIn]);
@@ -99,7 +99,7 @@ export class Rest {
     ]);
   }
 
-  private async send(method: string, path: string, body?: unknown): Promise<Reply> {
+  private async send(method: string, path: string, body?: unknown): Promise<HttpReply> {
     for (let attempt = 1; ; attempt++) {
       const reply = await this.transport.send(method, path, body);
       if (reply.status < 300) return reply;
@@ -114,7 +114,7 @@ export class Rest {
     }
   }
 
-  private parse<T>(path: string, schema: v.GenericSchema<unknown, T>, reply: Reply): T {
+  private parse<T>(path: string, schema: v.GenericSchema<unknown, T>, reply: HttpReply): T {
     const { success, output } = v.safeParse(schema, parseJson(reply.text));
     if (success) return output;
     throw new HarnessError("failed", `${this.transport.host} gave an answer to ${path} that gz-ia cannot read.`, [

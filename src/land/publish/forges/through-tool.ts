@@ -3,14 +3,14 @@ import { hint } from "../../../base/model/hint.ts";
 import type { Env } from "../../../base/model/session.ts";
 import { printable } from "../../../base/model/text.ts";
 import { capture, findProgram } from "../../../base/system/spawn.ts";
-import { type Reply, TIMEOUT_MS, type Transport } from "./rest.ts";
+import { type HttpReply, TIMEOUT_MS, type Transport } from "./rest.ts";
 
 const HOME_PAGES = { gh: "https://cli.github.com", glab: "https://gitlab.com/gitlab-org/cli" };
 /** What `gh` exits with when it has no login. */
 const NOT_LOGGED_IN = 4;
 
 /** Reads what `--include` prints: a status line, headers, an empty line and the body. */
-function parseReply(output: string): Reply | null {
+function parseReply(output: string): HttpReply | null {
   const [head, status, lines = ""] = output.match(/^HTTP\/\S+ (\d{3}).*\r?\n((?:.+\r?\n)*)\r?\n/) ?? [];
   if (head === undefined) return null;
   const fields = [...lines.matchAll(/^([\w-]+): ([ -~]*)/gm)].map(([, name, value]) => [name, value]);

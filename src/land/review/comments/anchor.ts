@@ -12,7 +12,7 @@ import { handleOf } from "../../../base/model/session.ts";
 import { plural } from "../../../base/model/text.ts";
 import type { Anchor, StoredComment } from "../../../core/store/comments.ts";
 import { sessionRefs } from "../../../core/store/layout.ts";
-import { findMoved, followLines, type Lines } from "./follow-lines.ts";
+import { findMoved, followLines, type LineRange } from "./follow-lines.ts";
 
 const MOST_LINES = 500;
 
@@ -61,10 +61,10 @@ export async function anchorIn(
 }
 
 /** Where a comment's file and lines are now. */
-export interface Place {
+export interface CommentPosition {
   path: string;
   blob: string | null;
-  lines: Lines | null;
+  lines: LineRange | null;
 }
 
 async function changesByOldPath(at: Checkout, from: string, to: string): Promise<Map<string, TreeChange>> {
@@ -74,7 +74,7 @@ async function changesByOldPath(at: Checkout, from: string, to: string): Promise
 }
 
 /** Gives the function that finds an anchor in `tree`, or null if its file or all its lines are gone. */
-export function placesIn(at: Checkout, tree: string): (anchor: Anchor) => Promise<Place | null> {
+export function placesIn(at: Checkout, tree: string): (anchor: Anchor) => Promise<CommentPosition | null> {
   const changesSince = new Map<string, Promise<Map<string, TreeChange>>>();
   return async (anchor) => {
     if (!changesSince.has(anchor.tree)) changesSince.set(anchor.tree, changesByOldPath(at, anchor.tree, tree));
@@ -92,7 +92,7 @@ export function placesIn(at: Checkout, tree: string): (anchor: Anchor) => Promis
 
 export function toComment(
   { id, author, text, time, anchor, state, replies }: StoredComment,
-  place: Place | null,
+  place: CommentPosition | null,
 ): Comment {
   return {
     id,

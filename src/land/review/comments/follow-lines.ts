@@ -1,13 +1,13 @@
 import type { Hunk } from "../../../base/git/hunks.ts";
 
 /** Counted from 1, both included. */
-export interface Lines {
+export interface LineRange {
   first: number;
   last: number;
 }
 
 /** Where the lines that these hunks leave alone are afterwards. Null if they change them all. */
-export function followLines({ first, last }: Lines, hunks: Hunk[]): Lines | null {
+export function followLines({ first, last }: LineRange, hunks: Hunk[]): LineRange | null {
   const after: number[] = [];
   for (let index = first - 1; index < last; index++) {
     if (hunks.some(({ old }) => old.start <= index && index < old.end)) continue;
@@ -18,7 +18,7 @@ export function followLines({ first, last }: Lines, hunks: Hunk[]): Lines | null
 }
 
 /** Code that was moved or indented anew shows in a diff as added. It is the same code if just one hunk adds it. */
-export function findMoved(code: string, hunks: Hunk[]): Lines | null {
+export function findMoved(code: string, hunks: Hunk[]): LineRange | null {
   const trimmed = (text: string): string[] =>
     text
       .replace(/\n$/, "")

@@ -5,12 +5,12 @@ import { findSession } from "../../../core/context/lookup.ts";
 import { lookAt } from "../../../session/worktree/inspect.ts";
 import { requireObjectId } from "../file-diffs.ts";
 import { hasWorktree } from "../list.ts";
-import { type Place, placesIn, toComment } from "./anchor.ts";
+import { type CommentPosition, placesIn, toComment } from "./anchor.ts";
 import { visibleComments } from "./visible.ts";
 
 export interface PlacedComment {
   comment: Comment;
-  place: Place | null;
+  place: CommentPosition | null;
 }
 
 /** A session's comments, each where it is in `tree`: by default, the session's files as they are now. */

@@ -3,12 +3,12 @@ import { updateRefs } from "../../../base/git/refs.ts";
 import { ask, askLines, lines, objectTypes, range, type Side } from "../../../base/git/side.ts";
 import { sessionRefs } from "../../../core/store/layout.ts";
 import { gateOf, type PrivateGit, readKnownRefs, unnamedTips } from "./directories.ts";
-import type { Comparison } from "./exchange-refs.ts";
+import type { BothSides } from "./exchange-refs.ts";
 
 // A private directory borrows the developer's objects, and their `git gc` knows nothing of its refs.
 
 /** Where the refs are that the agent made, moved or stands on. The others follow the developer's. */
-export function ownTips({ dirs, inside, outside }: Comparison): string[] {
+export function ownTips({ dirs, inside, outside }: BothSides): string[] {
   const known = readKnownRefs(dirs);
   const isCopy = (ref: string, id: string): boolean =>
     ref !== inside.head.ref && (id === known.get(ref) || id === outside.refs.get(ref));
@@ -26,7 +26,7 @@ async function presentIn(outer: Side, ids: string[]): Promise<Map<string, string
 }
 
 /** The newest of the developer's commits that the tips stand on. */
-async function borrowedCommits({ dirs, inner }: Comparison, tips: string[], kept: string[]): Promise<string[]> {
+async function borrowedCommits({ dirs, inner }: BothSides, tips: string[], kept: string[]): Promise<string[]> {
   const history = await askLines(inner, ["rev-list", "--parents", "--ignore-missing", "--stdin"], range(tips, kept));
   const commits = history.map((line) => line.split(" "));
   const present = await presentIn(
@@ -38,7 +38,7 @@ async function borrowedCommits({ dirs, inner }: Comparison, tips: string[], kept
 }
 
 /** What the agent's own commits took from elsewhere, as by a cherry-pick. Tags as they are, the rest in one tree. */
-async function borrowedObjects({ dirs, inner }: Comparison, tips: string[], kept: string[]): Promise<string[]> {
+async function borrowedObjects({ dirs, inner }: BothSides, tips: string[], kept: string[]): Promise<string[]> {
   const walk = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin"];
   const present = [...(await presentIn(dirs.outer, await askLines(inner, walk, range(tips, kept))))];
   const entries = present.flatMap(([id, type]) => {
@@ -50,7 +50,7 @@ async function borrowedObjects({ dirs, inner }: Comparison, tips: string[], kept
 }
 
 /** Gives a ref outside, for as long as the session can be restored, to all that these tips need from there. */
-export async function keepBorrowed({ record }: PrivateGit, comparison: Comparison, own: string[]): Promise<void> {
+export async function keepBorrowed({ record }: PrivateGit, comparison: BothSides, own: string[]): Promise<void> {
   const { dirs, inner, inside } = comparison;
   const stash = inside.refs.has("refs/stash")
     ? await askLines(inner, ["rev-list", "--walk-reflogs", "refs/stash", "--"])

@@ -28,7 +28,13 @@ import {
   stampsOf,
   writeLastExchange,
 } from "./directories.ts";
-import { type Comparison, exchangeBranch, exchangeHead, exchangeOtherRefs, findOtherWork } from "./exchange-refs.ts";
+import {
+  type BothSides,
+  exchangeBranch,
+  exchangeHead,
+  exchangeOtherRefs,
+  findOtherSandboxWork,
+} from "./exchange-refs.ts";
 
 interface IndexPlan {
   inward: IndexListing;
@@ -95,7 +101,7 @@ function exchangeMergeState(dirs: GitDirs, last: string | null, inside: string |
 
 /** Takes all that is about to cross out through the gate. Gives the paths whose entries it refused. */
 async function importObjects(
-  { dirs, last, inner, inside, outside }: Comparison,
+  { dirs, last, inner, inside, outside }: BothSides,
   merging: string[],
   staged: IndexListing,
 ): Promise<Set<RawPath>> {
@@ -155,7 +161,7 @@ export async function exchangeDirectory(session: PrivateGit, dirs: GitDirs, last
   writeLastExchange(dirs, next);
   if (index) await applyIndexPlan(dirs, inner, index, session.record.baseCommit?.length ?? 40);
   const mergeHead = exchangeMergeState(dirs, last.mergeHead, merging);
-  const holdsOtherWork = await findOtherWork(comparison);
+  const holdsOtherWork = await findOtherSandboxWork(comparison);
   // The developer's `git gc` does not reach a submodule's objects.
   const keptFor = dirs.branch === null ? [] : ownTips(comparison);
   if (keptFor.some((tip) => !last.keptFor?.includes(tip))) await keepBorrowed(session, comparison, keptFor);

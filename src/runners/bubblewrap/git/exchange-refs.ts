@@ -8,7 +8,7 @@ import { type GitDirs, type LastExchange, readKnownRefs, unnamedTips, writeKnown
 import { positionOf } from "./set-up.ts";
 
 /** Both sides of a repository, as an exchange found them. */
-export interface Comparison {
+export interface BothSides {
   dirs: GitDirs;
   last: LastExchange;
   inner: Side;
@@ -26,7 +26,7 @@ async function joinCommits(outer: Side, inside: string, outside: string): Promis
 }
 
 /** Gives the commit that the session's branch is now at on both sides. */
-export async function exchangeBranch({ dirs, last, inner, inside, outside }: Comparison): Promise<string | null> {
+export async function exchangeBranch({ dirs, last, inner, inside, outside }: BothSides): Promise<string | null> {
   const ref = dirs.branch;
   if (ref === null) return null;
   const [ours, theirs] = [outside.refs.get(ref), inside.refs.get(ref)];
@@ -39,7 +39,7 @@ export async function exchangeBranch({ dirs, last, inner, inside, outside }: Com
 }
 
 /** No other branch comes back, so while the agent is on one, the outer HEAD is detached at its commit. */
-export async function exchangeHead({ dirs, last, inner, inside, outside }: Comparison): Promise<string | null> {
+export async function exchangeHead({ dirs, last, inner, inside, outside }: BothSides): Promise<string | null> {
   const [ours, theirs] = [positionOf(outside, dirs.branch), positionOf(inside, dirs.branch)];
   if (ours === theirs) return ours;
   if (theirs !== null && (theirs !== last.head || ours === null)) {
@@ -56,7 +56,7 @@ export async function exchangeHead({ dirs, last, inner, inside, outside }: Compa
 }
 
 /** Copies in the branches and tags that changed outside, apart from any that the agent has moved or stands on. */
-export async function exchangeOtherRefs({ dirs, inner, inside, outside }: Comparison): Promise<void> {
+export async function exchangeOtherRefs({ dirs, inner, inside, outside }: BothSides): Promise<void> {
   const known = readKnownRefs(dirs);
   const current = new Map([...outside.refs].filter(([ref]) => isShared(ref)));
   const changed = [...new Set([...known.keys(), ...current.keys()])].filter(
@@ -81,7 +81,7 @@ export async function exchangeOtherRefs({ dirs, inner, inside, outside }: Compar
 }
 
 /** Whether the private directory has a stash, or commits that no branch outside has and that no remote gave it. */
-export function findOtherWork({ dirs, inner, inside, outside }: Comparison): Promise<boolean> | boolean {
+export function findOtherSandboxWork({ dirs, inner, inside, outside }: BothSides): Promise<boolean> | boolean {
   if (inside.refs.has("refs/stash")) return true;
   const isSafe = (ref: string): boolean => ref === dirs.branch || ref.startsWith("refs/remotes/");
   const safe = new Set([

@@ -1,6 +1,6 @@
 import { renameSync } from "node:fs";
 import { readSettings, type Setting } from "../../../base/git/config.ts";
-import { isIntact } from "../../../base/git/private-directory.ts";
+import { isWholeGitDir } from "../../../base/git/private-directory.ts";
 import { hint } from "../../../base/model/hint.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
 import { handleOf } from "../../../base/model/session.ts";
@@ -39,7 +39,7 @@ export async function openPrivateGit(
   settings: Promise<Setting[]>,
 ): Promise<() => Promise<void>> {
   const lock = sandboxLock(context.layout, session.record.id);
-  const isInStep = await withLock(lock, () => !isIntact(session.path) && rebuild(context, session, settings));
+  const isInStep = await withLock(lock, () => !isWholeGitDir(session.path) && rebuild(context, session, settings));
   if (!isInStep) await exchange(context, session.record);
   const endLaunch = await withLock(lock, () => {
     clearDeadLocks(session);

@@ -20,7 +20,7 @@ function resolved(path: string): string {
  * Discards what a session that no longer runs has written to caches. Whatever else it wrote to the home folder may be
  * someone's work, and stays.
  */
-export function dropCaches({ layout, env }: Context, id: string): void {
+export function dropSandboxCaches({ layout, env }: Context, id: string): void {
   const sandbox = sandboxFolder(layout, id);
   const { upper, work, views, users } = homeFoldersIn(sandbox);
   const home = env.HOME || userInfo().homedir;

@@ -45,7 +45,7 @@ export const command = reachedBy(({ env, layout }, { settings }, argv) => ({
 const NEEDED_TO_SUBMIT = /^(PATH|HOME|USER|LOGNAME|LANG|TERM|TMPDIR|SLURM_\w+)$/;
 
 /** For Slurm where this is the login node. A job gets this environment, so all that may be a secret is left out. */
-export const thisMachine = reachedBy(({ env }, _address, argv) => ({
+export const loginNode = reachedBy(({ env }, _address, argv) => ({
   argv,
   cwd: "/",
   env: Object.fromEntries(Object.entries(env).filter(([name]) => NEEDED_TO_SUBMIT.test(name))),

@@ -1,27 +1,27 @@
 import type { CommandUnknownOpts } from "@commander-js/extra-typings";
 import { headline, printableLine } from "../../../base/model/text.ts";
-import { argumentAtCursor, type Line, readLine } from "./line.ts";
-import { type Candidate, changedFiles, SOURCES } from "./values.ts";
+import { argumentAtCursor, type CommandLine, readLine } from "./line.ts";
+import { type Completion, changedFiles, SOURCES } from "./values.ts";
 
 /** The last line of an answer tells the shell's script whether to complete file names. */
 const LAST_LINE = { files: ":0", noFiles: ":4" };
 
-function commandsOf(parent: CommandUnknownOpts): Candidate[] {
+function commandsOf(parent: CommandUnknownOpts): Completion[] {
   const visible = parent.createHelp().visibleCommands(parent);
   return visible.map((command) => [command.name(), command.description()]);
 }
 
-function flagsOf({ command, current }: Line): Candidate[] {
+function flagsOf({ command, current }: CommandLine): Completion[] {
   return command
     .createHelp()
     .visibleOptions(command)
-    .flatMap(({ long, short, description }): Candidate[] => {
+    .flatMap(({ long, short, description }): Completion[] => {
       const flag = current.startsWith("--") ? long : short;
       return flag ? [[flag, description]] : [];
     });
 }
 
-async function candidatesFor(line: Line): Promise<Candidate[] | null> {
+async function candidatesFor(line: CommandLine): Promise<Completion[] | null> {
   const { command, operands, option, isAfterDashes, current } = line;
   if (!option && !isAfterDashes && current.startsWith("-")) return flagsOf(line);
   if (!option && command.commands.length > 0) return operands.length === 0 ? commandsOf(command) : [];
@@ -36,7 +36,7 @@ async function candidatesFor(line: Line): Promise<Candidate[] | null> {
 }
 
 /** An agent chooses some of these, and none may pass for a flag, for the last line or for an escape code. */
-function isOffered(value: string, { current }: Line): boolean {
+function isOffered(value: string, { current }: CommandLine): boolean {
   const isMisleading = /^[-:]/.test(value) && !current.startsWith("-");
   return value.startsWith(current) && !isMisleading && printableLine(value) === value;
 }

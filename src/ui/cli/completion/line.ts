@@ -1,7 +1,7 @@
 import type { Argument, CommandUnknownOpts, Option } from "@commander-js/extra-typings";
 
 /** A half-typed command line, as far as the word under the cursor. */
-export interface Line {
+export interface CommandLine {
   command: CommandUnknownOpts;
   /** The command's arguments so far. */
   operands: string[];
@@ -19,10 +19,17 @@ function optionWithValue({ options }: CommandUnknownOpts, flag: string): Option 
 }
 
 /** `words` is the line after `gz-ia`, up to and with the word being typed. */
-export function readLine(program: CommandUnknownOpts, words: string[]): Line {
+export function readLine(program: CommandUnknownOpts, words: string[]): CommandLine {
   const typed = words.flatMap((word) => word.match(/^(--[\w-]+)=(.*)/s)?.slice(1) ?? word);
   const current = typed.pop() ?? "";
-  const line: Line = { command: program, operands: [], dir: ".", isAfterDashes: false, option: undefined, current };
+  const line: CommandLine = {
+    command: program,
+    operands: [],
+    dir: ".",
+    isAfterDashes: false,
+    option: undefined,
+    current,
+  };
   for (const word of typed) {
     const subcommand = line.command.commands.find((child) => child.name() === word);
     if (line.option) {
@@ -38,6 +45,6 @@ export function readLine(program: CommandUnknownOpts, words: string[]): Line {
   return line;
 }
 
-export function argumentAtCursor({ command, operands }: Line): Argument | undefined {
+export function argumentAtCursor({ command, operands }: CommandLine): Argument | undefined {
   return command.registeredArguments.find(({ variadic }, index) => variadic || index === operands.length);
 }

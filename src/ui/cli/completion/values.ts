@@ -5,12 +5,12 @@ import { openHarness } from "../../../api/open-harness.ts";
 import type { KindOfName } from "../../../base/model/names.ts";
 import { isWithin } from "../../../base/model/path.ts";
 import { headline } from "../../../base/model/text.ts";
-import type { Line } from "./line.ts";
+import type { CommandLine } from "./line.ts";
 
-export type Candidate = [value: string, description?: string];
+export type Completion = [value: string, description?: string];
 
 /** Null leaves the word to the shell's own completion of file names. */
-export type Source = (line: Line) => Promise<Candidate[] | null>;
+export type Source = (line: CommandLine) => Promise<Completion[] | null>;
 
 const OFFERED_OPERATIONS = 20;
 
@@ -51,7 +51,7 @@ export const changedFiles: Source = async ({ dir, current, operands: [id = ""] }
   const here = realpathSync(dir);
   const root = [await harness.path(id), harness.root].find((folder) => isWithin(folder, here)) ?? here;
   const fitting = files
-    .map(({ path, status }): Candidate => [relative(here, join(root, path)), status])
+    .map(({ path, status }): Completion => [relative(here, join(root, path)), status])
     .filter(([path]) => path.startsWith(current));
   return fitting.length > 0 ? fitting : null;
 };

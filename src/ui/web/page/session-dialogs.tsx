@@ -1,6 +1,6 @@
 import { AlertIcon } from "@primer/octicons-react";
 import { type ReactElement, useState } from "react";
-import { type Comment, placeOf } from "../../../base/model/comment.ts";
+import { type Comment, locationOf } from "../../../base/model/comment.ts";
 import { hintText } from "../../../base/model/hint.ts";
 import type { Review } from "../../../base/model/review.ts";
 import { sizeInWords } from "../../../base/model/review-text.ts";
@@ -41,7 +41,7 @@ export function MessageDialog({ session, comments, onClose }: Props & { comments
         <ul className="rows">
           {comments.map((comment) => (
             <li key={comment.id}>
-              <code className="clip muted">{printableLine(placeOf(comment))}</code>
+              <code className="clip muted">{printableLine(locationOf(comment))}</code>
               <span className="clip grow">{printableLine(headline(comment.text))}</span>
             </li>
           ))}

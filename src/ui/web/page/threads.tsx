@@ -1,5 +1,5 @@
 import { type ReactElement, useState } from "react";
-import { type Comment, DEVELOPER, placeOf, type Reply } from "../../../base/model/comment.ts";
+import { type Comment, DEVELOPER, locationOf, type Reply } from "../../../base/model/comment.ts";
 import { headline, plural, printable, printableLine } from "../../../base/model/text.ts";
 import { ageOf } from "../../../base/model/wording.ts";
 import { Button, Problem, submitOnCtrlEnter, useAttempt } from "./controls.tsx";
@@ -98,12 +98,12 @@ export function Thread({ id, comment, isApart }: { id: string; comment: Comment;
     setReply("");
   };
   return (
-    <article className="card thread" aria-label={`Comment on ${printableLine(placeOf(comment))}`}>
+    <article className="card thread" aria-label={`Comment on ${printableLine(locationOf(comment))}`}>
       <header>
         <Byline {...comment} />
         <span className={`pill ${state === "open" ? "warn" : ""}`}>{STATE_WORDS[state]}</span>
         <span className="clip grow muted">
-          {isApart ? printableLine(placeOf(comment)) : line !== endLine && `lines ${line} to ${endLine}`}
+          {isApart ? printableLine(locationOf(comment)) : line !== endLine && `lines ${line} to ${endLine}`}
         </span>
         {reply === null && (
           <Button tone="quiet" onClick={beginReply}>

@@ -4,7 +4,7 @@ import { isWithin } from "../../../../base/model/path.ts";
 import { shellWord } from "../../../../base/model/text.ts";
 import { byName, type Options, readLeadingOptions, readOptions, wordsOf } from "../options.ts";
 import { factsOf, refuse, UNKNOWN } from "../refusal.ts";
-import { change, locate, type Runner, type Shell, subshell } from "../shell/state.ts";
+import { change, type Inspector, locate, type Shell, subshell } from "../shell/state.ts";
 import { BRANCH_RULES } from "./branches.ts";
 import { checkOverrides, inspectConfig, inspectRemote, inspectSubmodule, overridesOf } from "./config.ts";
 import type { GitRule } from "./rule.ts";
@@ -24,7 +24,7 @@ const SESSION_RULES = byName<GitRule>({
 const PUSHES = /^(?:push|send-pack|http-push|(?:lfs|subtree) (?:.* )?push|svn dcommit)(?: |$)/s;
 
 /** Checks one call of git, and gives what it would print. `shell` is git's own: `-C` moves it. */
-export function inspectGit(argv: string[], shell: Shell, run: Runner): string {
+export function inspectGit(argv: string[], shell: Shell, run: Inspector): string {
   const globals = readLeadingOptions(argv, "C c git-dir work-tree namespace config-env");
   const [subcommand = "", ...args] = globals.rest;
   if (globals.has("h help v version") || args[0] === "--help" || (args[0] === "-h" && args.length === 1))
@@ -102,7 +102,7 @@ function checkOutputs(subcommand: string, args: string[], shell: Shell): void {
   shell.inspection.newRepositories.add(locate(shell, folder) ?? "");
 }
 
-function inspectNestedCommands(subcommand: string, args: string[], shell: Shell, run: Runner): void {
+function inspectNestedCommands(subcommand: string, args: string[], shell: Shell, run: Inspector): void {
   if (subcommand === "rebase") {
     for (const script of readOptions(args, "x exec").values("x exec")) run.script(script, subshell(shell));
   }

@@ -3,7 +3,7 @@ import { branchOf } from "../../../../base/model/session.ts";
 import { readOptions } from "../options.ts";
 import { factsOf, refuse } from "../refusal.ts";
 import { ownsBranch } from "../scope.ts";
-import type { Inspection } from "../shell/state.ts";
+import type { CallState } from "../shell/state.ts";
 import { checkOwnBranches } from "./branches.ts";
 import type { GitRule } from "./rule.ts";
 import { refuseWholeStash, STASH_IS_SHARED } from "./rule.ts";
@@ -38,12 +38,12 @@ export function mayClean(subcommand: string, args: string[]): boolean {
   return subcommand === "commit" || (["checkout", "restore"].includes(subcommand) && args.includes("."));
 }
 
-function savesSomething({ files }: Inspection, { changes }: GuardFacts, withUntracked: boolean): boolean {
+function savesSomething({ files }: CallState, { changes }: GuardFacts, withUntracked: boolean): boolean {
   if (files !== "as-found") return files === "edited";
   return changes === "tracked" || (changes === "untracked" && withUntracked);
 }
 
-function takeEntry(name: string, inspection: Inspection): void {
+function takeEntry(name: string, inspection: CallState): void {
   const { stashes, scope } = inspection;
   const entries = stashes ?? [];
   const position = /^(?:(?:refs\/)?stash@\{)?(\d+)\}?$/.exec(name)?.[1];

@@ -1,8 +1,8 @@
 import { byName, readLeadingOptions, readOptions } from "../options.ts";
 import { UNKNOWN } from "../refusal.ts";
-import { checkFolder, folderAfter, type Runner, type Shell, setVariable, subshell } from "./state.ts";
+import { checkFolder, folderAfter, type Inspector, type Shell, setVariable, subshell } from "./state.ts";
 
-type Builtin = (args: string[], shell: Shell, run: Runner) => string | undefined;
+type Builtin = (args: string[], shell: Shell, run: Inspector) => string | undefined;
 
 /** The commands that change the shell itself. They may run in any folder, so that an agent can always `cd` home. */
 export const BUILTINS = byName<Builtin>({

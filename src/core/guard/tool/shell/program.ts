@@ -3,12 +3,12 @@ import { inspectGit } from "../git/command.ts";
 import { inspectHarnessCommand } from "../harness-command.ts";
 import { UNKNOWN } from "../refusal.ts";
 import { PRINTERS } from "./printers.ts";
-import { type Runner, type Shell, subshell } from "./state.ts";
+import { type Inspector, type Shell, subshell } from "./state.ts";
 import { WRAPPERS } from "./wrappers.ts";
 import { WRITERS } from "./writers.ts";
 
 /** Checks one program with its arguments, and gives what it would print. A program that is not known passes. */
-export function inspectProgram([path = "", ...args]: string[], shell: Shell, run: Runner): string {
+export function inspectProgram([path = "", ...args]: string[], shell: Shell, run: Inspector): string {
   // Where the disk ignores case, `Git` starts git.
   const name = basename(shell.inspection.territory.ignoresCase ? path.toLowerCase() : path);
   if (name === "git") return inspectGit(args, subshell(shell), run);

@@ -3,7 +3,7 @@ import { forEachChild, parse } from "unbash";
 import { refuse, refuseTooInvolved, UNKNOWN } from "../refusal.ts";
 import { BUILTINS } from "./builtins.ts";
 import { inspectProgram } from "./program.ts";
-import { change, checkFolder, type Runner, type Shell, setVariable, spend, subshell } from "./state.ts";
+import { change, checkFolder, type Inspector, type Shell, setVariable, spend, subshell } from "./state.ts";
 import { expandText, expandWord, joinElements } from "./words.ts";
 
 const MAX_DEPTH = 24;
@@ -14,7 +14,7 @@ export function inspectScript(source: string, shell: Shell): string {
   return nested(shell, () => visit(parse(source), shell));
 }
 
-const runner: Runner = {
+const runner: Inspector = {
   script: inspectScript,
   command: (argv, shell) => nested(shell, () => inspectArgv(argv, shell)),
 };

@@ -1,7 +1,7 @@
 import { forEachChild, type ParsedScript, parse, type Redirect, type SyntaxNode } from "unbash";
 
 /** One step of a script, as written: variables and patterns are not expanded. */
-export type Step = { kind: "command"; assignments: string[]; words: string[] } | { kind: "write"; path: string };
+export type ScriptStep = { kind: "command"; assignments: string[]; words: string[] } | { kind: "write"; path: string };
 
 function writtenBy({ operator, target }: Redirect): string | null {
   const path = target?.value ?? "";
@@ -10,8 +10,8 @@ function writtenBy({ operator, target }: Redirect): string | null {
 }
 
 /** Every command of a script, those in substitutions included, and every file that it redirects to. Throws on bad syntax. */
-export function stepsOf(source: string): Step[] {
-  const steps: Step[] = [];
+export function stepsOf(source: string): ScriptStep[] {
+  const steps: ScriptStep[] = [];
   const visit = (node: SyntaxNode): void => {
     const error = node.type === "Script" ? (node as ParsedScript).errors?.[0] : undefined;
     if (error) throw new Error(error.message);

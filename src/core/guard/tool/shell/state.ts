@@ -10,7 +10,7 @@ const MAX_STEPS = 50_000;
 const MAX_VALUE = 65_536;
 
 /** What holds for a whole tool call, and what its earlier commands will have done by the time a later one runs. */
-export interface Inspection {
+export interface CallState {
   scope: GuardScope;
   territory: Territory;
   steps: number;
@@ -25,7 +25,7 @@ export interface Inspection {
 
 /** One shell, as far as it can be known without running anything. */
 export interface Shell {
-  inspection: Inspection;
+  inspection: CallState;
   /** As `pwd` would print it; null when unknown. */
   cwd: string | null;
   pushed: (string | null)[];
@@ -39,7 +39,7 @@ export interface Shell {
 }
 
 /** How a program that starts other programs has them inspected. Both give what the command would print. */
-export interface Runner {
+export interface Inspector {
   command(argv: string[], shell: Shell): string;
   script(source: string, shell: Shell): string;
 }

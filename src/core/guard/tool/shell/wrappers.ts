@@ -1,10 +1,10 @@
 import { byName, readLeadingOptions, readOptions, wordsOf } from "../options.ts";
 import { UNKNOWN } from "../refusal.ts";
 import { assignAll } from "./builtins.ts";
-import { change, checkFolder, folderAfter, type Runner, type Shell, setVariable, subshell } from "./state.ts";
+import { change, checkFolder, folderAfter, type Inspector, type Shell, setVariable, subshell } from "./state.ts";
 
 /** Each gets a shell of its own, which it may change. */
-type Wrapper = (args: string[], shell: Shell, run: Runner) => string;
+type Wrapper = (args: string[], shell: Shell, run: Inspector) => string;
 
 const MAX_ITEMS = 24;
 
@@ -18,7 +18,7 @@ function moveTo(shell: Shell, folders: string[]): void {
   checkFolder(shell);
 }
 
-function withAssignments(argv: string[], shell: Shell, run: Runner): string {
+function withAssignments(argv: string[], shell: Shell, run: Inspector): string {
   const start = argv.findIndex((word) => !/^\w+=|^-$/.test(word));
   if (start === -1) return UNKNOWN;
   assignAll(shell, argv.slice(0, start));

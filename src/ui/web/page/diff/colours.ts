@@ -5,7 +5,7 @@ import docker from "refractor/docker";
 import jsx from "refractor/jsx";
 import toml from "refractor/toml";
 import tsx from "refractor/tsx";
-import type { Line } from "./rows.ts";
+import type { DiffLine } from "./rows.ts";
 
 for (const language of [docker, jsx, toml, tsx]) refractor.register(language);
 refractor.alias({
@@ -33,7 +33,7 @@ interface Run {
 }
 
 /** The offsets at which a changed word begins and ends, in turn. */
-function changedWords({ type, content, partner }: Line): number[] {
+function changedWords({ type, content, partner }: DiffLine): number[] {
   if (partner === undefined || content.length + partner.length > LONGEST_COLOURED) return [];
   const [old, added] = type === "delete" ? [content, partner] : [partner, content];
   const edges: number[] = [];
@@ -47,7 +47,7 @@ function changedWords({ type, content, partner }: Line): number[] {
   return shared >= LEAST_SHARED * Math.min(old.trim().length, added.trim().length) ? edges : [];
 }
 
-function syntaxRuns(lines: Line[], language: string): Run[][] {
+function syntaxRuns(lines: DiffLine[], language: string): Run[][] {
   if (!LANGUAGES.has(language) || lines.some(({ content }) => content.length > LONGEST_COLOURED))
     return lines.map(({ content }) => [{ value: content, className: "" }]);
   const runs: Run[][] = [[]];
@@ -82,10 +82,10 @@ function marked(runs: Run[], edges: number[]): TokenNode[] {
   return tokens;
 }
 
-const known = new WeakMap<Line[], HunkTokens>();
+const known = new WeakMap<DiffLine[], HunkTokens>();
 
 /** Syntax colours and changed words, by line number. The diff view's own `tokenize` is too slow to run mid-scroll. */
-export function tokensOf(section: Line[], path: string): HunkTokens {
+export function tokensOf(section: DiffLine[], path: string): HunkTokens {
   const cached = known.get(section);
   if (cached) return cached;
   const language = path.split(/[./]/).at(-1)?.toLowerCase() ?? "";

@@ -7,7 +7,7 @@ import { useKeys } from "../keys.ts";
 import { NARROW, useMedia, WIDE } from "../media.ts";
 import { useStored } from "../stored.ts";
 import { toastError } from "../toasts.tsx";
-import { FileHeader, Gap, Notice } from "./file-parts.tsx";
+import { FileHeader, FileNote, Gap } from "./file-parts.tsx";
 import { FileTree } from "./file-tree.tsx";
 import { Lines } from "./lines.tsx";
 import type { Reviewing } from "./reviewing.ts";
@@ -149,7 +149,7 @@ export function DiffView({
       case "threads":
         return threads.byPath.get(path)?.atTop;
       case "notice":
-        return <Notice file={each.file} load={load} />;
+        return <FileNote file={each.file} load={load} />;
       case "gap":
         return <Gap row={each} expand={expand} drop={drop} />;
       case "lines": {

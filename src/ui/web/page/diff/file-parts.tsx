@@ -162,7 +162,7 @@ function Picture({ blob, side }: { blob: string; side: "Before" | "After" }): Re
 }
 
 /** In place of the lines of a file that has none to show. */
-export function Notice({ file, load }: { file: FileDiff; load: Rows["load"] }): ReactElement {
+export function FileNote({ file, load }: { file: FileDiff; load: Rows["load"] }): ReactElement {
   const { attempt, isBusy, error } = useAttempt();
   const { oldId, newId, hunks, binary } = file;
   if (hunks === null) {

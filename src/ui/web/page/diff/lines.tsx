@@ -1,14 +1,14 @@
 import { memo, type ReactElement, type ReactNode, useMemo } from "react";
 import { Diff, type EventMap, getChangeKey, type RenderGutter } from "react-diff-view";
 import { tokensOf } from "./colours.ts";
-import type { Line, Row } from "./rows.ts";
-import type { Place } from "./selection.ts";
+import type { DiffLine, Row } from "./rows.ts";
+import type { DiffPosition } from "./selection.ts";
 
 /** What the mouse does to lines. */
 export interface Pointer {
-  press(place: Place, extend: boolean): void;
-  enter(place: Place): void;
-  click(place: Place): void;
+  press(place: DiffPosition, extend: boolean): void;
+  enter(place: DiffPosition): void;
+  click(place: DiffPosition): void;
 }
 
 interface Props {
@@ -22,7 +22,7 @@ interface Props {
 }
 
 const renderGutter: RenderGutter = ({ change, renderDefault }) =>
-  (change as Line).lacksNewline && renderDefault() ? (
+  (change as DiffLine).lacksNewline && renderDefault() ? (
     <span title="No newline at the end of the file">⊘{renderDefault()}</span>
   ) : (
     renderDefault()
@@ -32,7 +32,7 @@ export const Lines = memo(({ row, isSplit, selected, under, pointer }: Props): R
   const { file, section, lines } = row;
   const { hunks, gutterEvents, codeEvents } = useMemo(() => {
     const on =
-      (act: (place: Place, event: React.MouseEvent) => void): EventMap["onClick"] =>
+      (act: (place: DiffPosition, event: React.MouseEvent) => void): EventMap["onClick"] =>
       ({ change }, event) =>
         change && act({ path: file.path, line: getChangeKey(change) }, event);
     const onMouseEnter = on(pointer.enter);

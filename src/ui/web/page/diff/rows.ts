@@ -9,7 +9,7 @@ const SECTION_LINES = 60;
 const ROW_LINES = 20;
 const GIT_CONTEXT = 3;
 
-export type Line = ChangeData & {
+export type DiffLine = ChangeData & {
   /** Its number in the new file. For a deleted line, that of the line after it. */
   at: number;
   /** The text of the line that it replaces, or that replaces it. */
@@ -28,7 +28,7 @@ export type Row = { key: string; file: FileDiff } & (
   | { kind: "header" | "threads" | "notice" | "end" }
   /** Above each hunk, and after the last. `hidden` is null where the length of the file is not known yet. */
   | { kind: "gap"; hunk: number; hidden: number | null }
-  | { kind: "lines"; hunk: number; section: Line[]; lines: Line[] }
+  | { kind: "lines"; hunk: number; section: DiffLine[]; lines: DiffLine[] }
 );
 
 const countOn = ({ lines }: DiffHunk, sign: "+" | "-"): number =>
@@ -46,12 +46,12 @@ export function isSourceOf(source: string[], hunks: DiffHunk[]): boolean {
   );
 }
 
-function linesOf({ oldStart, newStart, lines: texts }: DiffHunk): Line[] {
+function linesOf({ oldStart, newStart, lines: texts }: DiffHunk): DiffLine[] {
   // A carriage return is shown only where the lines differ in it.
   const isCrlf = texts.every(
     (text, index) => text.endsWith("\r") || text[0] === "\\" || texts[index + 1]?.[0] === "\\",
   );
-  const lines: Line[] = [];
+  const lines: DiffLine[] = [];
   let [old, at] = [oldStart, newStart];
   for (const text of texts) {
     const content = printable(isCrlf ? text.slice(1).replace(/\r$/, "") : text.slice(1));
@@ -64,8 +64,8 @@ function linesOf({ oldStart, newStart, lines: texts }: DiffHunk): Line[] {
 }
 
 /** Pairs the deleted lines of each run with the added ones, in order. A split view has each pair in a row. */
-function paired(lines: Line[], isSplit: boolean): Line[] {
-  const ordered: Line[] = [];
+function paired(lines: DiffLine[], isSplit: boolean): DiffLine[] {
+  const ordered: DiffLine[] = [];
   for (let start = 0; start < lines.length; ) {
     let middle = start;
     while (lines[middle]?.type === "delete") middle++;
@@ -85,8 +85,8 @@ function paired(lines: Line[], isSplit: boolean): Line[] {
 }
 
 /** Never between a deleted line and the added one beside it. */
-function cut(lines: Line[], size: number): Line[][] {
-  const pieces: Line[][] = [];
+function cut(lines: DiffLine[], size: number): DiffLine[][] {
+  const pieces: DiffLine[][] = [];
   for (let start = 0, end = 0; start < lines.length; start = end) {
     end = start + size;
     if (lines[end - 1]?.type === "delete" && lines[end]?.type === "insert") end++;

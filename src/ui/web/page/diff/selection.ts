@@ -1,28 +1,28 @@
 import { getChangeKey } from "react-diff-view";
-import type { Line, Row } from "./rows.ts";
+import type { DiffLine, Row } from "./rows.ts";
 
 /** A line of a file, by its key; or with no key, the file itself. */
-export interface Place {
+export interface DiffPosition {
   path: string;
   line?: string;
 }
 
 /** Where the keys act. With `anchor`, the lines from there to `line` are selected. */
-export interface Cursor extends Place {
+export interface Cursor extends DiffPosition {
   anchor?: string;
 }
 
-export function rowIndexOf(rows: Row[], { path, line }: Place): number {
+export function rowIndexOf(rows: Row[], { path, line }: DiffPosition): number {
   const holdsLine = (row: Row): boolean =>
     row.file.path === path && row.kind === "lines" && row.lines.some((each) => getChangeKey(each) === line);
   const index = line === undefined ? -1 : rows.findIndex(holdsLine);
   return index >= 0 ? index : rows.findIndex((row) => row.file.path === path);
 }
 
-export const linesIn = (rows: Row[], path: string): Line[] =>
+export const linesIn = (rows: Row[], path: string): DiffLine[] =>
   rows.flatMap((row) => (row.kind === "lines" && row.file.path === path ? row.lines : []));
 
-export function selectedLines(rows: Row[], { path, line, anchor = line }: Cursor): Line[] {
+export function selectedLines(rows: Row[], { path, line, anchor = line }: Cursor): DiffLine[] {
   if (line === undefined) return [];
   const lines = linesIn(rows, path);
   const [one = -1, other = -1] = [line, anchor].map((key) => lines.findIndex((each) => getChangeKey(each) === key));
@@ -30,7 +30,7 @@ export function selectedLines(rows: Row[], { path, line, anchor = line }: Cursor
 }
 
 /** The places in a row at which a step of this size stops. */
-function stopsIn(rows: Row[], index: number, unit: "file" | "hunk" | "line"): Place[] {
+function stopsIn(rows: Row[], index: number, unit: "file" | "hunk" | "line"): DiffPosition[] {
   const row = rows[index];
   if (row === undefined) return [];
   const { path } = row.file;
@@ -44,10 +44,15 @@ function stopsIn(rows: Row[], index: number, unit: "file" | "hunk" | "line"): Pl
 }
 
 /** The next file, hunk or line in a direction, or undefined at either end. */
-export function stepFrom(rows: Row[], from: Place, unit: "file" | "hunk" | "line", by: 1 | -1): Place | undefined {
+export function stepFrom(
+  rows: Row[],
+  from: DiffPosition,
+  unit: "file" | "hunk" | "line",
+  by: 1 | -1,
+): DiffPosition | undefined {
   const start = rowIndexOf(rows, from);
   const here = stopsIn(rows, start, "line").map(({ line }) => line);
-  const isAhead = ({ line }: Place): boolean => (here.indexOf(line) - here.indexOf(from.line)) * by > 0;
+  const isAhead = ({ line }: DiffPosition): boolean => (here.indexOf(line) - here.indexOf(from.line)) * by > 0;
   for (let index = start; index >= 0 && index < rows.length; index += by) {
     const stops = stopsIn(rows, index, unit).filter((stop) => index !== start || isAhead(stop));
     if (stops.length > 0) return stops.at(by > 0 ? 0 : -1);

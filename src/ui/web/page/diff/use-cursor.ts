@@ -1,7 +1,7 @@
 import { type Dispatch, type SetStateAction, useCallback, useEffect, useEffectEvent, useMemo, useState } from "react";
 import { getChangeKey } from "react-diff-view";
 import type { Row } from "./rows.ts";
-import { type Cursor, type Place, rowIndexOf, selectedLines, stepFrom } from "./selection.ts";
+import { type Cursor, type DiffPosition, rowIndexOf, selectedLines, stepFrom } from "./selection.ts";
 import type { RowList } from "./use-row-list.ts";
 
 interface CursorState {
@@ -26,7 +26,7 @@ export function useCursor(rows: Row[], { scroller, list, startIndex, endIndex }:
   const selection = useMemo(() => (cursor ? selectedLines(rows, cursor) : []), [rows, cursor]);
   const cursorRow = useMemo(() => (cursor ? rowIndexOf(rows, cursor) : -1), [rows, cursor]);
   // Keys act on what is in view: once the cursor has scrolled away, on the file at the top.
-  const [moved, setMoved] = useState<{ place: Place } | null>(null);
+  const [moved, setMoved] = useState<{ place: DiffPosition } | null>(null);
   const hasCursor = cursorRow >= 0 && (moved !== null || (cursorRow + 1 >= startIndex && cursorRow + 1 <= endIndex));
   const row = rows[hasCursor ? cursorRow : Math.max(0, startIndex - 1)];
   const here: Cursor | undefined =
@@ -42,7 +42,7 @@ export function useCursor(rows: Row[], { scroller, list, startIndex, endIndex }:
     setCursor(place);
     setMoved({ place });
   }, []);
-  const reveal = useEffectEvent(({ line }: Place): void => {
+  const reveal = useEffectEvent(({ line }: DiffPosition): void => {
     const cell = (): Element | null | undefined =>
       scroller.current?.querySelector(`[data-index="${cursorRow + 1}"] [data-change-key="${line}"]`);
     if (line === undefined) list.scrollToIndex(cursorRow + 1, { align: "start" });

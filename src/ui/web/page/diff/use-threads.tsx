@@ -6,7 +6,7 @@ import { store, useStored } from "../stored.ts";
 import { Editor, focusEditor, Thread } from "../threads.tsx";
 import { act } from "../toasts.tsx";
 import type { Reviewing } from "./reviewing.ts";
-import type { Line, Row } from "./rows.ts";
+import type { DiffLine, Row } from "./rows.ts";
 import { linesIn } from "./selection.ts";
 
 /** Where a half-written comment belongs. Its text is stored apart, so that typing does not redraw the diff. */
@@ -28,7 +28,7 @@ interface Threads {
   byPath: Map<string, FileThreads>;
   /** Those on no file of this diff. */
   elsewhere: ReactNode;
-  begin(file: FileDiff, selected: Line[]): void;
+  begin(file: FileDiff, selected: DiffLine[]): void;
 }
 
 const NO_DRAFTS: Draft[] = [];
@@ -39,8 +39,8 @@ function labelOf({ path, line, endLine }: Draft["place"]): string {
 }
 
 /** Comments are tied to the session's files, so one on deleted lines goes on the nearest line that is left. */
-function rangeOf(selected: Line[], all: Line[]): Pick<NewComment, "line" | "endLine"> {
-  const isLeft = ({ type }: Line): boolean => type !== "delete";
+function rangeOf(selected: DiffLine[], all: DiffLine[]): Pick<NewComment, "line" | "endLine"> {
+  const isLeft = ({ type }: DiffLine): boolean => type !== "delete";
   const left = selected.filter(isLeft);
   const at = selected[0]?.at ?? 0;
   const nearest = all.findLast((line) => isLeft(line) && line.at <= at);
@@ -91,7 +91,7 @@ export function useThreads(id: string, rows: Row[], reviewing?: Reviewing): Thre
     return { byPath, elsewhere: stack(groups.get(null)?.get(null)) };
   }, [id, rows, comments, drafts, setDrafts]);
 
-  function begin(file: FileDiff, selected: Line[]): void {
+  function begin(file: FileDiff, selected: DiffLine[]): void {
     if (!reviewing) return;
     const place = { path: file.path, snapshot: reviewing.snapshot, ...rangeOf(selected, linesIn(rows, file.path)) };
     const version = versionOf(file);
