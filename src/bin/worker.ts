@@ -10,13 +10,10 @@ import { DAY_MS } from "../base/model/duration.ts";
 import { packError, toHarnessError } from "../base/model/error.ts";
 import type { Job } from "../base/model/job.ts";
 import type { Env } from "../base/model/session.ts";
-import { MOST_SPARES } from "../base/model/upkeep.ts";
 import { exists, removeTree, unlessMissing } from "../base/system/files.ts";
-import { withLock } from "../base/system/lock.ts";
 import { processInfo } from "../base/system/process-table.ts";
-import type { Chore } from "../core/context/chores.ts";
+import { type Chore, serveRequests } from "../core/context/chores.ts";
 import type { Context } from "../core/context/context.ts";
-import { lockFile } from "../core/store/layout.ts";
 import type { ClientWorktreeJob } from "../run/agents/client-worktrees.ts";
 import type { FollowJob, JobReport, KeeperJob, TurnJob } from "../run/supervisor/background.ts";
 
@@ -89,32 +86,31 @@ async function answerClientHook(name: string): Promise<void> {
   }
 }
 
-async function doChore(chore: Chore): Promise<void> {
-  setPriority(LOWEST_PRIORITY);
-  const opened = await openContext(folder, process.env, () => {});
+async function openForChores(base: string): Promise<Context> {
+  const opened = await openContext(base, process.env, () => {});
   // Its git commands carry the mark too, so that `uninstall` stops them with it.
   const { GZ_IA_WORKER } = process.env;
-  const context = {
-    ...opened,
-    repository: opened.repository && { ...opened.repository, env: { ...opened.env, GZ_IA_WORKER } },
-  };
-  if (chore === "debts")
-    return withLock(lockFile(context.layout, "debts"), async () =>
-      (await import("../upkeep/far-sides.ts")).settleDebts(context),
-    );
+  return { ...opened, repository: opened.repository && { ...opened.repository, env: { ...opened.env, GZ_IA_WORKER } } };
+}
+
+async function doChore(context: Context, chore: Chore): Promise<void> {
+  if (chore === "debts") return (await import("../upkeep/far-sides.ts")).settleDebts(context);
   if (chore === "sweep") await (await import("../upkeep/sweep.ts")).sweep(context, { olderThanMs: DAY_MS });
-  const { tidy, tidyTrash } = await import("../session/manage/remove/tidy.ts");
-  try {
-    if (chore !== "warm") return;
-    const { refillOne } = await import("../session/provision/pool/pool.ts");
-    // The trash is looked at before each spare, since recycling is cheaper than a checkout.
-    for (let turn = 0; turn < MOST_SPARES; turn++) {
-      await tidyTrash(context);
-      if (!(await refillOne(context))) break;
-    }
-  } finally {
-    await tidy(context);
-  }
+  // Before each spare too, since recycling a removed worktree is cheaper than a checkout.
+  await (await import("../session/manage/remove/tidy.ts")).tidy(context);
+  if (chore === "warm") await (await import("../session/provision/pool/pool.ts")).refill(context);
+}
+
+/** A chore has nobody to tell of a failure. What it could not do stays for the next one, and `doctor` reports it. */
+async function doChores(first: Chore): Promise<void> {
+  setPriority(LOWEST_PRIORITY);
+  const context = await openForChores(folder);
+  await doChore(context, first).catch(() => {});
+  await serveRequests(context.layout, (chore, base) =>
+    openForChores(base)
+      .then((opened) => doChore(opened, chore))
+      .catch(() => {}),
+  );
 }
 
 const TASKS: Record<string, () => Promise<void>> = {
@@ -123,7 +119,6 @@ const TASKS: Record<string, () => Promise<void>> = {
 };
 const client = /^gz-ia-(\w+)-hook$/.exec(task)?.[1];
 
-// A chore has nobody to tell. What it could not do stays for the next one, and `doctor` reports it.
-(client ? answerClientHook(client) : (TASKS[task]?.() ?? doChore(task as Chore))).catch(() => {
+(client ? answerClientHook(client) : (TASKS[task]?.() ?? doChores(task as Chore))).catch(() => {
   process.exitCode = 1;
 });

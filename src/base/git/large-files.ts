@@ -1,4 +1,13 @@
-import { constants, copyFileSync, existsSync, renameSync, type Stats, statfsSync, unlinkSync } from "node:fs";
+import {
+  constants,
+  copyFileSync,
+  existsSync,
+  realpathSync,
+  renameSync,
+  type Stats,
+  statfsSync,
+  unlinkSync,
+} from "node:fs";
 import { join } from "node:path";
 import { HarnessError } from "../model/error.ts";
 import { bytesInWords } from "../model/text.ts";
@@ -79,5 +88,20 @@ export async function giveBackLargeFiles(at: Checkout, paths: RawPath[]): Promis
     // So that the next snapshot is the tree that was given back, and no second copy is kept.
     const stats = statOf(file);
     if (stats) writeAtomically(join(largeFiles, stampOf(stats)), id);
+  }
+}
+
+/** For a checkout of a tree with these stand-ins: puts in their place copies of the files that `from` has. */
+export function copyLargeFiles(from: Checkout, standIns: StandIn[], workTree: string): void {
+  for (const { path } of standIns) {
+    const file = rawLocation(workTree, path);
+    // It is outside a sparse checkout.
+    if (!exists(file)) continue;
+    // The agent may have put a link there since the snapshot, to a file that it may not read itself.
+    const source = rawLocation(from.workTree, path);
+    if (statIfLarge(from, path) === null || !realpathSync(source, "buffer").equals(source))
+      throw new HarnessError("failed", `${fromRaw(path)} changed while it was being copied.`, ["Try again."]);
+    unlinkSync(file);
+    copyFileSync(source, file, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
   }
 }

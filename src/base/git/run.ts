@@ -62,9 +62,12 @@ const NO_HOOKS = settingFlags([
   ...["reference-transaction", "post-index-change", "post-checkout"].map((event) => `hook.${event}.enabled=false`),
 ]);
 
+/** With weaker settings, git misses an edit that keeps a file's size and modification time. */
+const SEE_EVERY_EDIT = settingFlags(["core.trustctime=true", "core.checkStat=default"]);
+
 export function gitLaunch(at: Checkout, args: string[], options: GitOptions = {}): Launch {
   return {
-    argv: ["git", ...(options.hooks ? [] : NO_HOOKS), ...SETTINGS, ...args],
+    argv: ["git", ...(options.hooks ? [] : NO_HOOKS), ...SETTINGS, ...(at.untrusted ? SEE_EVERY_EDIT : []), ...args],
     cwd: at.workTree,
     env: { ...at.env, GIT_DIR: at.gitDir, GIT_WORK_TREE: at.workTree, GIT_OPTIONAL_LOCKS: "0", ...options.env },
   };

@@ -4,18 +4,21 @@ import { tryLock as lockDescriptor } from "fs-native-extensions";
 import { makeFolder, unlessMissing } from "./files.ts";
 import { poll } from "./poll.ts";
 
-/** A kernel lock: it dies with its holder, and no child process inherits it. */
+/** A kernel lock: it dies with its holder, and a child process shares it only if it is given the descriptor. */
 export interface Lock {
+  descriptor: number;
   release(): void;
 }
 
 const POLL_MS = 15;
 const PATIENCE_MS = 2000;
 
+export const lockOn = (descriptor: number): Lock => ({ descriptor, release: () => closeSync(descriptor) });
+
 export function tryLock(path: string): Lock | null {
   makeFolder(dirname(path));
   const fd = openSync(path, "a");
-  if (lockDescriptor(fd)) return { release: () => closeSync(fd) };
+  if (lockDescriptor(fd)) return lockOn(fd);
   closeSync(fd);
   return null;
 }

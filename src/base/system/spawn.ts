@@ -54,8 +54,8 @@ export async function capture(
 }
 
 /** Starts a process that outlives this one and its terminal. Gives its id, if it could be started. */
-export function startDetached(launch: Launch): number | undefined {
-  const child = start(launch, "ignore", true).on("error", () => {});
+export function startDetached(launch: Launch, stdio: StdioOptions = "ignore"): number | undefined {
+  const child = start(launch, stdio, true).on("error", () => {});
   child.unref();
   return child.pid;
 }

@@ -1,22 +1,83 @@
+// Chores are done at low priority, one after another, by a repository's single background worker. The worker holds the
+// `chores` lock. Whoever finds that lock taken leaves a request, which the worker reads before it ends.
+
 import { constants, setPriority } from "node:os";
+import { join } from "node:path";
+import { errnoOf } from "../../base/model/error.ts";
 import { entryPoint } from "../../base/system/entry-points.ts";
+import { listFolder, readText, removeTree, writeAtomically } from "../../base/system/files.ts";
+import { isLocked, type Lock, lockOn, tryLock } from "../../base/system/lock.ts";
 import { startDetached } from "../../base/system/spawn.ts";
+import { type Layout, lockFile } from "../store/layout.ts";
 import type { Context } from "./context.ts";
 
-export type Chore = "tidy" | "warm" | "sweep" | "debts";
+/** Most urgent first. */
+const CHORES = ["tidy", "warm", "sweep", "debts"] as const;
+export type Chore = (typeof CHORES)[number];
 
-/** Does a chore at low priority, in a process that outlives this one. The variable lets `uninstall` find it. */
+/** The worker is born holding its lock, as this descriptor, so that no second one starts while Node is loading. */
+const LOCK_DESCRIPTOR = 3;
+
+const workerLock = (layout: Layout): string => lockFile(layout, "chores");
+const requestsFolder = ({ home }: Layout): string => join(home, "chores");
+
+export const isDoingChores = (layout: Layout): boolean => isLocked(workerLock(layout));
+
+/** Has a chore done in a process that outlives this one. The variable lets `uninstall` find that process. */
 export function startChore({ layout, env }: Context, chore: Chore): void {
-  const pid = startDetached({
+  let lock: Lock | null;
+  try {
+    lock = tryLock(workerLock(layout));
+    if (lock === null) {
+      const name = `${chore} ${encodeURIComponent(layout.baseGitDir)}.request`;
+      writeAtomically(join(requestsFolder(layout), name), layout.base);
+      // The worker may have ended without seeing the request.
+      lock = tryLock(workerLock(layout));
+    }
+  } catch (error) {
+    if (errnoOf(error) !== "ENOSPC" && errnoOf(error) !== "EDQUOT") throw error;
+    // `doctor` reports what is left undone.
+    return;
+  }
+  if (lock === null) return;
+  const launch = {
     argv: [...entryPoint("worker"), chore, layout.base],
     cwd: "/",
     env: { ...env, GZ_IA_WORKER: layout.home },
-  });
+  };
+  const pid = startDetached(launch, ["ignore", "ignore", "ignore", lock.descriptor]);
+  lock.release();
   try {
     // Set from here, since Node's own start would compete with the command that is ending. Its scheduling group is
     // left alone: starved on a busy machine, a chore would hold up whoever waits for a session's lock.
     if (pid !== undefined) setPriority(pid, constants.priority.PRIORITY_LOW);
   } catch {
     // It has ended already.
+  }
+}
+
+function requests(layout: Layout): { chore: Chore; file: string }[] {
+  const names = listFolder(requestsFolder(layout)).filter((name) => name.endsWith(".request"));
+  return CHORES.flatMap((chore) =>
+    names
+      .filter((name) => name.startsWith(`${chore} `))
+      .map((name) => ({ chore, file: join(requestsFolder(layout), name) })),
+  );
+}
+
+/** The worker's loop: does what has been requested, from any checkout of the repository, until nothing is left. */
+export async function serveRequests(
+  layout: Layout,
+  perform: (chore: Chore, base: string) => Promise<void>,
+): Promise<void> {
+  let lock: Lock | null = lockOn(LOCK_DESCRIPTOR);
+  while (lock !== null) {
+    for (let [next] = requests(layout); next; [next] = requests(layout)) {
+      const base = readText(next.file);
+      removeTree(next.file);
+      if (base !== null) await perform(next.chore, base);
+    }
+    lock.release();
+    lock = requests(layout).length > 0 ? tryLock(workerLock(layout)) : null;
   }
 }

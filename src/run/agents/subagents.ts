@@ -12,8 +12,9 @@ import { findRecord, readRecord, scanRecords } from "../../core/store/records.ts
 import { liveRuns } from "../../core/store/runs.ts";
 import { withNewSession } from "../../session/manage/create/create.ts";
 import type { SessionRequest } from "../../session/manage/create/plan.ts";
-import { isUnchanged, lookAt } from "../../session/worktree/inspect.ts";
-import { commitCurrentWork } from "../../session/worktree/save-work.ts";
+import { changeWorktree } from "../../session/worktree/change.ts";
+import { inspect, isAtStart, lookAt } from "../../session/worktree/inspect.ts";
+import { saveWork } from "../../session/worktree/save-work.ts";
 
 const LIMITS = { depth: 2, atOnce: 8, inAll: 32 };
 
@@ -80,11 +81,14 @@ export async function withAgentSession<T>(
   }
 }
 
-/** Puts what an agent left uncommitted on its branch, where a parent can merge it. */
+/** Puts what an agent left uncommitted on its branch, where a parent can merge it. Large files wait until they land. */
 export async function commitLeftovers(context: Context, id: string): Promise<void> {
-  const record = readRecord(context.layout, id);
-  if (!record.isWorktree) return;
-  const inspection = await lookAt(context, record);
-  if (isUnchanged(inspection) || inspection.unfinished !== null) return;
-  await commitCurrentWork(context, record);
+  if (!readRecord(context.layout, id).isWorktree) return;
+  await changeWorktree(context, id, async (record) => {
+    const inspection = await lookAt(context, record);
+    if (isAtStart(inspection) || inspection.unfinished !== null) return;
+    // A parent receives nothing but the branch.
+    const needsAll = record.parentId !== null && inspection.snapshot.standIns.length > 0;
+    await saveWork(context, needsAll ? await inspect(context, record) : inspection);
+  });
 }

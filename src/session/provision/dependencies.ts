@@ -22,7 +22,10 @@ export async function findDependencies(base: Checkout, folders: string[]): Promi
     if (!fs.existsSync(location) || !fs.statSync(location).isDirectory()) return false;
     return fs.realpathSync(dirname(location)) === dirname(location);
   });
-  return ignoredAmong(base, [...new Set(found)]);
+  // The usual rule, `node_modules/`, matches no link, though it will match the folder that is made from one.
+  const isLink = (path: string): boolean => statOf(join(base.workTree, path))?.isSymbolicLink() === true;
+  const ignored = await ignoredAmong(base, found);
+  return [...new Set(found)].filter((path) => isLink(path) || ignored.includes(path));
 }
 
 /** pnpm's launchers are scripts that hold the absolute path of their `node_modules`. */

@@ -18,9 +18,8 @@ import { keepReserve } from "../../core/store/reserve.ts";
 import { discard } from "../../core/store/trash.ts";
 import { writeCheckout } from "./checkout.ts";
 import { type Claimed, canHoldSpare, claimSpare } from "./pool/claim.ts";
-import { noteBurst } from "./pool/demand.ts";
 import { noteFirstCheckout } from "./pool/first-checkout.ts";
-import { aheadOfRefills, isSessionWaiting } from "./pool/give-way.ts";
+import { aheadOfRefills } from "./pool/give-way.ts";
 import { recipeOf } from "./pool/spare-state.ts";
 import { copyDependencies, copyIgnored, type FromBase, findInBase } from "./provision.ts";
 import { fillSubmodules } from "./submodules.ts";
@@ -125,7 +124,5 @@ export async function fillWorktree(context: Context, record: SessionRecord, conf
   await keepReserve(layout, indexBytes);
   const paysOff = config.spare === "auto" ? coldMs > SLOW_START_MS : config.spare !== false;
   const wantsSpare = paysOff && canHoldSpare(context, record.path);
-  if (wantsSpare && config.spare === "auto") await noteBurst(layout, record.createdAt);
-  // The last session of a burst starts the refill, which would only be paused until then.
-  return { provisioned, provisionedAt, pristine: !hasHook, wantsSpare: wantsSpare && !isSessionWaiting(layout) };
+  return { provisioned, provisionedAt, pristine: !hasHook, wantsSpare };
 }

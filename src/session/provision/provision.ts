@@ -1,4 +1,5 @@
-import { existsSync, statSync } from "node:fs";
+import { isUtf8 } from "node:buffer";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { ignoredAmong } from "../../base/git/ignore-rules.ts";
 import { foldersOf } from "../../base/git/populate.ts";
@@ -9,10 +10,11 @@ import type { Config } from "../../base/model/config.ts";
 import { isWithin } from "../../base/model/path.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { listOf, shellWord } from "../../base/model/text.ts";
-import { exists, listFolder, moveIfPresent, statOf } from "../../base/system/files.ts";
+import { exists, listFolder, moveIfPresent, statOf, writeAtomically } from "../../base/system/files.ts";
 import { INCLUDE_FILE, readSettingsFile } from "../../core/config/text-file.ts";
 import type { Context } from "../../core/context/context.ts";
 import { requireRepository } from "../../core/context/context.ts";
+import { redirectSettings } from "../../core/context/inherited/variables.ts";
 import { warnOf } from "../../core/context/warn.ts";
 import { adviseOnce, SECRETS, unmovableNotice } from "./advice.ts";
 import { type Build, findBuilds, ignoresItself } from "./builds/find.ts";
@@ -80,7 +82,16 @@ async function copyMissing(transfer: Transfer, path: string): Promise<string[]> 
   await copyPath(transfer, path);
   // A Makefile often has a rule that would replace an older .env with its template.
   if (isFolder || !SECRETS.test(basename(path))) await backdate(transfer, path);
+  else redirectEnvFile(transfer, path);
   return [path];
+}
+
+/** A path into the base in a copied `.env` would lead to the developer's own data. */
+function redirectEnvFile({ base, root }: Transfer, path: string): void {
+  const file = join(root, path);
+  const before = readFileSync(file);
+  const after = isUtf8(before) && redirectSettings(before.toString(), { base, worktree: root });
+  if (after && after !== before.toString()) writeAtomically(file, after, statSync(file).mode);
 }
 
 export async function copyDependencies(

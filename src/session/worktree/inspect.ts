@@ -10,10 +10,12 @@ import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { branchRef, handleOf } from "../../base/model/session.ts";
+import { listOf, printableLine } from "../../base/model/text.ts";
 import { exists, statOf } from "../../base/system/files.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { hasOrder } from "../../core/store/order.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
+import { ignoredOutput } from "./ignored-files.ts";
 import type { Inspection } from "./inspection.ts";
 import { findOtherWork } from "./other-work.ts";
 import { unfinishedCommandIn } from "./unfinished-command.ts";
@@ -72,12 +74,18 @@ async function survey(context: Context, record: SessionRecord, largeFiles: "stor
   const found = { record, checkout, snapshot, head, branches };
   // Markers count only in files that `sync` left conflicted: elsewhere they may be a test's data.
   const marked = record.conflicted.map((path) => path as RawPath).filter((path) => hasConflictMarkers(checkout, path));
+  const otherWork = await findOtherWork(context, found, reflog);
+  // Beside a diff, ignored files are taken for its build products. With no diff, they are all that the session made.
+  if (isAtStart(found)) {
+    const output = await ignoredOutput(checkout, record, provisionedFilter(context, record));
+    if (output.length > 0) otherWork.push(`Git ignores ${printableLine(listOf(output))}, which is not in the diff.`);
+  }
   return {
     ...found,
     visited: reflog.map(({ commit }) => commit),
     unresolved: [...new Set([...snapshot.status.unmerged, ...marked])],
     unfinished: await unfinishedCommandIn(context, record, checkout),
-    otherWork: await findOtherWork(context, found, reflog),
+    otherWork,
   };
 }
 
@@ -107,6 +115,12 @@ export function provisionedFilter({ layout }: Context, record: SessionRecord): (
   return (path) => prefixes.some((prefix) => `${path}/`.startsWith(prefix)) && isCopy(path);
 }
 
-export function isUnchanged({ record, snapshot, head, otherWork }: Inspection): boolean {
-  return head === record.start?.head && snapshot.tree === record.start.tree && otherWork.length === 0;
+/** Whether its HEAD, and the files that git does not ignore, are as when it began. */
+export function isAtStart({ record, snapshot, head }: Pick<Inspection, "record" | "snapshot" | "head">): boolean {
+  return head === record.start?.head && snapshot.tree === record.start.tree;
+}
+
+/** Whether it holds nothing at all that would be missed. */
+export function isUnchanged(inspection: Inspection): boolean {
+  return isAtStart(inspection) && inspection.otherWork.length === 0;
 }

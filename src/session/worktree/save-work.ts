@@ -1,8 +1,11 @@
 import { commitTree, isAncestor } from "../../base/git/commits.ts";
-import { indexOf, resetIndex } from "../../base/git/index-file.ts";
+import { pathChangesBetween } from "../../base/git/diff.ts";
+import { indexOf, resetIndex, treeWith } from "../../base/git/index-file.ts";
 import { requireUnlocked } from "../../base/git/lock-files.ts";
 import { forgetPendingMerge, mergeHeads } from "../../base/git/merge.ts";
 import { type RefUpdate, updateRefs } from "../../base/git/refs.ts";
+import type { Checkout } from "../../base/git/run.ts";
+import type { Snapshot } from "../../base/git/snapshot.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { type Hint, hint } from "../../base/model/hint.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
@@ -28,20 +31,29 @@ export function requireIdle(context: Context, record: SessionRecord, otherwise: 
   ]);
 }
 
+async function withoutStandIns(at: Checkout, { tree, standIns }: Snapshot, head: string): Promise<string> {
+  if (standIns.length === 0) return tree;
+  const large = (await pathChangesBetween(at, head, tree)).filter(({ path }) =>
+    standIns.some((one) => one.path === path),
+  );
+  return treeWith(at, tree, large, "old");
+}
+
 /**
- * Gives a commit that holds the snapshot, making a safety commit if some of it is uncommitted. Call within
+ * Gives a commit that holds the snapshot, making a safety commit if some of it is uncommitted. Large files that the
+ * snapshot has only stand-ins for, as one from `lookAt` does, stay uncommitted. Call within
  * `changeWorktree`. The session's branch moves to it whenever that drops no commit and disturbs no rebase.
  */
 export async function saveWork(context: Context, inspection: Inspection): Promise<string> {
   const { record, checkout, snapshot, head, branches, unfinished } = inspection;
-  if (snapshot.standIns.length > 0) throw new Error("A snapshot with stand-ins cannot be committed.");
+  const tree = await withoutStandIns(checkout, snapshot, head);
   const merging = mergeHeads(checkout);
-  const isCommitted = snapshot.tree === snapshot.head?.tree && merging.length === 0;
+  const isCommitted = tree === snapshot.head?.tree && merging.length === 0;
   const subject =
     merging.length > 0
       ? `Finish a merge in session ${handleOf(record)}`
       : `Save the uncommitted work of session ${handleOf(record)}`;
-  const commit = isCommitted ? head : await commitTree(checkout, snapshot.tree, [head, ...merging], subject);
+  const commit = isCommitted ? head : await commitTree(checkout, tree, [head, ...merging], subject);
   if ((unfinished !== null && unfinished.name !== "merge") || snapshot.status.unmerged.length > 0) return commit;
   const ref = branchRef(record.id);
   const tip = branches.get(ref) ?? null;
@@ -56,7 +68,7 @@ export async function saveWork(context: Context, inspection: Inspection): Promis
   await updateRefs(checkout, updates, "safety commit");
   if (movesHead) {
     forgetPendingMerge(checkout);
-    await resetIndex(checkout, snapshot.tree);
+    await resetIndex(checkout, tree);
   }
   return commit;
 }

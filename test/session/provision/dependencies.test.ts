@@ -43,7 +43,7 @@ test("pnpm's layout is kept, and its launchers use the session's packages", () =
 });
 
 test("a node_modules that is a link in the base becomes a folder of the session's own", () => {
-  const repo = nodeProject({ ".gitignore": "node_modules\n" });
+  const repo = nodeProject();
   repo.sh("mv node_modules ../shared; ln -s ../shared node_modules");
   const session = newSession(repo);
   session.sh("rm node_modules/dep/index.js");

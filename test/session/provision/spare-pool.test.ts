@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { expect, test } from "vitest";
-import { poolSize, withBurst } from "../../../src/session/provision/pool/size.ts";
+import { poolSize } from "../../../src/session/provision/pool/size.ts";
 import { later } from "../../support/clock.ts";
 import { backgroundWorkEnds, eventually, processesOf, scratchRepo } from "../../support/scratch.ts";
 import { configure, inodeOf, newSession, sparesOf } from "./support.ts";
@@ -8,45 +8,22 @@ import { configure, inodeOf, newSession, sparesOf } from "./support.ts";
 const DAY = 86_400_000;
 
 test.for([
-  // setting, bursts as [size, age in days], spares there, free space in spares, then wanted and most
-  ["auto", [], 0, 100, 0, 0],
-  ["auto", [[1, 0]], 0, 100, 1, 2],
-  [
-    "auto",
-    [
-      [5, 2],
-      [2, 0],
-    ],
-    0,
-    100,
-    5,
-    10,
-  ],
-  [
-    "auto",
-    [
-      [5, 4],
-      [2, 0],
-    ],
-    5,
-    100,
-    2,
-    4,
-  ],
-  ["auto", [[5, 0]], 0, 15, 3, 3],
-  ["auto", [[5, 0]], 3, 12, 3, 3],
-  ["auto", [[5, 0]], 0, 4, 0, 0],
-  ["auto", [[40, 0]], 0, 1000, 16, 32],
-  [true, [[5, 0]], 0, 100, 1, 2],
-  [4, [], 0, 100, 4, 5],
-  [4, [], 0, 10, 4, 4],
-  [false, [[5, 0]], 0, 100, 0, 0],
-])("the size of the pool: %j, %j, %j, %j", ([setting, seen, spares, free, wanted, most]) => {
-  const bursts = seen.map(([size, age]) => ({ size, time: -age * DAY })).reduce(withBurst, []);
-  expect(poolSize(setting, { bursts, spareBytes: 10 }, { time: 0, spares, freeBytes: free * 10 })).toEqual({
-    wanted,
-    most,
-  });
+  // setting, the peak and its age in days, spares there, free space in spares, then wanted and most
+  ["auto", 0, 0, 0, 100, 0, 0],
+  ["auto", 1, 0, 0, 100, 1, 2],
+  ["auto", 5, 2, 0, 100, 5, 6],
+  ["auto", 5, 4, 5, 100, 0, 0],
+  ["auto", 5, 0, 0, 15, 3, 3],
+  ["auto", 5, 0, 3, 12, 3, 3],
+  ["auto", 5, 0, 0, 4, 0, 0],
+  ["auto", 40, 0, 0, 1000, 16, 17],
+  [true, 5, 0, 0, 100, 1, 2],
+  [4, 0, 0, 0, 100, 4, 5],
+  [4, 0, 0, 0, 10, 4, 4],
+  [false, 5, 0, 0, 100, 0, 0],
+])("the size of the pool: %j, %j, %j, %j, %j", ([setting, peak, age, spares, free, wanted, most]) => {
+  const demand = { peak, peakAt: -age * DAY, spareBytes: 10 };
+  expect(poolSize(setting, demand, { time: 0, spares, freeBytes: free * 10 })).toEqual({ wanted, most });
 });
 
 test("a burst takes a spare each, a number is refilled, and what is over it goes after a day", async () => {
@@ -75,6 +52,35 @@ test("auto keeps as many spares as the last burst needed", async () => {
   await Promise.all([1, 2].map(() => repo.startGz(["new"]).done));
   await backgroundWorkEnds(repo);
   expect(sparesOf(repo)).toHaveLength(2);
+});
+
+test("tasks that run one at a time need one spare, and prune frees it", async () => {
+  const repo = scratchRepo({ files: { ".gitattributes": "a filter=slow\n", a: "a", ".gitignore": ".gz-ia\n" } });
+  repo.git("config", "filter.slow.smudge", "sleep 1.1; cat");
+  configure(repo, 'providers.plain.command = ["sh", "-c", "echo done > b", "{prompt}"]');
+  repo.write("../tasks.md", "- [ ] one\n- [ ] two\n- [ ] three\n");
+  repo.sh("gz-ia trust; gz-ia run -p plain --tasks ../tasks.md --jobs 1; gz-ia wait --all");
+  await backgroundWorkEnds(repo);
+  expect(sparesOf(repo)).toHaveLength(1);
+  repo.gz("prune");
+  await backgroundWorkEnds(repo);
+  expect(sparesOf(repo)).toEqual([]);
+});
+
+test("one worker does a repository's chores, also those that come up while it is busy", async () => {
+  const repo = scratchRepo({ files: { ".gitattributes": "a filter=gate\n", a: "a" } });
+  const gate = '[ -z "$GZ_IA_WORKER" ] || until [ -e "$HOME/go" ]; do touch "$HOME/busy"; sleep 0.1; done; cat';
+  repo.git("config", "filter.gate.smudge", gate);
+  configure(repo, "spare = true");
+  const sessions = [newSession(repo), newSession(repo)];
+  await eventually(() => repo.has(`${repo.home}/busy`));
+  for (const { id } of sessions) repo.gz("delete", id);
+  const isWorker = (pid) => repo.run(["grep", "-qa", "worker.cjs", `/proc/${pid}/cmdline`]).status === 0;
+  expect(processesOf(repo.home).filter(isWorker)).toHaveLength(1);
+
+  repo.write(`${repo.home}/go`, "");
+  await backgroundWorkEnds(repo);
+  expect(repo.git("for-each-ref", "refs/gz-ia/trash").split("\n")).toHaveLength(2);
 });
 
 test("a refill stands still while a session waits for its checkout", async () => {

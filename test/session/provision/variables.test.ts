@@ -13,11 +13,13 @@ test("paths into the base lead into the worktree, and no others change", () => {
     `${other}/a`,
     `${base} copy/bin/a`,
     "key.json",
+    "dev.db",
+    "../disk/dev.db",
     ".conda/conda-meta/a",
     ".conda/bin/a",
   ])
     repo.write(path, "");
-  repo.sh("ln -s repo ../alias; ln -s /usr profile");
+  repo.sh("ln -s repo ../alias; ln -s /usr profile; ln -s ../disk data");
   const changed = {
     PATH: [`/usr/bin::${base}/bin:${base}-2/bin`, `/usr/bin::${own}/bin:${base}-2/bin`],
     PYTHONPATH: [`${base}:${base}/src/`, `${own}:${own}/src/`],
@@ -27,6 +29,9 @@ test("paths into the base lead into the worktree, and no others change", () => {
     CFLAGS: [`-I${base}/include -L ${base} -I/x${base}`, `-I${own}/include -L ${own} -I/x${base}`],
     NODE_OPTIONS: [`--import=file://${base}/a.js -r "${other}/b.js"`, `--import=file://${own}/a.js -r "${own}/b.js"`],
     NODE_PATH: [`${base}/node_modules`, `${own}/node_modules`],
+    DATABASE_PATH: [`${base}/dev.db`, `${own}/dev.db`],
+    DATABASE_URL: [`sqlite:///${base}/dev.db?mode=rw`, `sqlite:///${own}/dev.db?mode=rw`],
+    ON_ANOTHER_DISK: [`${base}/data/dev.db`, `${own}/data/dev.db`],
   };
   const kept = {
     NEIGHBOUR: `${base} copy/bin`,
@@ -34,14 +39,14 @@ test("paths into the base lead into the worktree, and no others change", () => {
     CODEX_HOME: `${base}/.codex`,
     DIRENV_FILE: `${base}/.envrc`,
     TOOLCHAIN: `${base}/profile/bin:${base}/.conda/bin`,
-    SETTINGS: `${base}/key.json`,
+    HOST: `http:/${base}`,
+    NODE_EXTRA_CA_CERTS: `${base}/key.json`,
   };
   const side = (index) => Object.fromEntries(Object.entries(changed).map(([name, pair]) => [name, pair[index]]));
   const { env, caveats } = redirectVariables({ ...side(0), ...kept }, { base, worktree: own });
   expect(env).toEqual({ ...side(1), ...kept });
   expect(caveats.map(({ message }) => message)).toEqual([
-    "The session has no node_modules (NODE_PATH). Your checkout's is not used in its place.",
-    "The session uses your checkout's own key.json (SETTINGS).",
+    expect.stringContaining("The session has no node_modules (NODE_PATH), dev.db (DATABASE_PATH)"),
   ]);
 });
 
@@ -75,4 +80,14 @@ test("a PATH that leads into the worktree holds inside the sandbox, and does not
   expect(session.sh('command -v bwrap; echo "$LD_LIBRARY_PATH"')).toBe(
     `${session.path}/bin/bwrap\n${session.path}/lib`,
   );
+});
+
+test("a copied .env names the session's files, and the base's is not changed", () => {
+  const repo = nodeProject();
+  const settings = (root) => `export DB="${root}/dev.db"\r\nURL=sqlite:///${root}/dev.db\nOTHER=/var/db\n`;
+  repo.write(".env", settings(repo.dir), 0o600);
+  repo.write(".worktreeinclude", ".env\n");
+  const session = newSession(repo);
+  expect([session.read(".env"), repo.read(".env")]).toEqual([settings(session.dir), settings(repo.dir)]);
+  expect(session.sh("stat -c %a .env")).toBe("600");
 });

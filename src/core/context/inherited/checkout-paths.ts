@@ -9,9 +9,9 @@ export interface Move {
 }
 
 const SESSION_FOLDER = "[0-9a-f]{8}";
-/** A path starts after a separator, a compiler's `-I` or `-L`, or `file://`, and not in the middle of another. */
-const PATH_START = String.raw`(?<=^|[\s"'=:;,!(\[]|-[A-Za-z]+|file://)`;
-const NAME_END = String.raw`(?=$|[/\s"':;,)\]\\])`;
+/** A path starts after a separator, a compiler's `-I` or `-L`, or a URL's scheme, and not in the middle of another. */
+const PATH_START = String.raw`(?<=^|[\s"'=:;,!(\[]|-[A-Za-z]+|:/{2,3})`;
+const NAME_END = String.raw`(?=$|[/?\s"':;,)\]\\])`;
 const SHARED = String.raw`(?!/\.(?:git|harness)${NAME_END})`;
 
 const literally = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");

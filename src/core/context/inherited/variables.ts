@@ -3,7 +3,6 @@ import { dirname, isAbsolute, join } from "node:path";
 import { isWithin } from "../../../base/model/path.ts";
 import type { Env } from "../../../base/model/session.ts";
 import { listOf } from "../../../base/model/text.ts";
-import { isExecutable } from "../../../base/system/spawn.ts";
 import { CLIENTS } from "../../providers/clients.ts";
 import { checkoutsIn, type Move, placeInCheckout, realPathOf } from "./checkout-paths.ts";
 
@@ -24,42 +23,43 @@ const PERSONAL = new RegExp(
     "HOME|SHELL|TMPDIR|TMP|TEMP|TMUX|SSH_AUTH_SOCK|XAUTHORITY|(XDG|DIRENV|GIT|GZ_IA|AWS)_.*",
     "AZURE_CONFIG_DIR|CLOUDSDK_CONFIG|DOCKER_CONFIG|GH_CONFIG_DIR|GNUPGHOME|GOOGLE_APPLICATION_CREDENTIALS",
     "KUBECONFIG|NETRC|PASSWORD_STORE_DIR|NPM_CONFIG_USERCONFIG",
+    "SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(CURL|REQUESTS)_CA_BUNDLE",
     ...CLIENTS.map(({ name }) => `${name}_.*`),
   ].join("|")})$`,
   "i",
 );
 /** Notes that a shell or npm keeps, from which nothing is loaded. */
 const BOOKKEEPING = /^(_.*|PWD|OLDPWD|INIT_CWD|npm_.*)$/;
-const CODE = /\.([cm]?[jt]s|py|rb|pl|php|lua|(ba|z)?sh|so|dylib|jar)$/;
 
-function isInCondaEnvironment(base: string, path: string): boolean {
-  return path !== base && (existsSync(join(path, "conda-meta")) || isInCondaEnvironment(base, dirname(path)));
+function isInFolderWith(marker: string, base: string, path: string): boolean {
+  return path !== base && (existsSync(join(path, marker)) || isInFolderWith(marker, base, dirname(path)));
 }
 
-/** What becomes of a path that the base has and the session lacks. */
-function whenLacking({ base }: Move, place: string, home: string): "tool" | "data" | "code" {
-  const original = join(base, place);
-  // A link to a toolchain, as Nix makes; a repository of dotfiles; an environment that cannot be copied.
-  if (!isWithin(base, realPathOf(original) ?? base) && !existsSync(join(base, place.split("/")[0] ?? "", "pyvenv.cfg")))
-    return "tool";
-  if (isWithin(base, home) || isInCondaEnvironment(base, original)) return "tool";
-  return existsSync(`${original}/`) || isExecutable(original) || CODE.test(place) ? "code" : "data";
+/** Installed programs, which no session gets a copy of: a conda environment, or a link to a toolchain as Nix makes. */
+function isToolchain(base: string, place: string): boolean {
+  const path = join(base, place);
+  if (isInFolderWith("conda-meta", base, path)) return true;
+  const isLinked = !isWithin(base, realPathOf(path) ?? base);
+  return isLinked && isInFolderWith("bin", base, path) && !isInFolderWith("pyvenv.cfg", base, path);
 }
 
 /** Makes each path into the base, or into another session, lead to the same place in the worktree. */
 export function redirectVariables(inherited: Env, move: Move): Inherited {
   const { base, worktree } = move;
   const checkouts = checkoutsIn(move);
-  const lacking = { code: new Set<string>(), data: new Set<string>(), tool: new Set<string>() };
+  const lacking = new Set<string>();
 
   const redirectPath = (name: string, entry: string): string => {
-    const place = placeInCheckout(move, entry);
+    // Two slashes start a host's name, as in http://app where the base is /app.
+    const place = /^\/\/[^/]/.test(entry) ? null : placeInCheckout(move, entry);
     if (place === null) return entry;
-    const own = join(worktree, place, entry.endsWith("/") ? "/" : "");
+    // A URL such as sqlite:////srv/dev.db is split at its colon, and must keep all its slashes.
+    const own = `${/^\/*(?=\/)/.exec(entry)?.[0] ?? ""}${join(worktree, place, entry.endsWith("/") ? "/" : "")}`;
     if (BOOKKEEPING.test(name) || existsSync(own) || !existsSync(join(base, place))) return own;
-    const kind = whenLacking(move, place, inherited.HOME ?? "/");
-    lacking[kind].add(`${place} (${name})`);
-    return kind === "code" ? own : entry;
+    // In a repository of dotfiles, all that the user has installed lies in the base.
+    if (isWithin(base, inherited.HOME ?? "/") || isToolchain(base, place)) return entry;
+    lacking.add(`${place} (${name})`);
+    return own;
   };
 
   const amongWords = new RegExp(`${checkouts.source}(?:/[^\\s"':;,]*)?`, "g");
@@ -76,14 +76,14 @@ export function redirectVariables(inherited: Env, move: Move): Inherited {
     env[name] = whole.replace(/(?:file:\/\/|[^:])+/g, (entry) => redirect(name, entry));
   }
 
-  const caveats: Caveat[] = [];
+  const message = `The session has no ${listOf([...lacking])}. Your checkout's is not used in its place.`;
   const hints = ["To give each session a copy, list it in .worktreeinclude, or make it in `setup`."];
-  if (lacking.code.size > 0) {
-    const message = `The session has no ${listOf([...lacking.code])}. Your checkout's is not used in its place.`;
-    caveats.push({ message, hints });
-  }
-  if (lacking.data.size > 0) {
-    caveats.push({ message: `The session uses your checkout's own ${listOf([...lacking.data])}.`, hints });
-  }
-  return { env, caveats };
+  return { env, caveats: lacking.size > 0 ? [{ message, hints }] : [] };
+}
+
+/** The same for the text of a file such as `.env`. */
+export function redirectSettings(text: string, move: Move): string {
+  return text.replace(/^(\s*(?:export\s+)?(\w+)\s*=)(.*)/gm, (_, start: string, name: string, value: string) =>
+    start.concat(redirectVariables({ [name]: value }, move).env[name] ?? value),
+  );
 }

@@ -26,8 +26,10 @@ import { claimFile, guardFolder, sessionRefs } from "../../../core/store/layout.
 import { hasOrder } from "../../../core/store/order.ts";
 import { portsInUse, readRecord, scanRecords, updateRecord, writeRecord } from "../../../core/store/records.ts";
 import { fillWorktree } from "../../provision/fill.ts";
+import { noteSessionStart } from "../../provision/pool/size.ts";
 import { allocatePorts } from "../../provision/ports.ts";
 import { warnOfStaleDependencies } from "../../provision/provision.ts";
+import { markSetUp } from "../../worktree/ignored-files.ts";
 import { provisionedFilter } from "../../worktree/inspect.ts";
 import { planSession, type SessionPlan, type SessionRequest } from "./plan.ts";
 import { rollBackCreation } from "./roll-back.ts";
@@ -53,9 +55,8 @@ export async function withNewSession<T>(
 }
 
 export function createPlanned(context: Context, plan: SessionPlan, request: SessionRequest): Promise<SessionRecord> {
-  const { id } = plan.record;
-  return withSessionLock(context, id, () =>
-    journalled(context, plan, async (marked) => updateRecord(context.layout, id, await build(marked, plan, request))),
+  return withSessionLock(context, plan.record.id, () =>
+    journalled(context, plan, (marked) => build(marked, plan, request)),
   );
 }
 
@@ -73,7 +74,7 @@ export async function buildQueuedSession(context: Context, id: string, from: str
       finalMessage: null,
     };
     const plan = { record, config: loaded.values };
-    return journalled(context, plan, async (marked) => updateRecord(layout, id, await build(marked, plan, {})));
+    return journalled(context, plan, (marked) => build(marked, plan, {}));
   });
   warnOfStaleDependencies(context, record.path, record.provisioned);
 }
@@ -87,7 +88,7 @@ export async function withTemporarySession<T>(
   const plan = await planSession(context, { ...request, temporary: true });
   return withSessionLock(context, plan.record.id, () =>
     journalled(context, plan, async (marked) => {
-      const record = await build(marked, plan, request);
+      const record = await build(marked, plan, { ...request, temporary: true });
       const result = await use({ ...plan, record });
       await rollBackCreation(context, { id: record.id, path: record.path });
       return result;
@@ -155,7 +156,7 @@ async function register(context: Context, repository: Repository, planned: Sessi
   return record;
 }
 
-/** Gives the finished record, unsaved: while its `start` is null, nothing takes the tree for a session's work. */
+/** A temporary session's finished record is not saved: while `start` is null, nothing takes the tree for anyone's work. */
 async function build(context: Context, plan: SessionPlan, request: SessionRequest): Promise<SessionRecord> {
   const repository = requireRepository(context);
   const { config } = plan;
@@ -167,7 +168,7 @@ async function build(context: Context, plan: SessionPlan, request: SessionReques
     registered,
     registered.runner ? { ...config, ...FILES_ONLY } : config,
   );
-  let record = { ...registered, provisioned, provisionedAt };
+  let record: SessionRecord = { ...registered, provisioned, provisionedAt };
   const checkout = sessionCheckout(repository, record);
   if (request.withChanges) await (await import("./with-changes.ts")).copyBaseChanges(context, repository, checkout);
   if (record.runner) {
@@ -176,9 +177,14 @@ async function build(context: Context, plan: SessionPlan, request: SessionReques
   } else if (config.setup !== null)
     await (await import("../../../runners/project-command.ts")).runSetup(context, record, config);
   const untouched = pristine && !request.withChanges && config.setup === null && !record.runner;
-  const start = await noteStart(context, record, untouched);
-  if (wantsSpare) startChore(context, "warm");
-  return { ...record, start };
+  markSetUp(checkout);
+  record = { ...record, start: await noteStart(context, record, untouched) };
+  if (!request.temporary) record = await updateRecord(context.layout, record.id, record);
+  if (wantsSpare) {
+    await noteSessionStart(context.layout);
+    startChore(context, "warm");
+  }
+  return record;
 }
 
 async function noteStart(

@@ -12,7 +12,8 @@ import { trashFolder } from "../../../core/store/layout.ts";
 import { discard, type TrashEntry, trashParts } from "../../../core/store/trash.ts";
 import { kindOf } from "../../provision/builds/find.ts";
 import { hasRoomFor } from "../../provision/copy.ts";
-import { isCache, isUntouchedSince, trashedCheckout } from "./ignored.ts";
+import { isCache } from "../../worktree/ignored-files.ts";
+import { isUntouchedSince, trashedCheckout } from "./ignored.ts";
 
 /** The tracked files that `restore` can write again exactly. Those that the session changed are not among them. */
 export async function dispensableFiles(context: Context, entry: TrashEntry): Promise<Set<string>> {

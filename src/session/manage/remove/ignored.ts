@@ -1,33 +1,12 @@
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { resetIndex, withScratchIndex } from "../../../base/git/index-file.ts";
 import { type Repository, sessionCheckout } from "../../../base/git/repository.ts";
 import { type Checkout, fromRaw, gitFields } from "../../../base/git/run.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
-import { exists, listFolder, statOf } from "../../../base/system/files.ts";
+import { listFolder, statOf } from "../../../base/system/files.ts";
 import type { Layout } from "../../../core/store/layout.ts";
 import { type TrashEntry, trashParts } from "../../../core/store/trash.ts";
-import { kindOf } from "../../provision/builds/find.ts";
-
-/** Ignored folders that a tool makes again by itself. So is any folder marked with a `CACHEDIR.TAG`, and any build folder. */
-const CACHES = new Set([
-  "node_modules",
-  "__pycache__",
-  ".pytest_cache",
-  ".mypy_cache",
-  ".ruff_cache",
-  ".turbo",
-  ".next",
-  ".nuxt",
-  ".parcel-cache",
-  ".gradle",
-]);
-
-/** `path` is one of `ignoredPaths`. */
-export function isCache(root: string, path: string): boolean {
-  if (!path.endsWith("/")) return false;
-  const folder = join(root, path);
-  return CACHES.has(basename(path)) || exists(join(folder, "CACHEDIR.TAG")) || kindOf(folder) !== undefined;
-}
+import { CACHES, isCache } from "../../worktree/ignored-files.ts";
 
 export function isUntouchedSince(path: string, time: number): boolean {
   const stats = statOf(path);

@@ -9,10 +9,10 @@ import {
 } from "../../../base/git/index-file.ts";
 import { updateRefs } from "../../../base/git/refs.ts";
 import { sessionCheckout } from "../../../base/git/repository.ts";
-import type { Checkout, RawPath } from "../../../base/git/run.ts";
+import { type Checkout, type RawPath, rawLocation } from "../../../base/git/run.ts";
 import { setLockReason } from "../../../base/git/worktrees.ts";
 import { timestamp } from "../../../base/model/clock.ts";
-import { HarnessError, toHarnessError } from "../../../base/model/error.ts";
+import { errnoOf, HarnessError, toHarnessError } from "../../../base/model/error.ts";
 import { hint } from "../../../base/model/hint.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
 import { handleOf, type Session } from "../../../base/model/session.ts";
@@ -24,6 +24,7 @@ import {
   readJson,
   removeIfEmpty,
   removeTree,
+  statOf,
   writeJson,
 } from "../../../base/system/files.ts";
 import { loadConfig } from "../../../core/config/load.ts";
@@ -185,12 +186,23 @@ async function bringBackWorktree(context: Context, entry: TrashEntry): Promise<v
   setLockReason(checkout.gitDir, null);
 }
 
+/** Git takes a file for deleted if it may not enter its folder. The trash keeps such a folder whole. */
+function isInClosedFolder({ workTree }: Checkout, path: RawPath): boolean {
+  try {
+    statOf(rawLocation(workTree, path));
+    return false;
+  } catch (error) {
+    return errnoOf(error) === "EACCES";
+  }
+}
+
 /** Writes the snapshot's files that the trash no longer has. They are listed first, since a crash may tear one. */
 async function refill(trashed: Checkout, snapshot: string, listFile: string): Promise<void> {
   makeFolder(trashed.workTree);
   await withScratchIndex(trashed, indexOf(trashed), async (scratch) => {
     await resetIndex(scratch, snapshot);
-    const paths = [...new Set([...(readJson<RawPath[]>(listFile) ?? []), ...(await missingFiles(scratch))])];
+    const missing = (await missingFiles(scratch)).filter((path) => !isInClosedFolder(trashed, path));
+    const paths = [...new Set([...(readJson<RawPath[]>(listFile) ?? []), ...missing])];
     writeJson(listFile, paths);
     await writeFiles(scratch, paths);
   });

@@ -1,8 +1,9 @@
 // What is done with removed sessions in the background. It may be killed at any moment.
 
 import { join } from "node:path";
-import { listFolder, removeTree } from "../../../base/system/files.ts";
+import { listFolder, removeTree, statOf } from "../../../base/system/files.ts";
 import { isLocked, withLock } from "../../../base/system/lock.ts";
+import { isDoingChores } from "../../../core/context/chores.ts";
 import { type Context, requireRepository } from "../../../core/context/context.ts";
 import { withSessionLock } from "../../../core/context/locks.ts";
 import { garbageFolder, type Layout, lockFile, stateFolder } from "../../../core/store/layout.ts";
@@ -25,8 +26,7 @@ import { takeDueSnapshot } from "./late-snapshot.ts";
 
 export const isUntidy = ({ removal }: TrashEntry): boolean => !removal.compacted;
 
-export const isBeingTidied = (layout: Layout): boolean =>
-  ["snapshot", "compact", "tidy"].some((name) => isLocked(lockFile(layout, name)));
+export const isBeingTidied = (layout: Layout): boolean => isDoingChores(layout) || isLocked(lockFile(layout, "tidy"));
 
 /** Each step takes the session's lock anew and only renames, so that a `restore` never waits for long. */
 function withEntry<T>(context: Context, id: string, step: (entry: TrashEntry) => Promise<T>): Promise<T | null> {
@@ -36,10 +36,8 @@ function withEntry<T>(context: Context, id: string, step: (entry: TrashEntry) =>
   });
 }
 
-function eraseGarbage(layout: Layout): Promise<void> {
-  return withLock(lockFile(layout, "tidy"), () => {
-    for (const name of listFolder(garbageFolder(layout))) removeTree(join(garbageFolder(layout), name));
-  });
+function eraseGarbage(layout: Layout): void {
+  for (const name of listFolder(garbageFolder(layout))) removeTree(join(garbageFolder(layout), name));
 }
 
 /** On a full disk, all that can go without a snapshot makes room for it. */
@@ -52,17 +50,17 @@ async function saveFiles(context: Context, id: string): Promise<void> {
     if (!isDiskFull(error)) throw error;
     for (const { folder } of listSpares(layout)) discard(layout, folder);
     await withEntry(context, id, (entry) => dropCaches(context, entry));
-    await eraseGarbage(layout);
+    eraseGarbage(layout);
     await save();
   }
 }
 
 async function offerToPool(context: Context, offered: TrashEntry): Promise<void> {
   const { layout } = context;
-  const { state } = trashParts(layout, offered);
+  const { state, files } = trashParts(layout, offered);
   // A session that stays listed keeps its state folder.
   const first = readFirstCheckout(state) ?? readFirstCheckout(stateFolder(layout, offered.record.id));
-  if (first === null || offered.removal.filesElsewhere !== null || !canRecycleIn(layout.home)) return;
+  if (first === null || statOf(files)?.dev !== statOf(layout.home)?.dev || !canRecycleIn(layout.home)) return;
   await recycle(context, first, async (draft) => {
     const isFilled = await withEntry(context, offered.record.id, async (entry) => {
       const trashed = trashedCheckout(requireRepository(context), layout, entry);
@@ -86,29 +84,23 @@ async function finishEntry(context: Context, entry: TrashEntry, dispensable?: Se
 }
 
 /** Takes the snapshots that are due, gives the pool what it can use, and sets aside what else can be made again. */
-export async function tidyTrash(context: Context): Promise<void> {
-  const { layout } = context;
-  const untidy = (): TrashEntry[] => scanTrash(layout).filter(isUntidy);
-  // A snapshot does not wait its turn behind a spare. One that fails stays due, and its files stay as they are.
+async function tidyTrash(context: Context): Promise<void> {
+  const untidy = (): TrashEntry[] => scanTrash(context.layout).filter(isUntidy);
+  // A snapshot that fails stays due, and its files stay as they are.
   for (const { record } of untidy().filter(({ removal }) => removal.snapshotDueAt))
-    await withLock(lockFile(layout, "snapshot"), () => saveFiles(context, record.id)).catch(() => {});
-  await withLock(lockFile(layout, "compact"), async () => {
-    for (const entry of untidy().filter(({ removal }) => !removal.snapshotDueAt)) {
-      // Caches go first, while the ignore files are still there.
-      await withEntry(context, entry.record.id, async (current) => {
-        if (current.removal.snapshot !== null) await dropCaches(context, current);
-      }).catch(() => {});
-      await offerToPool(context, entry).catch(() => {});
-      await withEntry(context, entry.record.id, (current) => finishEntry(context, current));
-    }
-  });
+    await saveFiles(context, record.id).catch(() => {});
+  for (const entry of untidy().filter(({ removal }) => !removal.snapshotDueAt)) {
+    // Caches go first, while the ignore files are still there.
+    await withEntry(context, entry.record.id, async (current) => {
+      if (current.removal.snapshot !== null) await dropCaches(context, current);
+    }).catch(() => {});
+    await offerToPool(context, entry).catch(() => {});
+    await withEntry(context, entry.record.id, (current) => finishEntry(context, current));
+  }
 }
 
 /** Gives back the disk space of what was removed. */
-export async function tidy(context: Context): Promise<void> {
-  try {
-    await tidyTrash(context);
-  } finally {
-    await eraseGarbage(context.layout);
-  }
+export function tidy(context: Context): Promise<void> {
+  const { layout } = context;
+  return withLock(lockFile(layout, "tidy"), () => tidyTrash(context).finally(() => eraseGarbage(layout)));
 }

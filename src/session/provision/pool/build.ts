@@ -22,9 +22,9 @@ import { writeCheckout } from "../checkout.ts";
 import { copyPath } from "../copy.ts";
 import { buildsFor, dependenciesFor } from "../provision.ts";
 import { CLOCK_TICK_MS } from "../unchanged.ts";
-import { noteSpareBytes } from "./demand.ts";
 import { givingWay } from "./give-way.ts";
 import { shelve } from "./shelf.ts";
+import { updateDemand } from "./size.ts";
 import * as states from "./spare-state.ts";
 
 const MOST_FOLDERS_WATCHED = 1000;
@@ -52,22 +52,27 @@ const buildersOf = ({ layout }: Context): ProcessFamily => ({
   roots: [],
 });
 
-/** Call under the spare lock. A builder that was killed may have left processes, running or paused. */
-export async function clearDraft(context: Context): Promise<void> {
-  if (!exists(spareDraftFolder(context.layout))) return;
-  await stopFamily(buildersOf(context));
-  discard(context.layout, spareDraftFolder(context.layout));
+/** One process at a time adds to the pool. One that was killed may have left a draft, and children, running or paused. */
+export function withSpareLock<T>(context: Context, work: () => Promise<T> | T): Promise<T> {
+  const { layout, notify } = context;
+  const clearAndWork = async (): Promise<T> => {
+    if (exists(spareDraftFolder(layout))) await stopFamily(buildersOf(context));
+    discard(layout, spareDraftFolder(layout));
+    return work();
+  };
+  return withLock(lockFile(layout, "spare"), clearAndWork, () =>
+    notify({ level: "progress", message: "Waiting for the spare that is being built" }),
+  );
 }
 
 /** Gives `use` an empty draft, and throws it away unless it was finished. There is one draft at a time. */
 export function withDraft<T>(unmarked: Context, use: (draft: Draft) => Promise<T>): Promise<T> {
-  const { layout, notify } = unmarked;
+  const { layout } = unmarked;
   const { variable, value } = buildersOf(unmarked);
   const repository = requireRepository(unmarked);
   const base = { ...repository, env: { ...repository.env, [variable]: value } };
   const context = { ...unmarked, repository: base, env: base.env };
-  const draftAndUse = async (): Promise<T> => {
-    await clearDraft(context);
+  return withSpareLock(context, async () => {
     const commit = (await readHead(base))?.commit;
     if (!commit) {
       throw new HarnessError("failed", "This branch has no commits yet, so there is nothing to check out.", [
@@ -82,10 +87,7 @@ export function withDraft<T>(unmarked: Context, use: (draft: Draft) => Promise<T
       if (listFolder(spare.workTree).length === 0) removeTree(spareDraftFolder(layout));
       else discard(layout, spareDraftFolder(layout));
     }
-  };
-  return withLock(lockFile(layout, "spare"), draftAndUse, () =>
-    notify({ level: "progress", message: "Waiting for the spare that is being built" }),
-  );
+  });
 }
 
 /** Git keeps file times in whole seconds, so it can see a later change only if it falls in a later second. */
@@ -149,16 +151,13 @@ async function complete(
   const watched = await watchedFolders(base, commit, folders, Object.keys({ ...dependencies, ...builds }));
   const buildMs = (checkoutMs ?? copyingFrom - started) + performance.now() - copyingFrom;
   const sealedAt = await seal(spare);
-  const index = states.indexSignature(spare);
-  const version = states.SPARE_VERSION;
   const state: states.SpareState = {
-    version,
     commit,
     recipe,
     sealedAt,
     buildMs,
     checkoutMs: checkoutMs ?? copyingFrom - started,
-    index,
+    index: states.indexSignature(spare),
     folders,
     watched,
     dependencies,
@@ -167,15 +166,16 @@ async function complete(
   writeAtomically(spare.stateFile, JSON.stringify(state));
 }
 
-/** Makes the draft a spare, and puts it in the pool. */
-export async function finishDraft(draft: Draft, config: Config, work: Work): Promise<void> {
+/** Makes the draft a spare, puts it in the pool, and gives its folder. */
+export async function finishDraft(draft: Draft, config: Config, work: Work): Promise<string> {
   const { context } = draft;
   const { layout } = context;
   const build = async (): Promise<void> => {
     await complete(context, config, draft, work);
-    if (work.checkoutMs === undefined)
-      await noteSpareBytes(layout, await sizeOnDisk([spareDraftFolder(layout)], context.env));
+    if (work.checkoutMs !== undefined) return;
+    const spareBytes = await sizeOnDisk([spareDraftFolder(layout)], context.env);
+    await updateDemand(layout, () => ({ spareBytes }));
   };
   await (work.isAwaited ? build() : givingWay(layout, buildersOf(context), build));
-  shelve(layout, spareDraftFolder(layout));
+  return shelve(layout, spareDraftFolder(layout));
 }

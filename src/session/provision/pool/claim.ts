@@ -65,14 +65,14 @@ async function prepare(
   if (changes.length > 0) await moveCheckout(spare, settings, state.commit, commit);
   const copies = [
     ...Object.keys(state.dependencies).map((path) => join(spare.dependencies, path)),
-    ...Object.keys(state.builds ?? {}).map((path) => join(spare.builds, path)),
+    ...Object.keys(state.builds).map((path) => join(spare.builds, path)),
   ];
   return {
     dependencies,
     builds,
     copies,
     buildMs: state.buildMs,
-    checkoutMs: state.checkoutMs ?? state.buildMs,
+    checkoutMs: state.checkoutMs,
     recipe: state.recipe,
     rewrittenFiles: changes.length,
   };

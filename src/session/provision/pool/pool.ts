@@ -12,23 +12,25 @@ import { DAY_MS } from "../../../base/model/duration.ts";
 import { HarnessError } from "../../../base/model/error.ts";
 import { hint } from "../../../base/model/hint.ts";
 import { MOST_SPARES, type Warmed } from "../../../base/model/upkeep.ts";
-import { exists, listFolder, makeFolder, nearestExisting } from "../../../base/system/files.ts";
-import { tryLock } from "../../../base/system/lock.ts";
+import { exists, listFolder, makeFolder, nearestExisting, unlessMissing } from "../../../base/system/files.ts";
 import { loadConfig, requireTrust } from "../../../core/config/load.ts";
 import { startChore } from "../../../core/context/chores.ts";
 import { type Context, requireRepository } from "../../../core/context/context.ts";
-import { garbageFolder, lockFile, spareDraftFolder } from "../../../core/store/layout.ts";
+import { garbageFolder, spareDraftFolder } from "../../../core/store/layout.ts";
 import { discard } from "../../../core/store/trash.ts";
 import { buildsFor, dependenciesFor } from "../provision.ts";
 import { unchangedSince } from "../unchanged.ts";
-import { clearDraft, type Draft, finishDraft, withDraft } from "./build.ts";
-import { currentPoolSize } from "./demand.ts";
+import { type Draft, finishDraft, withDraft, withSpareLock } from "./build.ts";
 import type { FirstCheckout } from "./first-checkout.ts";
 import { listSpares, type Shelved, takeSpare } from "./shelf.ts";
+import { currentPoolSize, updateDemand } from "./size.ts";
 import * as states from "./spare-state.ts";
 
 const SURPLUS_KEPT_MS = DAY_MS;
 const UNUSED_AFTER_MS = 7 * DAY_MS;
+
+/** This file marks a spare that `gz-ia warm` was asked for. */
+const askedFor = (folder: string): string => join(folder, "asked-for");
 
 function refuseUselessSpare({ layout }: Context, config: Config): void {
   if (config.spare === false) {
@@ -64,14 +66,14 @@ async function fits(
   return changes !== null && !changes.some(({ path }) => isShapingFile(path));
 }
 
-const partsOf = ({ context }: Draft, { folder }: Shelved): states.Spare =>
+const partsOf = ({ context }: Draft, folder: string): states.Spare =>
   states.spareAt(folder, requireRepository(context));
 
 /** Reads only, so that a session can claim the spare meanwhile. */
 async function isCurrent(draft: Draft, config: Config, shelved: Shelved): Promise<boolean> {
   const { context, commit, recipe } = draft;
   const base = requireRepository(context);
-  const spare = partsOf(draft, shelved);
+  const spare = partsOf(draft, shelved.folder);
   const state = states.readSpareState(spare);
   if (state?.commit !== commit || state.recipe !== recipe || !(await states.isIntact(spare, state))) return false;
   const builds = await buildsFor(context, config, state.folders);
@@ -89,7 +91,7 @@ async function reuse(draft: Draft, outdated: Shelved): Promise<number | undefine
   const { context } = draft;
   const folder = join(spareDraftFolder(context.layout), "outdated");
   if (!takeSpare(outdated, folder)) return undefined;
-  const old = partsOf(draft, { ...outdated, folder });
+  const old = partsOf(draft, folder);
   const state = states.readSpareState(old);
   const isSound = state !== null && (await fits(draft, state)) && (await states.isIntact(old, state));
   if (isSound) {
@@ -97,7 +99,7 @@ async function reuse(draft: Draft, outdated: Shelved): Promise<number | undefine
     fs.renameSync(indexOf(old), indexOf(draft.spare));
   }
   discard(context.layout, folder);
-  return isSound ? (state.checkoutMs ?? state.buildMs) : undefined;
+  return isSound ? state.checkoutMs : undefined;
 }
 
 /** Makes sure that there are `count` spares at the base's HEAD. Default: as many as the pool keeps, and at least one. */
@@ -112,21 +114,22 @@ export async function warmSpares(context: Context, { count }: { count?: number }
   makeFolder(layout.home);
   refuseUselessSpare(context, config);
   const wanted = count ?? Math.max(1, currentPoolSize(layout, config).wanted);
-  const checked = new Set<string>();
-  const keyOf = ({ folder, builtAt }: Shelved): string => `${folder} ${builtAt}`;
+  const ready = new Set<string>();
+  const keep = (folder: string): void => {
+    ready.add(folder);
+    unlessMissing(() => fs.writeFileSync(askedFor(folder), ""));
+  };
   let built = false;
   let commit = "";
   // Sessions may take spares meanwhile, and the base may move, so counting what is missing might never end.
   for (let turn = 1; turn <= wanted; turn++) {
     await withDraft(context, async (draft) => {
       commit = draft.commit;
-      const next = listSpares(layout).findLast((spare) => !checked.has(keyOf(spare)));
-      if (next && (await isCurrent(draft, config, next))) return void checked.add(keyOf(next));
+      const next = listSpares(layout).findLast(({ folder }) => !ready.has(folder));
+      if (next && (await isCurrent(draft, config, next))) return keep(next.folder);
       const checkoutMs = next && (await reuse(draft, next));
       const title = wanted === 1 ? "the spare" : `spare ${turn} of ${wanted}`;
-      const before = new Set(listSpares(layout).map(keyOf));
-      await finishDraft(draft, config, { title, checkoutMs, isAwaited: true });
-      for (const key of listSpares(layout).map(keyOf)) if (!before.has(key)) checked.add(key);
+      keep(await finishDraft(draft, config, { title, checkoutMs, isAwaited: true }));
       built = true;
     });
   }
@@ -134,23 +137,21 @@ export async function warmSpares(context: Context, { count }: { count?: number }
   return { commit, built, spares: listSpares(layout).length };
 }
 
-/** Drops the spares that no session could use, and adds one if the pool is short. Says whether it added one. */
-export async function refillOne(context: Context): Promise<boolean> {
+/** Drops the spares that no session could use. If the pool is short, adds one and asks for another turn. */
+export async function refill(context: Context): Promise<void> {
   const { layout } = context;
   const config = await configForSpares(context);
   refuseUselessSpare(context, config);
-  return withDraft(context, async (draft) => {
+  await withDraft(context, async (draft) => {
     for (const spare of listSpares(layout)) {
-      if (!(await fits(draft, states.readSpareState(partsOf(draft, spare))))) discard(layout, spare.folder);
+      if (!(await fits(draft, states.readSpareState(partsOf(draft, spare.folder))))) discard(layout, spare.folder);
     }
-    const before = listSpares(layout).length;
-    if (before >= currentPoolSize(layout, config).wanted) return false;
-    await finishDraft(draft, config, { title: "a spare" });
-    // The size of a spare is known only once there has been one.
-    const [oldest, ...others] = listSpares(layout);
-    if (oldest && others.length >= currentPoolSize(layout, config).most) discard(layout, oldest.folder);
-    return true;
-  });
+    if (listSpares(layout).length >= currentPoolSize(layout, config).wanted) return;
+    const folder = await finishDraft(draft, config, { title: "a spare" });
+    // A spare's size on disk is known only once there has been one.
+    if (listSpares(layout).length > currentPoolSize(layout, config).most) discard(layout, folder);
+    else if (states.readSpareState(partsOf(draft, folder))) startChore(context, "warm");
+  }).finally(() => startChore(context, "tidy"));
 }
 
 /** Offers the pool a removed worktree. If there is room, `fill` is given an empty checkout, and says whether to use it. */
@@ -169,18 +170,26 @@ export async function recycle(
   });
 }
 
-/** Drops the spares that have gone unused, and whatever a killed builder left. Gives their number. */
-export async function dropUnusedSpares(context: Context, dryRun: boolean): Promise<number> {
+/**
+ * Drops the spares that have gone unused, and whatever a killed builder left, and gives their number. With `shrink`,
+ * it also drops all that neither `gz-ia warm` nor the config asked for, and the pool learns its size anew.
+ */
+export async function dropUnusedSpares(context: Context, dryRun: boolean, shrink = false): Promise<number> {
   const { layout } = context;
-  const spares = listSpares(layout).reverse();
-  const config = spares.length > 1 ? await configForSpares(context).catch(() => null) : null;
-  const wanted = Math.max(1, config ? currentPoolSize(layout, config).wanted : spares.length);
-  const unused = spares.filter(
-    ({ builtAt }, place) => now() - builtAt > (place < wanted ? UNUSED_AFTER_MS : SURPLUS_KEPT_MS),
-  );
-  if (dryRun) return unused.length;
-  const lock = exists(spareDraftFolder(layout)) ? tryLock(lockFile(layout, "spare")) : null;
-  if (lock) await clearDraft(context).finally(lock.release);
-  for (const { folder } of unused) discard(layout, folder);
-  return unused.length;
+  if (shrink && !dryRun && exists(layout.home)) await updateDemand(layout, () => ({ peak: 0 }));
+  if (listSpares(layout).length === 0 && !exists(spareDraftFolder(layout))) return 0;
+  const config = await configForSpares(context).catch(() => null);
+  const findUnused = (): Shelved[] => {
+    const wanted = config === null || (shrink && config.spare === "auto") ? 0 : currentPoolSize(layout, config).wanted;
+    const isUnused = ({ folder, builtAt }: Shelved, place: number): boolean =>
+      (shrink && place >= wanted && !exists(askedFor(folder))) ||
+      now() - builtAt > (place < Math.max(1, wanted) ? UNUSED_AFTER_MS : SURPLUS_KEPT_MS);
+    return listSpares(layout).reverse().filter(isUnused);
+  };
+  if (dryRun) return findUnused().length;
+  return withSpareLock(context, () => {
+    const unused = findUnused();
+    for (const { folder } of unused) discard(layout, folder);
+    return unused.length;
+  });
 }

@@ -22,11 +22,12 @@ export function listSpares(layout: Layout): Shelved[] {
     .sort((one, other) => one.builtAt - other.builtAt);
 }
 
-/** Call under the spare lock. */
-export function shelve(layout: Layout, draft: string): void {
+/** Call under the spare lock. Gives the spare's folder. */
+export function shelve(layout: Layout, draft: string): string {
   let place = 1;
   while (exists(spareFolder(layout, place))) place++;
   renameSync(draft, spareFolder(layout, place));
+  return spareFolder(layout, place);
 }
 
 /** False if another process was first. */

@@ -1,50 +1,79 @@
-// How many spares to keep. Nothing here reads or writes.
+// How many spares to keep. With `spare = "auto"`, as many as the most sessions that have lately started together.
 
+import { join } from "node:path";
+import * as v from "valibot";
+import { now } from "../../../base/model/clock.ts";
+import type { Config } from "../../../base/model/config.ts";
 import { DAY_MS } from "../../../base/model/duration.ts";
+import { readText, writeJson } from "../../../base/system/files.ts";
+import { parseJson } from "../../../base/system/json-lines.ts";
+import { withLock } from "../../../base/system/lock.ts";
+import { type Layout, lockFile } from "../../../core/store/layout.ts";
+import { scanRecords } from "../../../core/store/records.ts";
+import { freeBytes } from "../../../core/store/reserve.ts";
+import { listSpares } from "./shelf.ts";
 
-/** Sessions that are made within this time, and are all still there, are a burst. */
-export const BURST_MS = 60_000;
-const BURST_REMEMBERED_MS = 3 * DAY_MS;
+const TOGETHER_MS = 60_000;
+const PEAK_REMEMBERED_MS = 3 * DAY_MS;
 /** Of the space that would be free with no spares. */
 const SHARE_OF_DISK = 0.2;
-const MOST_LEARNT = 16;
+const MOST_AUTOMATIC = 16;
 
-export interface Burst {
-  size: number;
-  time: number;
-}
+const count = v.fallback(v.pipe(v.number(), v.safeInteger(), v.minValue(0)), 0);
+const demandSchema = v.fallback(
+  v.object({
+    /** The most sessions that started together, and when. */
+    peak: count,
+    peakAt: count,
+    /** The size on disk of the last spare that was checked out. Zero before the first. */
+    spareBytes: count,
+  }),
+  { peak: 0, peakAt: 0, spareBytes: 0 },
+);
+type Demand = v.InferOutput<typeof demandSchema>;
 
-export interface Demand {
-  bursts: Burst[];
-  /** The size on disk of the last spare that was checked out. Zero before the first. */
-  spareBytes: number;
-}
-
-export interface PoolSize {
+interface PoolSize {
   /** Refills stop here. */
   wanted: number;
-  /** Removed worktrees are taken in up to here, so that the sessions which follow need no refill. */
+  /** A removed worktree is recycled up to here, which saves the refill after the next session. */
   most: number;
 }
 
-/** Keeps only the bursts that are, or will one day be, the largest that is remembered. */
-export function withBurst(bursts: Burst[], latest: Burst): Burst[] {
-  return [...bursts.filter(({ size, time }) => size > latest.size && latest.time - time < BURST_REMEMBERED_MS), latest];
+const demandFile = ({ home }: Layout): string => join(home, "pool.json");
+const readDemand = (layout: Layout): Demand => v.parse(demandSchema, parseJson(readText(demandFile(layout)) ?? ""));
+const recentPeak = ({ peak, peakAt }: Demand, time: number): number => (time - peakAt < PEAK_REMEMBERED_MS ? peak : 0);
+
+export function updateDemand(layout: Layout, change: (demand: Demand) => Partial<Demand>): Promise<void> {
+  return withLock(lockFile(layout, "pool"), () => {
+    const demand = readDemand(layout);
+    writeJson(demandFile(layout), { ...demand, ...change(demand) });
+  });
+}
+
+/** Counts the sessions that got their files in the last minute and have yet to end a run. Queued ones have no files. */
+export function noteSessionStart(layout: Layout): Promise<void> {
+  const together = scanRecords(layout).records.filter(
+    ({ provisionedAt, exitCode }) => Date.now() - provisionedAt < TOGETHER_MS && exitCode === null,
+  ).length;
+  return updateDemand(layout, (demand) =>
+    together >= recentPeak(demand, now()) ? { peak: Math.max(1, together), peakAt: now() } : {},
+  );
 }
 
 export function poolSize(
-  setting: "auto" | boolean | number,
-  { bursts, spareBytes }: Demand,
+  setting: Config["spare"],
+  demand: Demand,
   present: { time: number; spares: number; freeBytes: number },
 ): PoolSize {
-  if (setting === false) return { wanted: 0, most: 0 };
+  const { spareBytes } = demand;
   const budget = SHARE_OF_DISK * (present.freeBytes + present.spares * spareBytes);
   const affordable = spareBytes === 0 ? 1 : Math.floor(budget / spareBytes);
-  if (setting !== "auto") {
-    const wanted = setting === true ? 1 : setting;
-    return { wanted, most: affordable > wanted ? wanted + 1 : wanted };
-  }
-  const recent = bursts.filter(({ time }) => present.time - time < BURST_REMEMBERED_MS);
-  const learnt = Math.min(MOST_LEARNT, Math.max(0, ...recent.map(({ size }) => size)));
-  return { wanted: Math.min(learnt, affordable), most: Math.min(2 * learnt, affordable) };
+  const wanted =
+    setting === "auto" ? Math.min(recentPeak(demand, present.time), MOST_AUTOMATIC, affordable) : Number(setting);
+  return { wanted, most: wanted > 0 && affordable > wanted ? wanted + 1 : wanted };
+}
+
+export function currentPoolSize(layout: Layout, config: Config): PoolSize {
+  const present = { time: now(), spares: listSpares(layout).length, freeBytes: freeBytes(layout) };
+  return poolSize(config.spare, readDemand(layout), present);
 }

@@ -1,36 +1,40 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Setting } from "../../../base/git/config.ts";
 import { indexOf } from "../../../base/git/index-file.ts";
 import { checkoutRecipe, isUntouched } from "../../../base/git/populate.ts";
 import type { Repository } from "../../../base/git/repository.ts";
 import type { Checkout, RawPath } from "../../../base/git/run.ts";
-import { readJson, statOf } from "../../../base/system/files.ts";
+import { objectId } from "../../../base/model/object-id.ts";
+import { readText, statOf } from "../../../base/system/files.ts";
+import { parseJson } from "../../../base/system/json-lines.ts";
 import type { Build } from "../builds/find.ts";
 import type { Mirror } from "../builds/mirror.ts";
 import { foldersUnchangedSince, unchangedSince } from "../unchanged.ts";
 
-export const SPARE_VERSION = 1;
+const folderList = v.custom<RawPath[]>(Array.isArray);
+/** For each copied folder, by its path, which folder of the base it was. */
+const sources = v.record(v.string(), v.string());
+
+const stateSchema = v.object({
+  commit: objectId,
+  recipe: v.string(),
+  sealedAt: v.number(),
+  /** The time that it saves a session. */
+  buildMs: v.number(),
+  /** The part of `buildMs` that went to the checkout, and not to copying. */
+  checkoutMs: v.number(),
+  index: v.string(),
+  folders: folderList,
+  /** The folders in which a session that takes the spare looks for the base's dependencies. */
+  watched: folderList,
+  dependencies: sources,
+  builds: sources,
+});
 
 /** What a spare was made from. Nothing in it may have changed since `sealedAt`. */
-export interface SpareState {
-  version: number;
-  commit: string;
-  recipe: string;
-  sealedAt: number;
-  /** The time that it saves a session. */
-  buildMs: number;
-  /** The part of `buildMs` that went to the checkout, and not to copying. */
-  checkoutMs?: number;
-  index: string;
-  folders: RawPath[];
-  /** The folders in which a claim looks for the base's dependencies. */
-  watched: RawPath[];
-  /** For each copied folder, which folder of the base it was. */
-  dependencies: Record<string, string>;
-  /** The same for each build folder. */
-  builds?: Record<string, string>;
-}
+export type SpareState = v.InferOutput<typeof stateSchema>;
 
 /** The parts of a spare, which is renamed as a whole. Its git directory is registered nowhere. */
 export interface Spare extends Checkout {
@@ -56,6 +60,7 @@ export function spareAt(folder: string, { env }: Repository): Spare {
   };
 }
 
+/** All that shapes a checkout's files, apart from its commit: the user, the umask, and git's settings. */
 export function recipeOf(at: Checkout, { commonDir }: Repository, settings: Setting[]): string {
   return `${process.getuid?.()} ${process.umask()} ${checkoutRecipe(at, commonDir, settings)}`;
 }
@@ -71,12 +76,8 @@ export function sourceSignature(base: Repository, path: string): string {
 
 /** Null if there is no spare, or none that this release can use. */
 export function readSpareState(spare: Spare): SpareState | null {
-  try {
-    const state = readJson<SpareState>(spare.stateFile);
-    return state?.version === SPARE_VERSION && state.index === indexSignature(spare) ? state : null;
-  } catch {
-    return null;
-  }
+  const { success, output } = v.safeParse(stateSchema, parseJson(readText(spare.stateFile) ?? ""));
+  return success && output.index === indexSignature(spare) ? output : null;
 }
 
 /**
@@ -122,7 +123,7 @@ export async function intactMirrors(
   const mirrors = new Map<string, Mirror>();
   for (const { path } of builds) {
     const folder = join(spare.builds, path);
-    if (state.builds?.[path] !== sourceSignature(base, path)) continue;
+    if (state.builds[path] !== sourceSignature(base, path)) continue;
     if (!(await unchangedSince(folder, spare.sealStamp, base.env))) continue;
     mirrors.set(path, { folder, takenAt: statOf(spare.startStamp)?.mtimeMs ?? 0 });
   }

@@ -78,6 +78,11 @@ function withoutStdout(paths: string[]): string[] {
   return paths.filter((path) => path !== "-");
 }
 
+/** A value that is given after the destination would otherwise be taken for the destination. */
+const RSYNC_VALUED = `e f T B rsh filter exclude include exclude-from include-from files-from log-file backup-dir suffix
+  chmod chown link-dest compare-dest copy-dest temp-dir partial-dir max-size min-size max-delete bwlimit timeout info
+  out-format rsync-path port`;
+
 /** Which of their arguments the common programs write to. */
 export const WRITERS = byName<Writer>({
   "rm unlink rimraf trash": operands("remove"),
@@ -108,9 +113,13 @@ export const WRITERS = byName<Writer>({
   },
   ln: link,
   "rsync scp": (args, shell) => {
-    const { operands, has } = readOptions(args, "e f exclude include filter exclude-from files-from rsh");
+    const { operands, has, values } = readOptions(args, RSYNC_VALUED);
     if (operands.length < 2 || has("n dry-run")) return;
+    // Without a final slash, a folder is copied under its own name.
+    const names = operands.slice(0, -1).flatMap((source) => /[^/*?[]+$/.exec(source)?.[0].replace(/^\.\.?$/, "") || []);
+    const landings = names.map((name) => `${operands.at(-1)}/${name}`);
     change(shell, operands.slice(-1), has("delete") ? "recurse" : "write");
+    change(shell, [...landings, ...values("log-file backup-dir")], "write");
     const mirrors = has("delete") && !has("f exclude filter exclude-from") && /\/\.?$/.test(operands[0] ?? "");
     if (mirrors) change(shell, [`${operands.at(-1)}/.git`], "remove");
     if (has("remove-source-files")) change(shell, operands.slice(0, -1), "recurse");
