@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { readJson, writeJson } from "../../base/system/files.ts";
+import { writeJson } from "../../base/system/files.ts";
 import { type Layout, stateFolder } from "../../core/store/layout.ts";
+import { readStateFile } from "../../core/store/state-file.ts";
 
 const AgentFolder = v.object({
   /** The folder that the developer was in. */
@@ -18,6 +19,5 @@ export function saveAgentFolder(layout: Layout, id: string, value: AgentFolder):
 }
 
 export function readAgentFolder(layout: Layout, id: string): AgentFolder {
-  const saved = readJson(agentFolderFile(layout, id));
-  return v.is(AgentFolder, saved) ? saved : { folder: "", here: false };
+  return readStateFile(agentFolderFile(layout, id), AgentFolder) ?? { folder: "", here: false };
 }
