@@ -10,7 +10,7 @@ import { readJson, statOf, unlessMissing } from "../base/system/files.ts";
 import type { Context, Services } from "../core/context/context.ts";
 import { withoutGuard } from "../core/guard/git/install.ts";
 import { layoutFor, recordBackup } from "../core/store/layout.ts";
-import { baseOfTrashedFolder } from "../core/store/trash.ts";
+import { baseOfSessionFolder } from "../core/store/trash.ts";
 import { recoverRuns } from "../upkeep/recovery/abandoned.ts";
 
 const SESSION_VARIABLES = /^GZ_IA_(SESSION|WORKTREE|BASE|PORT|RUN|SOCKET|NODE|HOOK|WORKER|OPERATION)$/;
@@ -40,8 +40,8 @@ export async function openContext(folder: string, callerEnv: Env, notify: (notic
 
 /** Goes by the path, because a worktree's `.git` file is the agent's to break, and is wrong after a move. */
 function outsideAnySession(dir: string, { GZ_IA_WORKTREE, GZ_IA_BASE }: Env): string {
-  const trashedFrom = baseOfTrashedFolder(dir);
-  if (trashedFrom) return trashedFrom;
+  const base = baseOfSessionFolder(dir);
+  if (base) return base;
   const around = dir.match(/^(.*)\/\.harness\/worktrees\/[0-9a-f]{8}(\/|$)/)?.[1];
   return around ?? (GZ_IA_WORKTREE && GZ_IA_BASE && isWithin(GZ_IA_WORKTREE, dir) ? GZ_IA_BASE : dir);
 }

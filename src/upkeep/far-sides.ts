@@ -11,7 +11,7 @@ import { warnOf } from "../core/context/warn.ts";
 import { listLinks, readLink, updateLink } from "../core/store/links.ts";
 import { findRecord } from "../core/store/records.ts";
 import { hasWorktree } from "../land/review/list.ts";
-import { cloneOf, knownClones } from "../runners/far/address.ts";
+import { knownClones } from "../runners/far/address.ts";
 import { GLANCE_MS } from "../runners/far/connection.ts";
 import { contact } from "../runners/far/contact.ts";
 import { eraseClone, ignoredFilesIn, releaseFarSide } from "../runners/far/release.ts";
@@ -44,22 +44,24 @@ export async function refuseToStrandWork(context: Context): Promise<void> {
   ]);
 }
 
-/** A container runner has a clone for each network setting, and asking one may take a new container. */
-function mayBeIn({ layout }: Context, clone: Address, { id, runner, network }: SessionRecord): boolean {
-  if (runner?.name !== clone.runner) return false;
-  const link = readLink(layout, id);
-  return (
-    !isContainer(clone.settings) ||
-    network === clone.network ||
-    (link !== null && cloneOf(link.address) === cloneOf(clone))
-  );
+/** Each clone that these sessions may have files in, with their ids. A container has a clone of its own. */
+function clonesOf({ layout }: Context, records: SessionRecord[]): [Address, string[]][] {
+  const ids = ({ runner }: Address): string[] =>
+    records.flatMap((record) => (record.runner?.name === runner ? record.id : []));
+  const shared = knownClones(layout).filter(({ settings }) => !isContainer(settings));
+  const own = records
+    .flatMap(({ id }) => readLink(layout, id)?.address ?? [])
+    .filter(({ settings }) => isContainer(settings));
+  return [
+    ...shared.map((clone): [Address, string[]] => [clone, ids(clone)]),
+    ...own.map((clone): [Address, string[]] => [clone, [clone.id]]),
+  ];
 }
 
 /** For `uninstall`. Ignored files never come to the mirror, so each runner is asked. */
 export async function ignoredFilesOnRunners(context: Context, records: SessionRecord[]): Promise<string[]> {
   const files: string[] = [];
-  for (const clone of knownClones(context.layout)) {
-    const ids = records.filter((record) => mayBeIn(context, clone, record)).map(({ id }) => id);
+  for (const [clone, ids] of clonesOf(context, records)) {
     if (ids.length === 0) continue;
     const paths = await ignoredFilesIn(context, clone, ids).catch((error) => {
       const message = `Sessions ${listOf(ids)} may have ignored files on a runner. ${toHarnessError(error).message}`;

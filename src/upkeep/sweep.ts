@@ -27,7 +27,8 @@ import {
   trashFolder,
   trashRef,
 } from "../core/store/layout.ts";
-import { removeLink } from "../core/store/links.ts";
+import { readLink } from "../core/store/links.ts";
+import { sandboxFolder } from "../core/store/outside.ts";
 import { findRecord, scanRecords } from "../core/store/records.ts";
 import { liveRuns } from "../core/store/runs.ts";
 import {
@@ -147,10 +148,10 @@ export async function expire(context: Context, repository: Repository, dryRun: b
     await withSessionLock(context, id, async () => {
       const entry = readTrashEntry(layout, id);
       if (!isDue(entry)) return;
-      removeLink(layout, id);
+      if (readLink(layout, id)) await (await import("../runners/far/release.ts")).forgetFarSide(context, id);
       await deleteRefs(repository, [trashRef(id), sessionRefs(id)]);
-      for (const folder of [trashParts(layout, entry).files, trashFolder(layout, id), largeFilesFolder(repository, id)])
-        discard(layout, folder);
+      const kept = [trashParts(layout, entry).files, sandboxFolder(layout, id), largeFilesFolder(repository, id)];
+      for (const folder of [...kept, trashFolder(layout, id)]) discard(layout, folder);
       for (const lock of [claimFile(layout, id), lockFile(layout, id)]) removeTree(lock);
     });
   }

@@ -14,6 +14,7 @@ import { revertInstallation } from "../core/context/installation.ts";
 import { withBaseLock, withRepositoryLock, withSessionLock } from "../core/context/locks.ts";
 import { isUnbuilt } from "../core/context/present-state.ts";
 import { BUILT_IN } from "../core/providers/providers.ts";
+import { existingOutsideFolder } from "../core/store/outside.ts";
 import { readRecord, recordIds, scanRecords } from "../core/store/records.ts";
 import { readTicket } from "../core/store/tickets.ts";
 import { archivedInAnyCheckout, scanTrash, trashParts } from "../core/store/trash.ts";
@@ -115,6 +116,11 @@ export async function uninstall(context: Context, force: boolean): Promise<void>
       await withRepositoryLock(context, () => revertInstallation(context, repository));
     } else removeTree(join(layout.harness, ".gitignore"));
   });
+  const outside = existingOutsideFolder(layout);
+  if (outside !== null) {
+    removeTree(outside);
+    removeIfEmpty(dirname(outside));
+  }
   removeTree(layout.home);
   // The project may keep files of its own in a folder of this name.
   removeTree(layout.records);

@@ -16,7 +16,7 @@ describe.for(PROVIDERS)("%s", (provider) => {
       sandboxed: true,
     });
     expect(sequel.request()).toContain(attempt.prompt);
-    expect(repo.at(session.path).read("new.txt")).toBe("new\n");
+    expect(repo.at(repo.gz("path", "job")).read("new.txt")).toBe("new\n");
   });
 
   test("runs scripts under the git guard", async (t) => {

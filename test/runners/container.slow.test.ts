@@ -76,7 +76,7 @@ test("a container into which the engine has mounted a folder is refused", async 
   expect(box.containers()).toEqual([]);
 });
 
-test("the network is open or none, each with a clone of its own, and a list of hosts is refused", async (t) => {
+test("the network is open or none, and a list of hosts is refused", async (t) => {
   const repo = await repoWithBox(t);
   const server = createServer().listen(0, "127.0.0.1");
   onTestFinished(() => void server.close());
@@ -91,7 +91,6 @@ test("the network is open or none, each with a clone of its own, and a list of h
   expect(box.containers()).toEqual([]);
   expect(run().status).toBe(0);
   expect(run("--network", "none").status).toBe(7);
-  expect(box.volumes()).toHaveLength(2);
 });
 
 test("a memory limit holds, or the session is refused", async (t) => {
@@ -110,18 +109,17 @@ test("a memory limit holds, or the session is refused", async (t) => {
   }
 });
 
-test("sessions share a clone and outlast a stop; delete frees one once its work is here, and uninstall the rest", async (t) => {
+test("sessions have a volume each and outlast a stop; delete frees one once its work is here, and uninstall the rest", async (t) => {
   const repo = await repoWithBox(t);
   const first = repo.session("first", "echo one > first.txt; echo kept > ~/login", "--on", "box");
-  const clone = 'ls -di "$(git rev-parse --git-common-dir)"';
   const wait = "echo begun > second.txt; test -e /var/tmp/go || sleep 600; echo ended >> second.txt";
   const second = repo.json("run", "-b", "--on", "box", "--", "sh", "-ec", wait);
   await eventually(() => repo.gz("diff", second.id).includes("begun"));
-  expect(repo.inside(second.id, clone)).toBe(repo.inside(first.id, clone));
-  expect([box.containers().length, box.volumes().length]).toEqual([2, 1]);
+  expect(repo.inside(second.id, "find /var/tmp -name first.txt; touch /var/tmp/go")).toBe("");
+  expect([box.containers().length, box.volumes().length]).toEqual([2, 2]);
 
   box.podman("stop", "--all");
-  expect(repo.inside(first.id, "cat first.txt ~/login; touch /var/tmp/go")).toBe("one\nkept");
+  expect(repo.inside(first.id, "cat first.txt ~/login")).toBe("one\nkept");
   expect(repo.json("wait", second.id).sessions).toMatchObject([{ stopReason: "interrupted" }]);
   repo.gz("resume", "--all");
   expect(repo.json("wait", second.id).sessions).toMatchObject([{ state: "done" }]);
@@ -155,7 +153,7 @@ test("an image's own user and entrypoint, and a folder of the runner's, all work
   expect(repo.read(`${path}/who`)).toMatch(/^worker\n\/work\/here\//);
   repo.gz("delete", id);
   await eventually(() => box.containers().length === 0);
-  expect(box.volumes()).toHaveLength(1);
+  await eventually(() => box.volumes().length === 0);
 
   // No container is left to ask about the volume.
   repo.commit({ ".gitignore": "*.log\n" });

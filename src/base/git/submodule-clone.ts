@@ -4,6 +4,7 @@ import { hasObject } from "./commits.ts";
 import { readSettings } from "./config.ts";
 import { checkOut } from "./populate.ts";
 import { type Checkout, git, gitFailure } from "./run.ts";
+import { withoutUrlCredentials } from "./secrets.ts";
 
 /**
  * Fills a submodule's empty folder from the base's copy of it. The repository lies in the folder itself, so that it
@@ -32,6 +33,7 @@ export async function cloneSubmodule(source: Checkout, workTree: string, commit:
   // While origin is still the base's copy, git-lfs takes its objects from there.
   await checkOut(clone, await readSettings(clone), commit);
   await git(clone, ["update-ref", "--no-deref", "HEAD", commit]);
-  await git(clone, upstream === "" ? ["remote", "remove", "origin"] : ["remote", "set-url", "--", "origin", upstream]);
+  const url = withoutUrlCredentials(upstream);
+  await git(clone, url === "" ? ["remote", "remove", "origin"] : ["remote", "set-url", "--", "origin", url]);
   return clone;
 }

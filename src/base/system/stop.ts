@@ -7,6 +7,8 @@ export interface ProcessFamily {
   variable: string;
   value: string;
   roots: ProcessIdentity[];
+  /** Tells a process that only looks like a member. */
+  isStranger?(process: ProcessInfo): boolean;
 }
 
 const GRACE_MS = 3000;
@@ -14,10 +16,14 @@ const GIVE_UP_MS = 10_000;
 
 const keyOf = ({ pid, started }: ProcessIdentity): string => `${pid} ${started}`;
 
-export function membersOf({ variable, value, roots }: ProcessFamily, table = allProcesses()): ProcessInfo[] {
+export function membersOf(
+  { variable, value, roots, isStranger }: ProcessFamily,
+  table = allProcesses(),
+): ProcessInfo[] {
   const everyone = table.filter(({ pid }) => pid !== process.pid);
   const rootKeys = new Set(roots.map(keyOf));
-  const members = new Set(everyone.filter((info) => rootKeys.has(keyOf(info)) || info.variable(variable) === value));
+  const marked = everyone.filter((info) => rootKeys.has(keyOf(info)) || info.variable(variable) === value);
+  const members = new Set(marked.filter((info) => !isStranger?.(info)));
   for (const member of members) {
     for (const info of everyone) if (info.parent === member.pid) members.add(info);
   }

@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
+import { isWithin } from "../../base/model/path.ts";
 import type { Adapter } from "./adapter.ts";
 
 const PLACEHOLDER = "{prompt}";
@@ -44,7 +45,7 @@ export function configuredProvider(name: string, [program = "", ...words]: strin
           throwaway: [],
           protectedFiles: [],
           protectedFolders: [],
-          readable: [],
+          readable: words.filter((word) => isWithin(base, word) && isAbsolute(word) && word !== base),
           variables: MODEL_KEYS,
           hosts: [],
         },

@@ -30,6 +30,8 @@ export const stateFolder = (layout: Layout, id: string): string => join(layout.h
 export const recordBackup = (layout: Layout, id: string): string => join(stateFolder(layout, id), "record.json");
 export const guardFolder = (layout: Layout, id: string): string => join(stateFolder(layout, id), "guard");
 export const outputFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "output.log");
+/** Holds the path that a worktree had before it was moved for the sandbox. */
+export const formerPathFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "former-path");
 export const trashFolder = (layout: Pick<Layout, "home">, id: string): string => join(layout.home, "trash", id);
 
 /** Whatever is renamed into this folder is deleted in the background. */

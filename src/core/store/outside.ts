@@ -4,6 +4,7 @@
 import { mkdirSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
+import { checksumOf } from "../../base/model/checksum.ts";
 import { errnoOf, HarnessError } from "../../base/model/error.ts";
 import { isWithin } from "../../base/model/path.ts";
 import type { Env } from "../../base/model/session.ts";
@@ -16,7 +17,7 @@ import {
   statOf,
   writeAtomically,
 } from "../../base/system/files.ts";
-import type { Layout } from "./layout.ts";
+import { type Layout, stateFolder } from "./layout.ts";
 
 /** The repository and its outside folder each name the other, which tells a moved repository from a copy. */
 const pointerIn = (home: string): string => join(home, "outside");
@@ -54,10 +55,14 @@ function topOfFileSystem(base: string): string | null {
   return top;
 }
 
+export function usualOutsideRoot({ XDG_DATA_HOME, HOME }: Env): string {
+  const data = XDG_DATA_HOME && isAbsolute(XDG_DATA_HOME) ? XDG_DATA_HOME : join(HOME || homedir(), ".local/share");
+  return join(data, "gz-ia");
+}
+
 /** Where the outside folders of all repositories may lie, best first. Spares and dependencies move by a rename. */
 function rootsFor({ base }: Layout, env: Env): string[] {
-  const given = env.XDG_DATA_HOME;
-  const data = join(given && isAbsolute(given) ? given : join(env.HOME || homedir(), ".local/share"), "gz-ia");
+  const data = usualOutsideRoot(env);
   const nearest = nearestExisting(data);
   const usual = join(realpathSync.native(nearest), relative(nearest, data));
   const own = `.gz-ia-${process.getuid?.() ?? 0}`;
@@ -80,10 +85,19 @@ function makePrivateFolder(folder: string): boolean {
 }
 
 /** Commands that start together must choose one name, and a new repository at an old one's path another. */
-function nameFor({ base, home }: Layout): string {
-  const identity = `${home} ${statSync(dirname(home)).ino}`;
-  const hash = [...identity].reduce((sum, letter) => (Math.imul(sum, 31) + letter.charCodeAt(0)) >>> 0, 0);
-  return `${basename(base).slice(0, 60)}-${hash.toString(16).padStart(8, "0")}`;
+function makeOutsideFolderIn(root: string, { base, home }: Layout): string {
+  const folder = join(root, `${basename(base).slice(0, 60)}-${checksumOf(`${home} ${statSync(dirname(home)).ino}`)}`);
+  writeAtomically(ownerIn(folder), home);
+  writeAtomically(pointerIn(home), folder);
+  return folder;
+}
+
+/** Where a copy of a repository keeps the worktree that the original has at `path`, which lies outside both. */
+export function pathInCopy(layout: Layout, path: string): string {
+  const original = outsideFolderAround(path);
+  if (original === null) return join(`${dirname(path)}-${checksumOf(layout.home)}`, basename(path));
+  const folder = existingOutsideFolder(layout) ?? makeOutsideFolderIn(dirname(original), layout);
+  return join(folder, relative(original, path));
 }
 
 /** The repository's outside folder, which is made on first use. It never lies under the base. */
@@ -97,8 +111,12 @@ export function outsideFolder(layout: Layout, env: Env): string {
       "Set XDG_DATA_HOME to a folder that you can write to.",
     ]);
   }
-  const folder = join(root, nameFor(layout));
-  writeAtomically(ownerIn(folder), layout.home);
-  writeAtomically(pointerIn(layout.home), folder);
-  return folder;
+  return makeOutsideFolderIn(root, layout);
+}
+
+/** The git directory, home folder and caches that a sandbox writes. They stay where they were first made. */
+export function sandboxFolder(layout: Layout, id: string): string {
+  const inState = join(stateFolder(layout, id), "sandbox");
+  const outside = exists(inState) ? null : existingOutsideFolder(layout);
+  return outside === null ? inState : join(outside, "sandboxes", id);
 }

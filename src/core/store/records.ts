@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { safeParse } from "valibot";
 import { timestamp } from "../../base/model/clock.ts";
@@ -9,7 +10,8 @@ import { SESSION_ID } from "../../base/model/session.ts";
 import { exists, listFolder, readText, writeJson, writeJsonDurably } from "../../base/system/files.ts";
 import { withLock } from "../../base/system/lock.ts";
 import { linkEventLog } from "./events.ts";
-import { type Layout, lockFile, recordBackup, recordFile } from "./layout.ts";
+import { type Layout, layoutFor, lockFile, recordBackup, recordFile, trashFolder } from "./layout.ts";
+import { pathInCopy } from "./outside.ts";
 
 /** Null for text that is not this session's record. */
 export function parseRecord(text: string, id: string, file: string): SessionRecord | null {
@@ -27,12 +29,21 @@ export function parseRecord(text: string, id: string, file: string): SessionReco
   return success && output.id === id ? output : null;
 }
 
-/** A repository that was moved or copied takes its sessions along. */
+/** Whether the repository in which this record was written still stands there, and has the session. */
+function isCopied(layout: Layout, { id, basePath }: SessionRecord): boolean {
+  if (basePath === layout.base || !exists(basePath) || statSync(basePath).ino === statSync(layout.base).ino)
+    return false;
+  const original = layoutFor(basePath, join(basePath, relative(layout.base, dirname(layout.home))));
+  return exists(recordFile(original, id)) || (original.home !== layout.home && exists(trashFolder(original, id)));
+}
+
+/** A moved repository takes its sessions along. A copy takes only those in its checkout, and must leave the others. */
 export function relocated(layout: Layout, record: SessionRecord): SessionRecord {
   if (record.basePath === layout.base) return record;
-  const inside = isWithin(record.basePath, record.path);
-  const path = inside ? join(layout.base, relative(record.basePath, record.path)) : record.path;
-  return { ...record, path, basePath: layout.base, baseGitDir: layout.baseGitDir };
+  const here = { ...record, basePath: layout.base, baseGitDir: layout.baseGitDir };
+  if (isWithin(record.basePath, record.path))
+    return { ...here, path: join(layout.base, relative(record.basePath, record.path)) };
+  return isCopied(layout, record) ? { ...here, path: pathInCopy(layout, record.path) } : here;
 }
 
 /** A session belongs to the checkout that it was made from; if that one is gone, to any. */

@@ -1,10 +1,11 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { DAY_MS } from "../../base/model/duration.ts";
 import { errnoOf, HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { type RemovalReason, SESSION_ID } from "../../base/model/session.ts";
 import {
+  exists,
   listFolder,
   moveIfPresent,
   randomId,
@@ -15,6 +16,7 @@ import {
   writeJsonDurably,
 } from "../../base/system/files.ts";
 import { garbageFolder, type Layout, trashFolder } from "./layout.ts";
+import { existingOutsideFolder, outsideFolderAround, ownerOf } from "./outside.ts";
 import { belongsHere, parseRecord, relocated } from "./records.ts";
 
 export const TRASH_LIFE_MS = 30 * DAY_MS;
@@ -38,11 +40,13 @@ export interface Removal {
   snapshotDueAt?: string;
   /** The session's branches by full name. */
   branches: Record<string, string>;
-  /** Where its files are when the worktree is on another file system than the git directory. */
+  /** Where its files are when they stay beside the worktrees: those of a sandbox, or on another file system. */
   filesElsewhere: string | null;
   /** Whether the files that can be rebuilt have been deleted from the trashed worktree. */
   compacted: boolean;
 }
+
+export const trashBeside = ({ id, path }: SessionRecord): string => join(dirname(path), ".trash", id);
 
 const manifestFile = (layout: Pick<Layout, "home">, id: string): string =>
   join(trashFolder(layout, id), "manifest.json");
@@ -86,13 +90,22 @@ export function readTrashEntry(layout: Layout, id: string): TrashEntry | null {
   if (!belongsHere(layout, record)) return null;
   const stored: Removal = JSON.parse(text).removal;
   const removal = stored.snapshotDueAt === undefined ? stored : { ...stored, snapshot: null, compacted: false };
-  return { record: relocated(layout, record), removal };
+  const here = relocated(layout, record);
+  const filesElsewhere = removal.filesElsewhere && trashBeside(here);
+  return { record: here, removal: { ...removal, filesElsewhere } };
 }
 
-/** A shell that stood in a worktree is in the trash once the session is deleted. Null for any other folder. */
-export function baseOfTrashedFolder(dir: string): string | null {
-  const [, home, id] = dir.match(/^(.*\/gz-ia)\/trash\/([0-9a-f]{8})\/files(\/|$)/) ?? [];
-  return home && id ? (readJson<SessionRecord>(manifestFile({ home }, id))?.basePath ?? null) : null;
+/** The base of the session, in the trash or outside the checkout, that holds this folder. Null for any other folder. */
+export function baseOfSessionFolder(dir: string): string | null {
+  const outside = outsideFolderAround(dir);
+  const [, home, id] = outside
+    ? [dir, ownerOf(outside), /\/([0-9a-f]{8})(\/|$)/.exec(dir.slice(outside.length))?.[1]]
+    : (dir.match(/^(.*\/gz-ia)\/trash\/([0-9a-f]{8})\/files(\/|$)/) ?? []);
+  if (!home || !id) return null;
+  const files = [join(home, "sessions", id, "record.json"), manifestFile({ home }, id)];
+  const [record] = files.flatMap((file) => parseRecord(readText(file) ?? "", id, file) ?? []);
+  // A record keeps the old path of a moved repository until it is next written.
+  return record && exists(record.basePath) ? record.basePath : home.replace(/\/\.git\/gz-ia$/, "");
 }
 
 export function trashIds(layout: Layout): string[] {
@@ -124,10 +137,20 @@ export function expiryOf({ reason, time }: Removal): Date | null {
   return reason === "archived" ? null : new Date(Date.parse(time) + TRASH_LIFE_MS);
 }
 
+/** All that waits to be deleted. */
+export function listGarbage(layout: Layout): string[] {
+  const outside = existingOutsideFolder(layout);
+  const folders = [garbageFolder(layout), ...(outside === null ? [] : [join(outside, "rubble")])];
+  return folders.flatMap((folder) => listFolder(folder).map((name) => join(folder, name)));
+}
+
 /** Takes a folder out of use at once, for the background worker to delete; on another file system, deletes it now. */
 export function discard(layout: Layout, folder: string): void {
+  // Not even for a moment may a sandbox's files lie in the git directory.
+  const outside = outsideFolderAround(folder);
+  const garbage = outside === null ? garbageFolder(layout) : join(outside, "rubble");
   try {
-    unlessMissing(() => moveIfPresent(folder, join(garbageFolder(layout), randomId())));
+    unlessMissing(() => moveIfPresent(folder, join(garbage, randomId())));
   } catch (error) {
     if (!["EXDEV", "ENOSPC"].includes(errnoOf(error) ?? "")) throw error;
     removeTree(folder);

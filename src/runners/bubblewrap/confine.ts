@@ -3,6 +3,7 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import { readSettings } from "../../base/git/config.ts";
 import { type ConfigEntry, overridesIn, withOverrides } from "../../base/git/environment.ts";
+import { trackedParts } from "../../base/git/tracked-parts.ts";
 import type { Launch, SandboxNeeds } from "../../base/model/launch.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { Env } from "../../base/model/session.ts";
@@ -62,8 +63,11 @@ export async function confine(
   requireTrust(loaded, "sandbox");
   const session = privateGitOf(requireRepository(context), layout, record);
   const pendingSettings = readSettings(gitDirsOf(session).outer);
-  const [settings, closePrivateGit] = await Promise.all([
+  // The developer's index may be damaged, and a session can do without their files.
+  const pendingParts = trackedParts(session.repository).catch(() => []);
+  const [settings, tracked, closePrivateGit] = await Promise.all([
     pendingSettings,
+    pendingParts,
     openPrivateGit(context, session, pendingSettings),
   ]);
 
@@ -78,8 +82,9 @@ export async function confine(
   };
   try {
     const home = launch.env.HOME || userInfo().homedir;
-    const { writable, readable, env: kept } = loaded.values.sandbox;
-    const request = { session, launch, home, writable, readable, needs, socket, settings, scratch };
+    const { writable, readable } = loaded.values.sandbox;
+    const kept = [...needs.variables, ...loaded.values.sandbox.env];
+    const request = { session, launch, home, writable, readable, needs, socket, settings, kept, tracked, scratch };
     const { mounts, loose, keptReal } = planFileSystem(layout, request);
     network = await openNetwork(context, record, needs.hosts, mounts, scratch);
     const places = { home, base: layout.base, worktree: record.path, sandbox: session.folder, env: launch.env };
@@ -91,7 +96,7 @@ export async function confine(
     const caches = provideCaches(mounts, places);
     const filter = join(scratch, "seccomp");
     writeFileSync(filter, seccompFilter());
-    const env = { ...environmentInside(launch.env, caches, [...needs.variables, ...kept]), ...network.env };
+    const env = { ...environmentInside(launch.env, caches, kept), ...network.env };
     const confined = inBubblewrap(withWorktreePathsSetInside({ ...launch, env }, record.path), {
       ...network,
       mounts,

@@ -1,14 +1,17 @@
 import { isAbsolute, join } from "node:path";
+import type { Setting } from "../../base/git/config.ts";
 import {
-  type ConfigEntry,
   configInEnvironment,
   overridesIn,
   withConfigInEnvironment,
   withOverrides,
 } from "../../base/git/environment.ts";
+import { hasUrlCredentials, withoutSecretSettings, withoutUrlCredentials } from "../../base/git/secrets.ts";
 import type { Env } from "../../base/model/session.ts";
 import { matchesWildcard } from "../../base/model/wildcard.ts";
+import { statOf } from "../../base/system/files.ts";
 import { CLIENTS } from "../../core/providers/clients.ts";
+import { realLocation } from "./mounts.ts";
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 
@@ -16,7 +19,7 @@ const IN_HOME = words(`
   .ssh .gnupg .netrc .authinfo .git-credentials .git-credential-cache .password-store .pki
   .aws .azure .kube .oci .boto .s3cfg .gsutil .docker .fly .vault-token .terraformrc .terraform.d/credentials.tfrc.json
   .pulumi/credentials.json .wrangler .databrickscfg .pgpass .my.cnf .pypirc .gem/credentials .cargo/credentials
-  .cargo/credentials.toml .m2/settings.xml .gradle/gradle.properties .composer/auth.json .cache/huggingface/token
+  .cargo/credentials.toml .m2/settings.xml .gradle/gradle.properties .composer/auth.json .cache/huggingface/token .cache/huggingface/stored_tokens
   .mozilla snap/firefox snap/chromium .var/app .thunderbird .bash_history .zsh_history .Xauthority
 `);
 const IN_CONFIG = words(`
@@ -26,31 +29,58 @@ const IN_CONFIG = words(`
 `);
 const IN_DATA = words("keyrings kwalletd com.vercel.cli fish/fish_history");
 
-/** Variables that move one of those elsewhere. */
+/** Variables that move one of those elsewhere. Any other whose name speaks of a secret counts too, if it names a file. */
 const LOCATING_VARIABLES = words(`
-  AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE AZURE_CONFIG_DIR CLOUDSDK_CONFIG DOCKER_CONFIG GH_CONFIG_DIR
-  GNUPGHOME GOOGLE_APPLICATION_CREDENTIALS KUBECONFIG NETRC PASSWORD_STORE_DIR XAUTHORITY
+  AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE AWS_CONFIG_FILE AZURE_CONFIG_DIR BOTO_CONFIG CLOUDSDK_CONFIG
+  DATABRICKS_CONFIG_FILE DIGITALOCEAN_CONFIG DOCKER_CERT_PATH DOCKER_CONFIG GOOGLE_APPLICATION_CREDENTIALS FLY_CONFIG_DIR GH_CONFIG_DIR GLAB_CONFIG_DIR
+  GNUPGHOME HCLOUD_CONFIG HISTFILE HUB_CONFIG KUBECONFIG NETRC OCI_CLI_CONFIG_FILE OP_CONFIG_DIR PASSWORD_STORE_DIR
+  PGPASSFILE PGSERVICEFILE RCLONE_CONFIG S3CMD_CONFIG TF_CLI_CONFIG_FILE XAUTHORITY
 `);
 
+/** Variables that move a tool's whole folder, of which only these files are secret. */
+const IN_MOVED_FOLDERS = {
+  CARGO_HOME: ["credentials", "credentials.toml"],
+  COMPOSER_HOME: ["auth.json"],
+  GRADLE_USER_HOME: ["gradle.properties"],
+  HF_HOME: ["token", "stored_tokens"],
+  MAVEN_USER_HOME: ["settings.xml"],
+  PULUMI_HOME: ["credentials.json"],
+  XDG_CACHE_HOME: ["huggingface/token", "huggingface/stored_tokens"],
+  ZDOTDIR: [".zsh_history"],
+};
+
 const SECRET_VARIABLE =
-  /TOKEN(?!S|IZER)|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY|(^|_)(KEY|PAT|PASS|AUTH|JWT|DSN)(_|$)|^(AWS|AZURE|ARM|OP_SESSION|BW)_/i;
+  /TOKEN(?!S|IZER)|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY|(^|_)(KEY|PAT|PASS|AUTH|JWT|DSN)(_|$)/i;
+const CLOUD_VARIABLE = /^(AWS|AZURE|ARM|OP_SESSION|BW)_/i;
 const HOST_SERVICE_VARIABLE =
   /^(SSH_(AGENT_PID|ASKPASS)|GIT_ASKPASS|GPG_AGENT_INFO|KRB5CCNAME|DBUS_\w+|DOCKER_HOST|TMUX(_PANE)?|STY|(WAYLAND_)?DISPLAY|WSL_INTEROP|VSCODE_\w*(IPC|ASKPASS)\w*)$/;
 const OWN_VARIABLE = /^(GZ_IA_|GIT_CONFIG_|(https?|all)_proxy$)/i;
 
-/** Over HTTP a lone user name is often a token; over SSH it is only a name. */
-const URL_CREDENTIALS = /(?<=\bhttps?:\/\/)[^/@\s]+@|(?<=:\/\/)[^/@\s:]*:[^/@\s]+@/g;
-const SECRET_SETTING = /^credential\.|\.(extraheader|cookiefile|askpass|\w*(token|password|pass|secret|apikey))$/i;
+/** The file of `credential.helper = store --file=...`, a cookie jar, or a TLS key. */
+function filesNamedIn({ key, value }: Setting, home: string): string[] {
+  const stored = /^credential\.(.+\.)?helper$/.test(key) && /--file[= ]\s*["']?([^"']+)/.exec(value)?.[1]?.trim();
+  const file = /^http\.(.+\.)?(cookiefile|sslkey)$/.test(key) ? value : stored;
+  return file ? [file.replace(/^(~|\$HOME)(?=\/)/, () => home)] : [];
+}
 
-const hasUrlCredentials = (text: string): boolean => text.search(URL_CREDENTIALS) >= 0;
-
-export function credentialPaths(home: string, env: Env): string[] {
+/** The usual place of a credential is listed even where a variable has moved it, as an old one may lie there. */
+export function credentialPaths(home: string, env: Env, settings: Setting[], kept: string[]): string[] {
+  const inEach = (folders: (string | undefined)[], names: string[]): string[] =>
+    folders.flatMap((folder) => (folder ? names.map((name) => join(folder, name)) : []));
+  const namesSecretFile = ([name, value = ""]: [string, string | undefined]): boolean =>
+    SECRET_VARIABLE.test(name) &&
+    !kept.some((own) => matchesWildcard(own, name)) &&
+    isAbsolute(value) &&
+    statOf(realLocation(value) ?? "/")?.isFile() === true;
   return [
-    ...IN_HOME.map((path) => join(home, path)),
-    ...IN_CONFIG.map((path) => join(env.XDG_CONFIG_HOME || join(home, ".config"), path)),
-    ...IN_DATA.map((path) => join(env.XDG_DATA_HOME || join(home, ".local/share"), path)),
+    ...inEach([home], IN_HOME),
+    ...inEach([env.XDG_CONFIG_HOME, join(home, ".config")], IN_CONFIG),
+    ...inEach([env.XDG_DATA_HOME, join(home, ".local/share")], IN_DATA),
+    ...Object.entries(IN_MOVED_FOLDERS).flatMap(([variable, names]) => inEach([env[variable]], names)),
     ...CLIENTS.flatMap((client) => client.userFiles({ ...env, HOME: home }).all),
     ...LOCATING_VARIABLES.flatMap((name) => env[name]?.split(":") ?? []),
+    ...Object.entries(env).flatMap((entry) => (namesSecretFile(entry) ? (entry[1] ?? []) : [])),
+    ...settings.flatMap((setting) => filesNamedIn(setting, home)),
   ].filter((path) => isAbsolute(path));
 }
 
@@ -58,7 +88,8 @@ export function credentialPaths(home: string, env: Env): string[] {
 export function withoutSecretVariables(env: Env, kept: string[]): Env {
   const isKept = (name: string): boolean => OWN_VARIABLE.test(name) || kept.some((own) => matchesWildcard(own, name));
   const isSecret = (name: string, value = ""): boolean =>
-    SECRET_VARIABLE.test(name) || HOST_SERVICE_VARIABLE.test(name) || hasUrlCredentials(value);
+    [SECRET_VARIABLE, CLOUD_VARIABLE, HOST_SERVICE_VARIABLE].some((pattern) => pattern.test(name)) ||
+    hasUrlCredentials(value);
   const rest = Object.fromEntries(
     Object.entries(env).filter(([name, value]) => isKept(name) || !isSecret(name, value)),
   );
@@ -66,24 +97,21 @@ export function withoutSecretVariables(env: Env, kept: string[]): Env {
   return withOverrides(withConfigInEnvironment(rest, settings), withoutSecretSettings(overridesIn(env)));
 }
 
-export function isSecretSetting([key, value]: ConfigEntry): boolean {
-  return SECRET_SETTING.test(key) || hasUrlCredentials(key) || hasUrlCredentials(value);
-}
-
-export function withoutSecretSettings(entries: ConfigEntry[]): ConfigEntry[] {
-  return entries
-    .filter(([key]) => !SECRET_SETTING.test(key))
-    .map(([key, value]) => [key.replace(URL_CREDENTIALS, ""), value.replace(URL_CREDENTIALS, "")]);
-}
-
 /** Files whose registry settings are needed inside and whose tokens are not. */
 export function registryFiles(home: string, env: Env): string[] {
-  const npmrc = env.npm_config_userconfig ?? env.NPM_CONFIG_USERCONFIG ?? [];
-  const usual = [".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".config/pip/pip.conf", ".pip/pip.conf"];
-  return usual.map((name) => join(home, name)).concat(npmrc);
+  const usual = [".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".pip/pip.conf", ".cargo/config.toml"];
+  const moved = ["npm_config_userconfig", "NPM_CONFIG_USERCONFIG", "PIP_CONFIG_FILE", "UV_CONFIG_FILE"];
+  return [
+    ...usual.map((name) => join(home, name)),
+    ...["pip/pip.conf", "uv/uv.toml", "pnpm/rc"].map((name) =>
+      join(env.XDG_CONFIG_HOME || join(home, ".config"), name),
+    ),
+    ...moved.flatMap((name) => env[name] ?? []),
+    ...(env.CARGO_HOME ? [join(env.CARGO_HOME, "config.toml")] : []),
+  ];
 }
 
 export function withoutTokenLines(text: string): string {
   const tokenLine = /^.*(_auth(Token)?|password|extraheader|npmAuth(Token|Ident)|\btoken)"?\s*[=:\s].*$/gim;
-  return text.replace(tokenLine, "").replace(URL_CREDENTIALS, "");
+  return withoutUrlCredentials(text.replace(tokenLine, ""));
 }

@@ -1,26 +1,25 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { type Setting, valuesOf } from "../../base/git/config.ts";
-import { submoduleDirectories } from "../../base/git/private-directory.ts";
 import type { Repository } from "../../base/git/repository.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
 import type { Launch, SandboxNeeds } from "../../base/model/launch.ts";
 import { isWithin } from "../../base/model/path.ts";
 import { BUNDLE_FOLDER } from "../../base/system/entry-points.ts";
-import { listFolder, readText, statOf } from "../../base/system/files.ts";
+import { readText, statOf } from "../../base/system/files.ts";
 import { readPlainFile } from "../../base/system/untrusted-files.ts";
-import { guardFolder, type Layout } from "../../core/store/layout.ts";
+import type { Layout } from "../../core/store/layout.ts";
 import { CACHE_INSIDE, createCache } from "./caches.ts";
 import { allowWriting, type LooseSetting, protectSettings } from "./client-state.ts";
-import { credentialPaths, isSecretSetting, registryFiles, withoutTokenLines } from "./credentials.ts";
-import { mountPrivateGit, type PrivateGit, sandboxFolder } from "./git/directories.ts";
+import { credentialPaths, registryFiles, withoutTokenLines } from "./credentials.ts";
+import { mountPrivateGit, type PrivateGit } from "./git/directories.ts";
 import { localRemote } from "./git/set-up.ts";
 import { MountTable, realLocation } from "./mounts.ts";
+import { hideRepository, showRepository } from "./repository-view.ts";
 import {
   hideCredentials,
   hideSockets,
-  hideTokensIn,
   installationOf,
   replaceTemporaryFolders,
   showCommand,
@@ -38,6 +37,10 @@ export interface FileSystemRequest {
   needs: SandboxNeeds;
   socket: string | null;
   settings: Setting[];
+  /** The variables that are let through although they look like secrets. */
+  kept: string[];
+  /** The base's `trackedParts`. */
+  tracked: string[];
   /** A folder for this launch's stand-in files. */
   scratch: string;
 }
@@ -68,14 +71,8 @@ function checkWritable(layout: Layout, { commonDir }: Repository, path: string):
   ]);
 }
 
-function mountSession(mounts: MountTable, layout: Layout, session: PrivateGit): void {
-  const { repository, record } = session;
-  const protect = (path: string): void => {
-    const real = realLocation(path);
-    if (real !== null && mounts.covering(real)?.kind === "writable") mounts.add({ kind: "read-only", path: real });
-    mounts.reveal(path);
-  };
-  for (const path of [layout.base, dirname(record.path), repository.commonDir, layout.harness]) protect(path);
+function mountSession(mounts: MountTable, session: PrivateGit): void {
+  const { record } = session;
   const pointer = join(record.path, ".git");
   if (!statOf(pointer)?.isFile()) {
     throw new HarnessError("failed", `${pointer} is missing or is not a file.`, [
@@ -84,26 +81,7 @@ function mountSession(mounts: MountTable, layout: Layout, session: PrivateGit): 
   }
   mounts.add({ kind: "writable", path: realpathSync(record.path) });
   mountPrivateGit(mounts, session);
-  protect(pointer);
-}
-
-/** A token in the repository's config is also in gz-ia's notes of that config, and in each session's push barrier. */
-function hideCopiesOfTokens(mounts: MountTable, layout: Layout, request: FileSystemRequest): void {
-  const { repository, record } = request.session;
-  const isToken = ({ scope, key, value }: Setting): boolean =>
-    scope === "local" && key !== "credential.helper" && isSecretSetting([key, value]);
-  if (!request.settings.some(isToken)) return;
-  const { commonDir } = repository;
-  const guard = guardFolder(layout, record.id);
-  mounts.add({ kind: "hidden", path: realpathSync(layout.home) });
-  mounts.reveal(guard);
-  const others = listFolder(join(commonDir, "worktrees")).filter((name) => name !== record.id);
-  const copies = [
-    ...listFolder(guard).flatMap((name) => (name.endsWith("config") ? join(guard, name) : [])),
-    ...others.map((name) => join(commonDir, "worktrees", name, "config.worktree")),
-    ...submoduleDirectories(commonDir).map((module) => join(commonDir, module, "config")),
-  ];
-  hideTokensIn(mounts, copies, request.scratch);
+  mounts.add({ kind: "read-only", path: realpathSync(pointer) });
 }
 
 /**
@@ -113,6 +91,7 @@ function hideCopiesOfTokens(mounts: MountTable, layout: Layout, request: FileSys
 function pathsKeptReal(
   layout: Layout,
   { session, launch, home, needs, socket, settings }: FileSystemRequest,
+  credentials: string[],
 ): string[] {
   const { repository, record } = session;
   const isShared = (path: string): boolean => needs.shared.some((folder) => isWithin(folder, path));
@@ -120,7 +99,7 @@ function pathsKeptReal(
     ...[layout.base, dirname(record.path), repository.commonDir, layout.harness],
     ...usedByGit(repository, settings),
     ...[dirname(BUNDLE_FOLDER), process.execPath, ...(socket === null ? [] : [dirname(socket)])],
-    ...credentialPaths(home, launch.env),
+    ...credentials,
     ...registryFiles(home, launch.env).filter(hasTokens),
     // A dotfile manager's symlink leads out of the client's folder.
     ...[...needs.protectedFiles, ...needs.protectedFolders].filter(isShared),
@@ -137,7 +116,7 @@ export function planFileSystem(
   layout: Layout,
   request: FileSystemRequest,
 ): { mounts: MountTable; loose: LooseSetting[]; keptReal: string[] } {
-  const { session, launch, home, writable, readable, needs, socket, settings, scratch } = request;
+  const { session, launch, home, writable, readable, needs, socket, settings, kept, tracked, scratch } = request;
   const { repository, record } = session;
   const mounts = new MountTable();
   replaceTemporaryFolders(mounts, launch.env);
@@ -146,23 +125,30 @@ export function planFileSystem(
   const clientState = [...needs.shared, ...needs.throwaway];
   for (const path of [...writable, ...clientState]) allowWriting(mounts, path);
   // A credential is shown if the user names it, but not merely because they name a folder above it.
-  const named = [
+  const allowed = [
     ...clientState,
     ...needs.readable,
     ...[...writable, ...readable].filter((path) => !isWithin(path, home)),
   ];
-  hideCredentials(mounts, home, launch.env, named, scratch);
+  const credentials = credentialPaths(home, launch.env, settings, kept);
+  hideCredentials(mounts, { home, env: launch.env, credentials, allowed }, scratch);
 
-  mountSession(mounts, layout, session);
-  hideCopiesOfTokens(mounts, layout, request);
-  const cache = join(sandboxFolder(layout, record.id), "cache");
+  hideRepository(mounts, layout, session, home, launch.env);
+  mountSession(mounts, session);
+  showRepository(mounts, layout, session, tracked, launch.env);
+  const cache = join(session.folder, "cache");
   createCache(cache, home, launch.env);
   mounts.add({ kind: "writable", path: CACHE_INSIDE, source: cache });
   const channel = socket === null ? [] : [dirname(socket)];
-  const used = [...ownInstallation(), ...needs.readable, ...readable, ...usedByGit(repository, settings), ...channel];
-  for (const path of used) mounts.reveal(path);
+  // A remote may be the developer's own checkout.
+  for (const path of usedByGit(repository, settings)) if (realLocation(path) !== layout.base) mounts.reveal(path);
+  for (const path of [...ownInstallation(), ...needs.readable, ...readable, ...channel]) mounts.reveal(path);
   showCommand(mounts, launch);
   showGitConfig(mounts, settings, scratch);
   hideSockets(mounts, [record.path, cache, ...channel, ...writable.filter((path) => !isWithin(path, home))]);
-  return { mounts, loose: protectSettings(mounts, needs, scratch), keptReal: pathsKeptReal(layout, request) };
+  return {
+    mounts,
+    loose: protectSettings(mounts, needs, scratch),
+    keptReal: pathsKeptReal(layout, request, credentials),
+  };
 }

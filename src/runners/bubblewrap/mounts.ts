@@ -4,7 +4,7 @@ import { isWithin } from "../../base/model/path.ts";
 
 /** What the sandbox shows at one path. Whatever no mount covers is the host's, read-only. */
 export type Mount =
-  | { kind: "writable" | "read-only"; path: string; source?: string }
+  | { kind: "writable" | "read-only"; path: string; source?: string; mayVanish?: true }
   /** A folder of the session's own, shown writable in place of the host's. */
   | { kind: "private"; path: string; source: string }
   /** An empty folder in memory: a `temporary` one can be written, a `hidden` one cannot. */
@@ -84,7 +84,7 @@ function argumentsOf(mount: Mount): string[] {
     case "private":
       return ["--bind", mount.source ?? mount.path, mount.path];
     case "read-only":
-      return ["--ro-bind", mount.source ?? mount.path, mount.path];
+      return [mount.mayVanish ? "--ro-bind-try" : "--ro-bind", mount.source ?? mount.path, mount.path];
     case "link":
       return ["--symlink", mount.target, mount.path];
     default:

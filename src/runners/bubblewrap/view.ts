@@ -2,18 +2,13 @@ import { readdirSync, readFileSync, readlinkSync, statSync, writeFileSync } from
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { formatConfig, type Setting } from "../../base/git/config.ts";
 import type { ConfigEntry } from "../../base/git/environment.ts";
+import { isSecretSetting, withoutSecretSettings } from "../../base/git/secrets.ts";
 import type { Launch } from "../../base/model/launch.ts";
 import { isWithin } from "../../base/model/path.ts";
 import type { Env } from "../../base/model/session.ts";
 import { isAccessible, randomId, readText, statOf } from "../../base/system/files.ts";
 import { findProgram, isExecutable } from "../../base/system/spawn.ts";
-import {
-  credentialPaths,
-  isSecretSetting,
-  registryFiles,
-  withoutSecretSettings,
-  withoutTokenLines,
-} from "./credentials.ts";
+import { registryFiles, withoutTokenLines } from "./credentials.ts";
 import { type MountTable, realLocation } from "./mounts.ts";
 
 const realPaths = (paths: (string | undefined)[]): string[] =>
@@ -39,20 +34,20 @@ function isShown(mounts: MountTable, path: string): boolean {
 }
 
 /** Hides credentials, apart from those under the `allowed` paths. */
-export function hideCredentials(mounts: MountTable, home: string, env: Env, allowed: string[], scratch: string): void {
+export function hideCredentials(
+  mounts: MountTable,
+  { home, env, credentials, allowed }: { home: string; env: Env; credentials: string[]; allowed: string[] },
+  scratch: string,
+): void {
   const spared = realPaths(allowed);
   const isExposed = (path: string): boolean =>
     isShown(mounts, path) && !isWithin(path, home) && !spared.some((folder) => isWithin(folder, path));
-  for (const path of realPaths(credentialPaths(home, env))) {
+  for (const path of realPaths(credentials)) {
     const stats = isExposed(path) ? statSync(path) : null;
     if (stats?.isDirectory()) mounts.add({ kind: "hidden", path });
     else if (stats?.isFile()) substitute(mounts, path, "", scratch);
   }
-  hideTokensIn(mounts, realPaths(registryFiles(home, env)).filter(isExposed), scratch);
-}
-
-export function hideTokensIn(mounts: MountTable, files: string[], scratch: string): void {
-  for (const path of realPaths(files).filter((file) => isShown(mounts, file))) {
+  for (const path of realPaths(registryFiles(home, env)).filter(isExposed)) {
     const text = readText(path) ?? "";
     if (withoutTokenLines(text) !== text) substitute(mounts, path, withoutTokenLines(text), scratch);
   }
@@ -100,6 +95,8 @@ export function showCommand(mounts: MountTable, { argv, cwd, env }: Launch): voi
     mounts.reveal(installationOf(realLocation(path) ?? path), ["temporary"]);
     mounts.reveal(path, ["temporary"]);
   }
+  // The program may be an untracked script of the developer's checkout.
+  for (const path of programs) if (mounts.covering(dirname(path))?.kind === "hidden") mounts.reveal(path);
   for (const folder of new Set(folders)) showToolsIn(mounts, folder);
 }
 

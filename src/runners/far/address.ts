@@ -27,7 +27,7 @@ export function newAddress(
 
 const clonesFolder = (layout: Layout): string => join(linksFolder(layout), "clones");
 
-export const cloneOf = (address: Address): string => digest({ ...address, id: null });
+const cloneOf = (address: Address): string => digest({ ...address, id: null });
 
 /** So that `uninstall` finds each clone, also once its sessions have gone. */
 export function noteClone(layout: Layout, address: Address): void {

@@ -14,8 +14,8 @@ export interface Place {
   open?(context: Context, address: Address, patienceMs: number): Promise<Opened>;
   /** A process here that runs `argv` there, with its streams and its exit status. */
   launch(context: Context, address: Address, argv: string[], terminal: boolean): Launch;
-  /** Frees what `open` made for this session. Safe to repeat. */
-  close?(context: Context, address: Address): Promise<void>;
+  /** Frees what `open` made for this session, apart from its files if those are to be kept. Safe to repeat. */
+  close?(context: Context, address: Address, keepsFiles?: boolean): Promise<void>;
   /** Also frees what the repository's sessions share. For `uninstall`. */
   erase?(context: Context, address: Address): Promise<void>;
 }

@@ -173,7 +173,8 @@ export const ANSWERS = {
   signal: nothing,
   stop: v.boolean(),
   isAlive: v.boolean(),
-  release: nothing,
+  /** Whether the trash there keeps anything. */
+  release: v.boolean(),
   ignoredFiles: texts,
   erase: nothing,
 } satisfies Record<keyof Requests, v.GenericSchema>;

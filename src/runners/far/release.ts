@@ -2,15 +2,13 @@ import { isSameState } from "../../base/git/shared-state.ts";
 import { hint } from "../../base/model/hint.ts";
 import type { Address } from "../../base/model/runner.ts";
 import { isContainer } from "../../base/model/runner.ts";
-import { randomId } from "../../base/system/files.ts";
 import { withLock } from "../../base/system/lock.ts";
 import type { Context } from "../../core/context/context.ts";
 import { warnOf } from "../../core/context/warn.ts";
 import type { Layout } from "../../core/store/layout.ts";
-import { type Link, linkLock, listLinks, readLink, removeLink, updateLink } from "../../core/store/links.ts";
+import { type Link, linkLock, readLink, removeLink, updateLink } from "../../core/store/links.ts";
 import { recordIds } from "../../core/store/records.ts";
 import { trashIds } from "../../core/store/trash.ts";
-import { cloneOf } from "./address.ts";
 import { connect, disconnect, GLANCE_MS, PATIENT_MS } from "./connection.ts";
 import { contact, hasFarSide, noteTrouble, warnOnce } from "./contact.ts";
 import { fetchTheirs } from "./mirror.ts";
@@ -26,23 +24,25 @@ async function release(context: Context, known: Link): Promise<void> {
   const { address } = known;
   const { id } = address;
   const keepsWork = known.leaving === "keep-work";
+  let keepsFiles = keepsWork && isContainer(address.settings);
   if (known.phase !== "gone") {
     // A container in which gz-ia could never start has nothing to ask about, and must still be removed.
     const far = await contact(context, known, GLANCE_MS).catch((error) => {
       if (keepsWork || !isContainer(address.settings)) throw error;
     });
     if (far && keepsWork && hasFarSide(known)) await fetchTheirs(context, far, known);
-    await far?.call("release", { id, kept: keptIds(layout) });
+    const hasTrash = await far?.call("release", { id, kept: keptIds(layout) });
+    keepsFiles &&= hasTrash === true;
     if (isContainer(address.settings)) await disconnect(address);
   }
-  await (await placeOf(address.settings)).close?.(context, address);
+  await (await placeOf(address.settings)).close?.(context, address, keepsFiles);
   const link = readLink(layout, id);
   if (!keepsWork || !link) return removeLink(layout, id);
   // It may turn up again, and then `restore` gives its work.
   if (link.phase === "missing") return updateLink(layout, id, { leaving: null, run: null, trouble: null });
   const isMirrored = isSameState(link.theirs, link.agreed) && !link.receiving;
-  // Only the link tells a restored session that it holds more than its mirror shows.
-  if (isMirrored && link.otherWork.length === 0) return removeLink(layout, id);
+  // Only the link tells a restored session that it holds more than its mirror shows, and that it has a volume.
+  if (isMirrored && link.otherWork.length === 0 && !keepsFiles) return removeLink(layout, id);
   await updateLink(layout, id, {
     phase: "gone",
     leaving: null,
@@ -73,19 +73,22 @@ export async function releaseFarSide(context: Context, id: string, how: NonNulla
   }
 }
 
+/** For a session that can no longer be restored. If its volume cannot be removed now, `uninstall` finds it. */
+export async function forgetFarSide(context: Context, id: string): Promise<void> {
+  const address = readLink(context.layout, id)?.address;
+  if (address) await (await placeOf(address.settings)).close?.(context, address).catch(() => {});
+  removeLink(context.layout, id);
+}
+
 /** The ignored files that these sessions have left in a clone, and that exist nowhere else. */
-export async function ignoredFilesIn(context: Context, clone: Address, ids: string[]): Promise<string[]> {
-  const inUse = listLinks(context.layout).find(
-    (link) => link.phase === "ready" && cloneOf(link.address) === cloneOf(clone),
-  );
-  // A volume can be read only from a container, so one may have to be made for this.
-  const address = inUse?.address ?? { ...clone, id: randomId() };
+export async function ignoredFilesIn(context: Context, address: Address, ids: string[]): Promise<string[]> {
   try {
     return await (await connect(context, address, PATIENT_MS)).call("ignoredFiles", { ids });
   } finally {
-    if (!inUse && isContainer(address.settings)) {
+    // A volume can be read only from a container, so one may have been made for this.
+    if (isContainer(address.settings) && readLink(context.layout, address.id)?.phase === "gone") {
       await disconnect(address);
-      await (await placeOf(address.settings)).close?.(context, address);
+      await (await placeOf(address.settings)).close?.(context, address, true);
     }
   }
 }

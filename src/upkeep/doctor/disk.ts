@@ -5,6 +5,7 @@ import { sizeOnDisk } from "../../base/system/disk.ts";
 import { readText } from "../../base/system/files.ts";
 import type { Context } from "../../core/context/context.ts";
 import { garbageFolder, spareDraftFolder } from "../../core/store/layout.ts";
+import { existingOutsideFolder } from "../../core/store/outside.ts";
 import { scanRecords } from "../../core/store/records.ts";
 import { hasWorktree } from "../../land/review/list.ts";
 import { kindOf } from "../../session/provision/builds/find.ts";
@@ -17,6 +18,8 @@ export async function diskFindings(context: Context): Promise<Finding[]> {
   const { layout } = context;
   const records = scanRecords(layout).records.filter(hasWorktree);
   const copies = records.flatMap(({ path, provisioned }) => provisioned.map((name) => join(path, name)));
+  const folder = existingOutsideFolder(layout);
+  const outside = (...names: string[]): string[] => (folder === null ? [] : names.map((name) => join(folder, name)));
   const [checkouts, dependencies, builds, state, spare, trash] = await Promise.all([
     sizeOf(
       context,
@@ -27,9 +30,9 @@ export async function diskFindings(context: Context): Promise<Finding[]> {
       copies.filter((path) => path.endsWith("/node_modules")),
     ),
     sizeOf(context, copies.filter(kindOf)),
-    sizeOf(context, [join(layout.home, "sessions")]),
+    sizeOf(context, [join(layout.home, "sessions"), ...outside("sandboxes")]),
     sizeOf(context, [...listSpares(layout).map(({ folder }) => folder), spareDraftFolder(layout)]),
-    sizeOf(context, [join(layout.home, "trash"), garbageFolder(layout)]),
+    sizeOf(context, [join(layout.home, "trash"), garbageFolder(layout), ...outside("worktrees/.trash", "rubble")]),
   ]);
   const bytes = {
     worktrees: Math.max(0, checkouts - dependencies - builds),

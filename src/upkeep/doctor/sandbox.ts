@@ -5,6 +5,7 @@ import type { Config } from "../../base/model/config.ts";
 import type { Finding } from "../../base/model/upkeep.ts";
 import { nearestExisting, removeTree } from "../../base/system/files.ts";
 import type { Context } from "../../core/context/context.ts";
+import { existingOutsideFolder } from "../../core/store/outside.ts";
 import { makeHomeCopyOnWrite } from "../../runners/bubblewrap/home/home.ts";
 import { MountTable, realLocation } from "../../runners/bubblewrap/mounts.ts";
 import { probeSandbox } from "../../runners/bubblewrap/probe.ts";
@@ -16,7 +17,8 @@ async function homeFinding({ layout, env, repository }: Context, config: Config 
   const mounts = new MountTable();
   for (const path of config?.sandbox.writable ?? []) mounts.add({ kind: "writable", path: realLocation(path) ?? path });
   const scratch = mkdtempSync("/tmp/gz-ia-");
-  const sandbox = repository ? mkdtempSync(join(nearestExisting(layout.home), "home-trial-")) : scratch;
+  const disk = existingOutsideFolder(layout) ?? nearestExisting(layout.home);
+  const sandbox = repository ? mkdtempSync(join(disk, "home-trial-")) : scratch;
   try {
     const keptReal = repository ? [layout.base, repository.commonDir] : [];
     const view = await makeHomeCopyOnWrite(mounts, { home, base: layout.base, sandbox, keptReal, scratch, env });

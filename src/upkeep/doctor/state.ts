@@ -16,9 +16,9 @@ import { isFence } from "../../core/guard/git/fences.ts";
 import { isGuardIntact } from "../../core/guard/git/install.ts";
 import { readEvents } from "../../core/store/events.ts";
 import { journalledLocks } from "../../core/store/journal.ts";
-import { garbageFolder, guardFolder, lockFile, recordFile } from "../../core/store/layout.ts";
+import { guardFolder, lockFile, recordFile } from "../../core/store/layout.ts";
 import { findRecord, scanRecords, updateRecord } from "../../core/store/records.ts";
-import { scanTrash } from "../../core/store/trash.ts";
+import { listGarbage, scanTrash } from "../../core/store/trash.ts";
 import { hasWorktree } from "../../land/review/list.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { isBeingTidied, isUntidy, tidy } from "../../session/manage/remove/tidy.ts";
@@ -85,7 +85,7 @@ function leftovers(context: Context, records: SessionRecord[]): Fault[] {
     });
   }
   const trash = scanTrash(layout, ({ message, hints }) => faults.push({ message, hints }));
-  if ((listFolder(garbageFolder(layout)).length > 0 || trash.some(isUntidy)) && !isBeingTidied(layout))
+  if ((listGarbage(layout).length > 0 || trash.some(isUntidy)) && !isBeingTidied(layout))
     faults.push({ message: "removed files are still taking up space", repair: () => tidy(context) });
   return faults;
 }

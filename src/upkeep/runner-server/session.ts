@@ -23,6 +23,7 @@ import { startChore } from "../../core/context/chores.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { withSessionLock } from "../../core/context/locks.ts";
 import { type Layout, sessionRefs, trashFolder, trashRef } from "../../core/store/layout.ts";
+import { sandboxFolder } from "../../core/store/outside.ts";
 import { findRecord, readRecord, scanRecords, updateRecord } from "../../core/store/records.ts";
 import { liveRuns } from "../../core/store/runs.ts";
 import { discard, readTrashEntry, scanTrash, writeTrashEntry } from "../../core/store/trash.ts";
@@ -153,7 +154,8 @@ async function remove(context: Context, id: string, isMirrored: boolean): Promis
     const isSpare = isCopied && (await filesBeside(inspection.checkout, inspection.snapshot.tree, record)).length === 0;
     await removeSession(context, record, { reason: "archived", inspection, skipTidy: true });
     if (!isSpare) return;
-    for (const folder of [trashFolder(layout, id), largeFilesFolder(repository, id)]) discard(layout, folder);
+    for (const folder of [trashFolder(layout, id), sandboxFolder(layout, id), largeFilesFolder(repository, id)])
+      discard(layout, folder);
     await deleteRefs(repository, [trashRef(id), sessionRefs(id)]);
   });
 }
@@ -171,11 +173,13 @@ async function letGo(context: Context, kept: string[]): Promise<void> {
   }
 }
 
-export async function release(site: Site, { id, kept }: Requests["release"]): Promise<void> {
+export async function release(site: Site, { id, kept }: Requests["release"]): Promise<boolean> {
   // Taking the lock rolls back a `make` that was killed, whose session would not be found.
   if (exists(cloneMark(site))) await withSessionLock(await site.open(), id, async () => {});
   const found = await findSessionAt(site, id);
-  if (found === null) return leaveClone(site, id);
+  const keepsAnything = async (): Promise<boolean> =>
+    exists(cloneMark(site)) && scanTrash((await site.open()).layout).length > 0;
+  if (found === null) return leaveClone(site, id).then(keepsAnything);
   const { context } = found;
   const { layout } = context;
   await stopRuns(site, { id });
@@ -190,4 +194,5 @@ export async function release(site: Site, { id, kept }: Requests["release"]): Pr
   // A container is about to be removed, and its background work with it.
   if (isContained()) await tidy(context);
   else startChore(context, "tidy");
+  return keepsAnything();
 }

@@ -20,6 +20,7 @@ test("no file gives the defaults", async () => {
     values: {
       provider: null,
       worktrees: join(base, ".harness/worktrees"),
+      sandboxedWorktrees: null,
       dependencies: "copy",
       builds: "copy",
       copy: [],
@@ -103,7 +104,8 @@ test.each([
   ["[sandbox]\nnetwork = []", '[sandbox]\nnetwork = "none"', ["sandbox"]],
   ['[sandbox]\nnetwork = ["a.example"]\nwritable = []', STRICT, []],
   ['[sandbox]\nenabled = true\nnetwork = ["a.example"]', "", []],
-  ['worktrees = ".harness/worktrees"\ncopy = [".env"]\nspare = true\nprovider = "codex"', "", []],
+  ['worktrees = ".harness/worktrees"', "", ["worktrees"]],
+  ['copy = [".env"]\nspare = true\nprovider = "codex"', "", []],
   ["", 'setup = "a"\nworktrees = "/trees"', []],
 ])("project %j over user %j needs approval for %j", async (project, user, untrusted) => {
   expect((await configured(project, user).load()).untrusted).toEqual(untrusted);

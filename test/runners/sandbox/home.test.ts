@@ -31,7 +31,7 @@ test("what a session writes to the home folder stays with it, and reaches neithe
   });
   repo.sh("git init -q --bare ~/remote.git; git remote add origin ~/remote.git");
   const [one, other] = [repo.sandboxed(), repo.sandboxed()];
-  const before = contentsOf(home, "my code*");
+  const before = contentsOf(home, "my code*", "share");
   expect(one.sh("cat ~/.cache/tool/warm; ~/.local/bin/tool")).toBe("warm\nmine\n2");
   one.sh(`echo theirs > ~/.toolrc; rm ~/notes.txt; echo new > ~/new.txt; git config --global alias.st status
     echo 'setup = "false"' >> ~/.config/gz-ia/config.toml; git commit -q --allow-empty -m works`);
@@ -39,18 +39,17 @@ test("what a session writes to the home folder stays with it, and reaches neithe
   expect(other.sh("~/.local/bin/tool; cat ~/notes.txt; test ! -e ~/new.txt")).toBe("mine\n2\nnotes");
 
   const writable = one.sh(
-    `for path in "$GZ_IA_BASE" "$GZ_IA_BASE/.git/gz-ia/sessions/$1/sandbox/home/upper" "$2" ~/remote.git ~/.aws
+    `for path in "$GZ_IA_BASE" "$(dirname "$PWD")" ~/remote.git ~/.aws
     do test -d "$path"; if test -w "$path"; then echo "$path"; fi; done
     mv ~/.config ~/moved 2>/dev/null || :; grep -rsl 'hunter[2]' ~ /tmp /run || :`,
-    ...[one.id, other.path],
   );
   expect(writable).toBe("");
   expect(one.sh("id -u; id -g; grep -E '^Cap(Prm|Eff|Amb)' /proc/self/status | cut -f2 | uniq")).toBe(
     `${process.getuid()}\n${process.getgid()}\n${"0".repeat(16)}`,
   );
   expect(one.sh("ls -l /proc/[0-9]*/fd/ 2>&1 || :")).not.toMatch(/(mnt|user):\[/);
-  expect(contentsOf(home, "my code*")).toBe(before);
-  expect(repo.sh("find .git ! -type c ! -perm -400")).toBe("");
+  expect(contentsOf(home, "my code*", "share")).toBe(before);
+  expect(repo.sh("find .git ~/.local/share ! -type c ! -perm -400")).toBe("");
   expect(homeFinding(repo.tryGz("doctor", "--json")).message).toContain("is copy-on-write, so");
 });
 
@@ -116,7 +115,7 @@ test("the trash keeps what a session wrote to the home folder, apart from caches
     chmod -R a-w go; ln -s ~/precious .local/share/pnpm; echo kept | tee report.txt > .cargo/config.toml`);
   repo.gz("delete", session.id);
   await backgroundWorkEnds(repo);
-  expect(repo.sh("find .git -name downloaded")).toBe("");
+  expect(repo.sh("find ~ -name downloaded")).toBe("");
   expect(home.has("precious/store/file")).toBe(true);
   repo.gz("restore", session.id);
   expect(session.sh("cat ~/report.txt ~/.cargo/config.toml ~/.cache/warm")).toBe("kept\nkept\nwarm");

@@ -34,14 +34,16 @@ export function requireHealthy(repo) {
 
 /** `gz-ia` on a machine that refuses an overlay: its sessions are on one already, as in a container. */
 export function withoutOverlays(repo) {
-  const script = `mkdir -p "$1/upper" "$1/work"; cd "$1"; ln -sfn "$2" lower
+  const script = `mkdir -p "$1/upper" "$1/work" "$2"; cd "$1"; ln -sfn "$2" lower
     mount -n -t overlay -o lowerdir=lower,upperdir=upper,workdir=work,userxattr overlay "$2"
     cd "$3"; shift 3; exec setpriv --ambient-caps=-all --inh-caps=-all gz-ia "$@"`;
+  const sandboxes = join(repo.read(".git/gz-ia/outside"), "sandboxes");
   const namespace = ["bwrap", "--unshare-user", "--cap-add", "ALL", "--dev-bind", "/", "/"];
-  return [...namespace, "sh", "-ec", script, "sh", join(repo.root, "container"), repo.path(".git/gz-ia"), repo.dir];
+  return [...namespace, "sh", "-ec", script, "sh", join(repo.root, "container"), sandboxes, repo.dir];
 }
 
 /** Every name, mode and content under a folder, but for the entries named like `except`. */
-export function contentsOf(folder, except = "") {
-  return folder.sh(`find . -name "$1" -prune -o -printf '%p %m %l\\n' -type f -exec cksum {} + | sort`, except);
+export function contentsOf(folder, except = "", alsoExcept = "") {
+  const listing = "-printf '%p %m %l\\n' -type f -exec cksum {} +";
+  return folder.sh(`find . -name "$1" -prune -o -name "$2" -prune -o ${listing} | sort`, except, alsoExcept);
 }

@@ -3,6 +3,8 @@ import { readSettings, type Setting, valuesOf } from "../../../base/git/config.t
 import { despiteGc } from "../../../base/git/connectivity.ts";
 import { listBranchesAndTags, listStash, type NamedRef, type StashEntry, updateRefs } from "../../../base/git/refs.ts";
 import type { Checkout } from "../../../base/git/run.ts";
+import { isSecretSetting, withoutUrlCredentials } from "../../../base/git/secrets.ts";
+import { checksumOf } from "../../../base/model/checksum.ts";
 import { shellWord, shortId } from "../../../base/model/text.ts";
 
 /** What hooks cannot protect, as it was when a run began. */
@@ -24,8 +26,20 @@ export interface Loss {
 const ROUTINE_KEYS =
   /^(branch\..+\.(remote|merge|vscode-merge-base)|submodule\..+\.(url|active)|lfs\.(repositoryformatversion|.+\.(access|locksverify))|extensions\.worktreeconfig)$/;
 
+/** The user's own config has room for any program's token, so only git's plain sections are noted as they are. */
+const PLAIN_GLOBAL_KEYS = /^(user|core|init|pull|push|fetch|commit|merge|rebase|diff|color|safe|include(if)?)\./;
+const WITHHELD = "(not kept) ";
+
+/** In place of a value that may be a secret, 16 bits that show whether it changes. */
+function withheldIfSecret(setting: Setting): Setting {
+  const { scope, key, value } = setting;
+  const isPlain = !isSecretSetting([key, value]) && (scope !== "global" || PLAIN_GLOBAL_KEYS.test(key));
+  if (isPlain || value.startsWith(WITHHELD)) return setting;
+  return { ...setting, key: withoutUrlCredentials(key), value: WITHHELD + checksumOf(value).slice(0, 4) };
+}
+
 const inScope = (settings: Setting[], scope: string): Setting[] =>
-  settings.filter((setting) => setting.scope === scope);
+  settings.filter((setting) => setting.scope === scope).map(withheldIfSecret);
 
 async function observe(base: Checkout, settings: Setting[]): Promise<Baseline> {
   const [refs, stash] = await Promise.all([listBranchesAndTags(base), listStash(base)]);
@@ -110,6 +124,9 @@ function changesIn(config: string, before: Setting[], now: Setting[]): Loss[] {
     const commands = old.map(
       (value, index) => `git ${config} ${index ? "--add" : "--replace-all"} ${shellWord(key)} ${shellWord(value)}`,
     );
-    return { what: `${config} ${key} was ${current.length ? "changed" : "removed"}`, restore: commands.join(" && ") };
+    const restore = old.some((value) => value.startsWith(WITHHELD))
+      ? `git ${config} --edit  # gz-ia keeps no copy of a value that may be a secret`
+      : commands.join(" && ");
+    return { what: `${config} ${key} was ${current.length ? "changed" : "removed"}`, restore };
   });
 }

@@ -1,5 +1,6 @@
 import { type Setting, valuesOf } from "../../../base/git/config.ts";
 import type { ConfigEntry } from "../../../base/git/environment.ts";
+import { hasUrlCredentials } from "../../../base/git/secrets.ts";
 
 /** A URL that reaches no server: git's `ext` transport runs our refusal in its place, with no shell in between. */
 const deadEndFor = (folder: string): string => `ext::sh ${folder.replace(/[% ]/g, "%$&")}/refuse-push `;
@@ -73,8 +74,8 @@ function blockRemote(
   const pushUrl = `remote.${remote}.pushurl`;
   if (pushUrls.length === 0) {
     const urls = valuesOf(settings, `remote.${remote}.url`);
-    // Of two rewrites of the same length git takes the first, which is the user's.
-    if (valuesLike(/^url\..*\.pushinsteadof$/).some((prefix) => urls.includes(prefix)))
+    // Of two rewrites of the same length git takes the first, which is the user's. And ours must not copy a password.
+    if (urls.some(hasUrlCredentials) || valuesLike(/^url\..*\.pushinsteadof$/).some((prefix) => urls.includes(prefix)))
       guard.shared.push([pushUrl, deadEnd]);
     else guard.shared.push(...urls.map((url): ConfigEntry => [`url.${deadEnd}.pushInsteadOf`, url]));
     return;
@@ -85,7 +86,7 @@ function blockRemote(
   }
   // `insteadOf` does apply to a `pushurl`, but to fetches as well.
   const others = valuesLike(/^(remote|submodule)\..*\.url$|^url\..*\.insteadof$/);
-  if (!pushUrls.some((url) => others.some((other) => other.startsWith(url)))) {
+  if (!pushUrls.some((url) => hasUrlCredentials(url) || others.some((other) => other.startsWith(url)))) {
     guard.shared.push(...pushUrls.map((url): ConfigEntry => [`url.${deadEnd}.insteadOf`, url]));
   } else if (
     pushUrls.every((url) => /^(\.|\/|file:)/.test(url)) &&

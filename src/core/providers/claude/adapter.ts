@@ -73,7 +73,7 @@ function mcpServersFor(run: AgentRun, settings: ClientJson): object {
   };
 }
 
-function needsOf(env: Env, { variables, hosts }: Access): SandboxNeeds {
+function needsOf({ env, base }: AgentRun, { variables, hosts }: Access): SandboxNeeds {
   const state = stateOf(env);
   const within = (names: string[]) => names.map((name) => join(state, name));
   return {
@@ -82,7 +82,7 @@ function needsOf(env: Env, { variables, hosts }: Access): SandboxNeeds {
     protectedFiles: within(["settings.json", "settings.local.json", "CLAUDE.md", ".claude.json"]),
     protectedFolders: within([...PROJECT_FOLDERS, "rules", "hooks", "plugins", "local"]),
     protectedIfPresent: [join(state, ".config.json"), ...inject.scriptsIn(state)],
-    readable: [join(homeOf(env), ".claude.json")],
+    readable: [join(homeOf(env), ".claude.json"), ...PROJECT_FOLDERS.map((name) => join(base, ".claude", name))],
     variables,
     hosts,
   };
@@ -132,7 +132,7 @@ export const claude: Adapter = {
       },
       input: run.interactive ? null : run.prompt,
       grants: access.grants,
-      needs: { ...needsOf(run.env, access), standIns: trustForWorktree(run) },
+      needs: { ...needsOf(run, access), standIns: trustForWorktree(run) },
       runningTotals: isAtLeast(run.version ?? COST_IS_TOTAL_SINCE, COST_IS_TOTAL_SINCE) ? ["costUsd"] : [],
     };
   },

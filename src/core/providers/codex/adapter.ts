@@ -59,7 +59,7 @@ function baseProjectConfig(run: AgentRun, layers: ClientJson[]): object {
   return { ...config, projects: { [run.cwd]: { trust_level: "untrusted" } } };
 }
 
-function needsOf(env: Env, { variables, hosts }: Access): SandboxNeeds {
+function needsOf({ env, base }: AgentRun, { variables, hosts }: Access): SandboxNeeds {
   const state = stateOf(env);
   const within = (names: string[]) => names.map((name) => join(state, name));
   return {
@@ -68,7 +68,7 @@ function needsOf(env: Env, { variables, hosts }: Access): SandboxNeeds {
     protectedFiles: within(["config.toml", "hooks.json", "AGENTS.md", "AGENTS.override.md", ".env"]),
     protectedFolders: within(["rules", "prompts", "skills", "plugins", "packages", "agents"]),
     protectedIfPresent: [join(state, "environments.toml"), ...inject.scriptsIn(state)],
-    readable: [],
+    readable: [".agents/skills", ".codex/skills"].map((folder) => join(base, folder)),
     variables,
     hosts,
   };
@@ -140,7 +140,7 @@ export const codex: Adapter = {
         : ["codex", "exec", "--json", "--skip-git-repo-check", ...configFlags(config), ...resume, "-"],
       env: {},
       input: run.interactive ? null : run.prompt,
-      needs: needsOf(run.env, access),
+      needs: needsOf(run, access),
       grants: access.grants,
       runningTotals: ["inputTokens", "outputTokens"],
       warning:

@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { SandboxNeeds } from "../../../base/model/launch.ts";
+import { isWithin } from "../../../base/model/path.ts";
 import type { Env } from "../../../base/model/session.ts";
 import type { Setback } from "../../../base/model/setback.ts";
 import type { ToolCall } from "../../../base/model/tool-call.ts";
@@ -178,6 +179,9 @@ export const opencode: Adapter = {
     const access = run.sandboxed
       ? accessOf(run.env, layered(userSettings(run.env, extraSettings), config), run.model)
       : NO_ACCESS;
+    const needs = needsOf(run.env, access, extraSettings);
+    const instructionFiles: string[] =
+      project.instructions?.filter((path: string) => path.endsWith(".md") && isWithin(run.base, path)) ?? [];
     return {
       argv: [
         "opencode",
@@ -195,7 +199,7 @@ export const opencode: Adapter = {
         PWD: join(run.cwd, run.startsIn),
       },
       input: run.interactive ? null : run.prompt,
-      needs: needsOf(run.env, access, extraSettings),
+      needs: { ...needs, readable: [...needs.readable, ...instructionFiles] },
       grants: access.grants,
     };
   },

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { Gate } from "../../../base/git/gate.ts";
-import { refsStamp } from "../../../base/git/private-directory.ts";
+import { refsStamp, submoduleDirectories } from "../../../base/git/private-directory.ts";
 import { type Repository, sessionCheckout } from "../../../base/git/repository.ts";
 import type { Side } from "../../../base/git/side.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
@@ -9,7 +9,8 @@ import { branchRef } from "../../../base/model/session.ts";
 import { exists, isAccessible, readJson, writeJson } from "../../../base/system/files.ts";
 import { findProgram } from "../../../base/system/spawn.ts";
 import { entriesOf, readPlainFile, stampOf } from "../../../base/system/untrusted-files.ts";
-import { type Layout, lockFile, stateFolder } from "../../../core/store/layout.ts";
+import { type Layout, lockFile } from "../../../core/store/layout.ts";
+import { sandboxFolder } from "../../../core/store/outside.ts";
 import { INSIDE, inPlainBubblewrap } from "../bubblewrap.ts";
 import { MountTable } from "../mounts.ts";
 
@@ -18,7 +19,6 @@ export const COMMON_INSIDE = `${INSIDE}/repository`;
 export const OUTER_INSIDE = `${INSIDE}/outer`;
 const PLAIN_INSIDE = `${INSIDE}/plain`;
 
-export const sandboxFolder = (layout: Layout, id: string): string => join(stateFolder(layout, id), "sandbox");
 export const sandboxLock = (layout: Layout, id: string): string => lockFile(layout, `sandbox-${id}`);
 
 /** A sandboxed session with a worktree. */
@@ -64,8 +64,12 @@ export function gitDirsOf({ repository, record, folder, path }: PrivateGit, modu
 export function mountPrivateGit(mounts: MountTable, { repository, record, path }: PrivateGit): void {
   const { gitDir } = sessionCheckout(repository, record);
   mounts.add({ kind: "link", path: COMMON_INSIDE, target: realpathSync(repository.commonDir) });
-  const modules = join(gitDir, "modules");
-  if (exists(modules)) mounts.add({ kind: "read-only", path: `${OUTER_INSIDE}/modules`, source: modules });
+  // Not the whole directory of a submodule, whose config may hold a password.
+  for (const module of submoduleDirectories(gitDir)) {
+    for (const part of ["objects", "lfs"].map((name) => join(module, name)))
+      if (exists(join(gitDir, part)))
+        mounts.add({ kind: "read-only", path: join(OUTER_INSIDE, part), source: join(gitDir, part) });
+  }
   mounts.add({ kind: "writable", path: realpathSync(gitDir), source: path });
 }
 

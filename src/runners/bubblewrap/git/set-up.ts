@@ -11,10 +11,10 @@ import {
   isShared,
   submoduleDirectories,
 } from "../../../base/git/private-directory.ts";
+import { withoutSecretSettings } from "../../../base/git/secrets.ts";
 import { Unsound } from "../../../base/git/side.ts";
 import { exists, readText, removeTree, writeAtomically } from "../../../base/system/files.ts";
 import { guardFolder, type Layout } from "../../../core/store/layout.ts";
-import { withoutSecretSettings } from "../credentials.ts";
 import {
   COMMON_INSIDE,
   type GitDirs,

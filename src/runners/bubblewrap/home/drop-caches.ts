@@ -4,9 +4,9 @@ import { dirname, join, relative } from "node:path";
 import { isWithin } from "../../../base/model/path.ts";
 import { exists, nearestExisting } from "../../../base/system/files.ts";
 import type { Context } from "../../../core/context/context.ts";
+import { sandboxFolder } from "../../../core/store/outside.ts";
 import { discard } from "../../../core/store/trash.ts";
 import { disposableFolders } from "../caches.ts";
-import { sandboxFolder } from "../git/directories.ts";
 import { realLocation } from "../mounts.ts";
 import { homeFoldersIn, obstacleTo } from "./upper.ts";
 

@@ -38,8 +38,8 @@ function ownerOf({ repository, runner }: Address): string {
 
 const containerOf = (address: Address): string => `${ownerOf(address)}-${address.id}`;
 
-/** With one volume, a session without a network could leave a command for one that has it. */
-const volumeOf = (address: Address): string => `${ownerOf(address)}-${address.network}`;
+/** In a volume that they shared, sessions could read and change each other's files. */
+const volumeOf = containerOf;
 
 const openingLock = ({ layout }: Context, { id }: Address): string => lockFile(layout, `${id}.container`);
 
@@ -131,6 +131,10 @@ async function remove(engine: Engine, name: string): Promise<void> {
   await engine.runIfPresent("remove a container", ["rm", "--force", "--volumes", name]);
 }
 
+async function removeVolume(engine: Engine, name: string): Promise<void> {
+  await engine.runIfPresent("remove a volume", ["volume", "rm", name]);
+}
+
 /** Looks from inside, since `inspect` leaves out what Podman's containers.conf has mounted. */
 async function refuseOtherMounts(address: Address, engine: Engine, { Mounts }: Details): Promise<void> {
   const name = containerOf(address);
@@ -195,8 +199,10 @@ export const container: Place = {
       ...argv,
     ]),
 
-  async close(context, address) {
-    await remove(new Engine(context, address), containerOf(address));
+  async close(context, address, keepsFiles) {
+    const engine = new Engine(context, address);
+    await remove(engine, containerOf(address));
+    if (!keepsFiles) await removeVolume(engine, volumeOf(address));
     removeTree(openingLock(context, address));
   },
 
@@ -205,8 +211,9 @@ export const container: Place = {
     const filter = `--filter=label=gz-ia.owner=${ownerOf(address)}`;
     const left = await engine.run("list its containers", ["ps", "--all", "--quiet", filter]);
     for (const name of left.split("\n").filter(Boolean)) await remove(engine, name);
-    for (const network of ["open", "none"] as const)
-      await engine.runIfPresent("remove a volume", ["volume", "rm", volumeOf({ ...address, network })]);
+    const volumes = await engine.run("list its volumes", ["volume", "ls", "--quiet"]);
+    for (const name of volumes.split("\n"))
+      if (name.startsWith(`${ownerOf(address)}-`)) await removeVolume(engine, name);
     await engine.runIfPresent("remove the image that it built", ["image", "rm", ownerOf(address)]);
   },
 };

@@ -11,6 +11,7 @@ import { clearSurroundings } from "../../../core/context/surroundings.ts";
 import { eventsFile, recordFile, sessionRefs, stateFolder } from "../../../core/store/layout.ts";
 import { readLink } from "../../../core/store/links.ts";
 import { hasOrder } from "../../../core/store/order.ts";
+import { sandboxFolder } from "../../../core/store/outside.ts";
 import { discard } from "../../../core/store/trash.ts";
 import { localProcesses } from "../../../runners/local-processes.ts";
 
@@ -39,6 +40,7 @@ export async function rollBackCreation(context: Context, { id, path }: { id: str
     clearConfigEdit(repository);
   });
   await deleteRefs(repository, [branchRef(id), `${branchRef(id)}-*`, sessionRefs(id)]);
+  discard(layout, sandboxFolder(layout, id));
   const state = stateFolder(layout, id);
   if (hasOrder(layout, id)) {
     for (const name of listFolder(state)) if (!OF_A_QUEUED_SESSION.includes(name)) discard(layout, join(state, name));

@@ -2,7 +2,7 @@ import { chmodSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { updateRefs } from "../../../base/git/refs.ts";
 import { type Repository, worktreeGitDir } from "../../../base/git/repository.ts";
-import { checkedOutBranches, lockReason, registeredPath } from "../../../base/git/worktrees.ts";
+import { checkedOutBranches, isLinked, lockReason, registeredPath } from "../../../base/git/worktrees.ts";
 import { timestamp } from "../../../base/model/clock.ts";
 import { HarnessError, toHarnessError } from "../../../base/model/error.ts";
 import { hint } from "../../../base/model/hint.ts";
@@ -93,7 +93,12 @@ function verifyOwnership({ layout }: Context, repository: Repository, record: Se
   const gitDir = worktreeGitDir(repository, record.id);
   const registered = registeredPath(gitDir);
   const stats = statOf(record.path);
-  const movedAway = registered !== null && registered !== record.path && stats === null && exists(registered);
+  // In a copy of the repository, git still names the original's worktree.
+  const movedAway =
+    registered !== null &&
+    registered !== record.path &&
+    stats === null &&
+    isLinked({ ...repository, gitDir, workTree: registered });
   const isOurs =
     basename(record.path) === record.id && !isWithin(record.path, layout.base) && stats?.isDirectory() !== false;
   if (movedAway || !isOurs) {

@@ -1,9 +1,9 @@
-import { dirname, join } from "node:path";
 import { commitTree, holdingCommit, independentCommits } from "../../../base/git/commits.ts";
 import { autostashOf, mergeHeads } from "../../../base/git/merge.ts";
 import { listRefs, updateRefs } from "../../../base/git/refs.ts";
 import type { Repository } from "../../../base/git/repository.ts";
 import { toHarnessError } from "../../../base/model/error.ts";
+import { isWithin } from "../../../base/model/path.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
 import { handleOf } from "../../../base/model/session.ts";
 import { statOf } from "../../../base/system/files.ts";
@@ -11,7 +11,8 @@ import { type Context, requireRepository } from "../../../core/context/context.t
 import { isUnbuilt } from "../../../core/context/present-state.ts";
 import { warnOf } from "../../../core/context/warn.ts";
 import { trashRef } from "../../../core/store/layout.ts";
-import type { Removal } from "../../../core/store/trash.ts";
+import { type Removal, trashBeside } from "../../../core/store/trash.ts";
+import { runnerOf } from "../../../runners/runner-of.ts";
 import { stagedTreeOf } from "../../worktree/checkpoints.ts";
 import { listSessionBranches, lookAt } from "../../worktree/inspect.ts";
 import type { Inspection } from "../../worktree/inspection.ts";
@@ -43,13 +44,14 @@ export async function saveForTrash(
 
 export function savedAs(
   { layout }: Context,
-  { id, path }: SessionRecord,
+  record: SessionRecord,
   snapshot: string | null,
   branches: Map<string, string>,
 ): Saved {
-  const files = statOf(path);
-  const isElsewhere = files !== null && files.dev !== statOf(layout.home)?.dev;
-  const filesElsewhere = isElsewhere ? join(dirname(path), ".trash", id) : null;
+  const files = statOf(record.path);
+  const mustStay = runnerOf(record).confines && !isWithin(layout.base, record.path);
+  const filesElsewhere =
+    mustStay || (files !== null && files.dev !== statOf(layout.home)?.dev) ? trashBeside(record) : null;
   return { snapshot, branches: Object.fromEntries(branches), filesElsewhere, compacted: false };
 }
 
