@@ -1,15 +1,15 @@
 import { foldersAbove } from "../model/path.ts";
 import { type Checkout, fromRaw, gitFields } from "./run.ts";
 
-const TRACKED_FILE = /^[^?] (?!160000)\d+ \w+ \d\t/;
-const OTHER = /^(\? |. 160000 \w+ \d\t)/;
+const TRACKED_FILE = /^[^?K] (?!160000)\d+ \w+ \d\t/;
+const OTHER = /^([?K] |. 160000 \w+ \d\t)/;
 
 /**
  * The fewest files and folders that hold a checkout's tracked files and nothing else, the shallowest first. A submodule
  * is left out, as it has ignored files of its own.
  */
 export async function trackedParts(checkout: Checkout): Promise<string[]> {
-  const lines = await gitFields(checkout, ["ls-files", "-z", "-t", "--stage", "--others", "--directory"]);
+  const lines = await gitFields(checkout, ["ls-files", "-z", "-t", "--stage", "--others", "--killed", "--directory"]);
   const others = lines.filter((line) => OTHER.test(line)).map((line) => line.replace(OTHER, "").replace(/\/$/, ""));
   const mixed = new Set(others.flatMap(foldersAbove));
   const parts = new Set<string>();

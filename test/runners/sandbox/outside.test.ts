@@ -9,10 +9,11 @@ const planted = (repo) => repo.sh("find -L . -name planted.test.js");
 
 test("nothing that a sandbox writes lies in the checkout, deleted or not, and uninstall takes it all", async (t) => {
   const repo = sandboxRepo(t);
-  const { path } = repo.session("job", `${PLANT}; git init -q nested`, "--sandbox");
+  const { path } = repo.session("job", PLANT, "--sandbox");
   expect(repo.gz("path", "job")).toBe(path);
-  expect(repo.at(`${path}/nested`).json("list").sessions).toMatchObject([{ name: "job" }]);
   repo.gz("check", "job", "--command", PLANT);
+  repo.at(path).git("init", "-q", "nested");
+  expect(repo.at(`${path}/nested`).json("list").sessions).toMatchObject([{ name: "job" }]);
   expect(planted(repo)).toBe("");
 
   repo.gz("delete", "job");

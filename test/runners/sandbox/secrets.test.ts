@@ -20,14 +20,14 @@ test("the tracked parts of a checkout leave out all that is ignored, untracked o
 
 test.for(["repo", "home/code"])("in %s, a sandbox reads only what is tracked and what it is given", async (name, t) => {
   const repo = sandboxRepo(t, { name, files: { ".gitignore": "*.env\n", "app/main": "tracked\n" } });
-  repo.sh(`git worktree add -q ../linked; git clone -q . ../elsewhere
+  repo.sh(`git worktree add -q ../linked; git clone -q . ~/../elsewhere
     for file in .env app/.env notes ../linked/.env .git/notes; do echo hunter2 > $file; done
     echo copied > copied.env; echo named > app/named.env`);
   const config = `copy = ["copied.env"]\n[sandbox]\nreadable = ["${repo.path("app/named.env")}"]\n`;
   repo.write(join(repo.home, ".config/gz-ia/config.toml"), config);
   const [secret, deleted] = ["echo hunter2 > work", "echo hunter2 | tee work ~/work"];
   repo.session("plain", secret);
-  repo.at("../elsewhere").session("foreign", secret, "--sandbox");
+  repo.at(join(repo.root, "elsewhere")).session("foreign", secret, "--sandbox");
   repo.gz("delete", repo.session("deleted", deleted, "--sandbox").id);
 
   const search = `echo ready; read -r _; grep -rsl 'hunter[2]' "$1" ~ /run || :

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import type { SandboxNeeds } from "../../../base/model/launch.ts";
-import type { Env } from "../../../base/model/session.ts";
 import type { Adapter, AgentRun, ClientJson } from "../adapter.ts";
 import { claudeDenial, readClaudeHook } from "../claude-hooks.ts";
 import { homeOf } from "../client.ts";

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { HarnessError } from "../../../base/model/error.ts";
 import type { SandboxNeeds } from "../../../base/model/launch.ts";
-import type { Env } from "../../../base/model/session.ts";
 import { exists, readText } from "../../../base/system/files.ts";
 import type { Adapter, AgentRun, ClientJson, Protocol } from "../adapter.ts";
 import { claudeDenial, readClaudeHook } from "../claude-hooks.ts";
