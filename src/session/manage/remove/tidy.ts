@@ -1,15 +1,13 @@
-// What is done with removed sessions in the background. It may be killed at any moment.
-
-import { join } from "node:path";
-import { listFolder, removeTree, statOf } from "../../../base/system/files.ts";
+import { removeTree, statOf } from "../../../base/system/files.ts";
 import { isLocked, withLock } from "../../../base/system/lock.ts";
 import { isDoingChores } from "../../../core/context/chores.ts";
 import { type Context, requireRepository } from "../../../core/context/context.ts";
 import { withSessionLock } from "../../../core/context/locks.ts";
-import { garbageFolder, type Layout, lockFile, stateFolder } from "../../../core/store/layout.ts";
+import { type Layout, lockFile, stateFolder } from "../../../core/store/layout.ts";
 import { isDiskFull } from "../../../core/store/reserve.ts";
 import {
   discard,
+  listGarbage,
   readTrashEntry,
   scanTrash,
   type TrashEntry,
@@ -37,7 +35,7 @@ function withEntry<T>(context: Context, id: string, step: (entry: TrashEntry) =>
 }
 
 function eraseGarbage(layout: Layout): void {
-  for (const name of listFolder(garbageFolder(layout))) removeTree(join(garbageFolder(layout), name));
+  for (const folder of listGarbage(layout)) removeTree(folder);
 }
 
 /** On a full disk, all that can go without a snapshot makes room for it. */
