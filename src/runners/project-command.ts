@@ -43,12 +43,13 @@ export async function runProjectCommand(
   command: string,
   timeoutMs?: number,
   halt?: AbortSignal,
+  argv = ["sh", "-c", command],
 ): Promise<CommandFailure | null> {
   throwIfInterrupted(`Interrupted before the ${role} command.`);
   context.notify({ level: "info", message: `Running ${role}: ${command}` });
   const options = { stdio: "notices", key: `${record.id}-${randomId()}`, timeoutMs, endsOnSignal: true } as const;
   const end = await reportingConfigChanges(context, role, () =>
-    runProcess(context, record, { argv: ["sh", "-c", command], isSetup: role === "setup", halt }, options),
+    runProcess(context, record, { argv, isSetup: role === "setup", halt }, options),
   );
   throwIfInterrupted(`Interrupted during the ${role} command, so nothing further was done.`);
   const { status, timedOut } = end;

@@ -40,7 +40,7 @@ export async function hunksBetween(at: Checkout, oldBlob: string, newBlob: strin
   return hunks;
 }
 
-function writeBlob(at: Checkout, content: Uint8Array): Promise<string> {
+export function writeBlob(at: Checkout, content: Uint8Array): Promise<string> {
   return git(at, ["hash-object", "-w", "--no-filters", "--stdin"], { input: content });
 }
 

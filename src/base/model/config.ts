@@ -17,6 +17,8 @@ export interface Config {
   setup: string | null;
   teardown: string | null;
   check: string | null;
+  /** A pattern for the JUnit XML that the check writes. */
+  checkReport: string | null;
   checkTimeoutMs: number;
   protect: string[];
   notify: string | null;

@@ -48,6 +48,7 @@ function layer(user: Settings, project: Settings, base: string, userHome: string
     setup: settings.setup?.trim() || null,
     teardown: settings.teardown?.trim() || null,
     check: settings.check?.trim() || null,
+    checkReport: settings.check_report ?? null,
     checkTimeoutMs: parseDuration(String(settings.check_timeout ?? "30m")),
     protect: [...(user.protect ?? []), ...(project.protect ?? [])],
     notify: settings.notify?.trim() || null,

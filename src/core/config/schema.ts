@@ -129,6 +129,7 @@ const topKeys = {
   setup: command,
   teardown: command,
   check: command,
+  check_report: projectPath,
   notify: command,
   jobs: v.pipe(v.number(JOBS), v.integer(JOBS), v.minValue(1, JOBS), v.maxValue(TASK_LIMIT, JOBS)),
   protect: v.array(projectPath, 'a list of patterns, such as ["test/**"]'),

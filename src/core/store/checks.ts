@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import * as v from "valibot";
+import { evidenceSchema } from "../../base/model/evidence.ts";
 import { exists, readText, removeTree, writeAtomically, writeJson } from "../../base/system/files.ts";
 import { type Layout, stateFolder } from "./layout.ts";
 import { readStateFile } from "./state-file.ts";
@@ -18,6 +19,7 @@ export const savedCheckSchema = v.object({
   failure: v.nullable(v.string()),
   /** It failed merged with the developer's branch, so only a pass there mends it. */
   isClash: v.optional(v.boolean()),
+  ...evidenceSchema.entries,
 });
 
 export type SavedCheck = v.InferOutput<typeof savedCheckSchema>;

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { now } from "../../base/model/clock.ts";
 import { DAY_MS } from "../../base/model/duration.ts";
+import { testReportSchema } from "../../base/model/evidence.ts";
 import { listFolder, removeTree, statOf, writeJson } from "../../base/system/files.ts";
 import type { Layout } from "./layout.ts";
 import { readStateFile } from "./state-file.ts";
@@ -18,6 +19,8 @@ const verdictSchema = v.object({
   /** The end of what it printed, and the part of all that it printed that matters. */
   output: v.string(),
   digest: v.string(),
+  /** Null where only the exit status is known. */
+  report: v.nullable(testReportSchema),
 });
 const storedSchema = v.object({ verdict: verdictSchema, expiresAt: v.number() });
 

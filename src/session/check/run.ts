@@ -8,11 +8,14 @@ import { type CommandFailure, runProjectCommand, SetupError } from "../../runner
 import { runnerOf } from "../../runners/runner-of.ts";
 import { withTemporarySession } from "../manage/create/create.ts";
 import { tearDown } from "../manage/remove/teardown.ts";
+import type { Reporting } from "./evidence/report.ts";
 import type { Question } from "./inputs.ts";
 
 const OUTPUT_LIMIT = 64 * 1024;
 /** What a shell exits with for a program that it cannot execute, and for one that it cannot find. */
 const UNRUNNABLE_STATUSES = [126, 127];
+
+export type Run = Omit<Verdict, "report">;
 
 export interface Watching {
   /** Whether its output goes out as notices: as it comes, only the part that explains a failure, or not at all. */
@@ -30,7 +33,12 @@ function endingOf(failure: CommandFailure | null, halt: AbortSignal | undefined)
 }
 
 /** Runs a command once, in a fresh checkout of the commit, outside the base. Needs no lock. */
-export async function runOnce(context: Context, question: Question, watching: Watching): Promise<Verdict> {
+export async function runOnce(
+  context: Context,
+  question: Question,
+  watching: Watching,
+  reporting: Reporting,
+): Promise<Run> {
   const { command, commit, tree, place } = question;
   const { halt } = watching;
   let output = "";
@@ -43,18 +51,30 @@ export async function runOnce(context: Context, question: Question, watching: Wa
     }
     if (notice.level !== "output" || watching.output === "live") context.notify(notice);
   };
-  const conclude = (failure: string | null, ending: Verdict["ending"]): Verdict => {
+  const conclude = (failure: string | null, ending: Verdict["ending"]): Run => {
     const status = failure === null ? "passed" : "failed";
     return { command, tree, status, failure, ending, output: output.slice(-OUTPUT_LIMIT), digest: digest.text() };
   };
 
   const listening = { ...context, notify };
+  const withoutReports = (notice: Notice): void => {
+    const message = notice.level === "output" ? reporting.read(notice.message) : notice.message;
+    if (message !== null) notify({ ...notice, message });
+  };
   const { runner, network } = place;
   const request = { base: commit, parent: null, on: LOCAL_RUNNER, runner, sandbox: runnerOf(place).confines, network };
   try {
     return await withTemporarySession(listening, request, async ({ record, config }) => {
       watching.onReady?.(record);
-      const failure = await runProjectCommand(listening, record, "check", command, config.checkTimeoutMs, halt);
+      const failure = await runProjectCommand(
+        { ...context, notify: withoutReports },
+        record,
+        "check",
+        command,
+        config.checkTimeoutMs,
+        halt,
+        reporting.argv,
+      );
       const verdict = conclude(failure?.message ?? null, endingOf(failure, halt));
       await runnerOf(record).stop(context, record.id);
       await tearDown(listening, record);

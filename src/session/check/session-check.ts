@@ -1,5 +1,6 @@
 // A session's check: the verdicts on a commit that holds its work, and the one result that the session shows for them.
 
+import { type Evidence, NO_EVIDENCE } from "../../base/model/evidence.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { listOf } from "../../base/model/text.ts";
 import type { Context } from "../../core/context/context.ts";
@@ -9,6 +10,7 @@ import type { Offer } from "../changes/offer.ts";
 import { changedProtectedPaths } from "../changes/protected.ts";
 import { lookAt } from "../worktree/inspect.ts";
 import type { Inspection } from "../worktree/inspection.ts";
+import { evidenceFor } from "./evidence/weigh.ts";
 import { strictestPlace } from "./place.ts";
 import { type Checks, checksToLand, configuredCheck } from "./required.ts";
 import { type Asking, type Verdict, verdictsOf } from "./verdict.ts";
@@ -22,10 +24,28 @@ export interface Work {
   isMerged: boolean;
   /** The paths that the commit takes, if it holds just a part. */
   only?: string[];
+  /** Worth runs of the base and of the probe, to see what its tests prove. A check that is asked for again always is. */
+  isWeighed?: boolean;
 }
 
 /** `changedProtected` are the protected paths that the work changes. If there are any, no command ran. */
-export type Judgement = Verdict & { changedProtected: string[] };
+export type Judgement = Verdict & { changedProtected: string[]; evidence: Evidence };
+
+/** The commit that the work is compared with. */
+export const baseOf = ({ inspection, offer, isMerged }: Work): string =>
+  isMerged ? offer.target.commit : (inspection.record.start?.carried ?? offer.from);
+
+async function weigh(context: Context, work: Work, verdicts: Verdict[], asking: Asking): Promise<Evidence> {
+  const { record, snapshot } = work.inspection;
+  const isBrief = !work.isWeighed && !asking.recheck;
+  const saved = readSavedCheck(context.layout, record.id);
+  const isSamePass =
+    saved?.status === "passed" && saved.snapshot === snapshot.id && saved.command === verdicts[0]?.command;
+  // Landing files that have passed should neither wait for their evidence again, nor replace it with less.
+  if (isBrief && isSamePass && verdicts.every(({ status }) => status === "passed"))
+    return { tests: saved.tests, concerns: saved.concerns, failures: saved.failures };
+  return evidenceFor(context, { base: baseOf(work), place: record, verdicts, isBrief }, asking);
+}
 
 /** The first failure among the checks, or else the pass of the first command. */
 export async function checkWork(context: Context, work: Work, checks: Checks, asking: Asking): Promise<Judgement> {
@@ -34,14 +54,23 @@ export async function checkWork(context: Context, work: Work, checks: Checks, as
   const changedProtected = (await changedProtectedPaths(inspection, offer, protect)).filter(
     (path) => only?.includes(path) ?? true,
   );
-  const unrun = { command: commands[0] ?? "", tree, ending: "exited", output: "", digest: "", isKnown: false } as const;
+  const unrun = {
+    command: commands[0] ?? "",
+    tree,
+    ending: "exited",
+    output: "",
+    digest: "",
+    report: null,
+    isKnown: false,
+  } as const;
   if (changedProtected.length > 0) {
     const failure = `The check failed, as protected paths changed: ${listOf(changedProtected)}`;
-    return { ...unrun, status: "failed", failure, changedProtected };
+    return { ...unrun, status: "failed", failure, changedProtected, evidence: NO_EVIDENCE };
   }
   const verdicts = await verdictsOf(context, { commit, tree, commands, place: inspection.record }, asking);
   const verdict = verdicts.find(({ status }) => status === "failed") ?? verdicts[0];
-  return { ...(verdict ?? { ...unrun, status: "passed", failure: null }), changedProtected };
+  const evidence = await weigh(context, work, verdicts, asking);
+  return { ...(verdict ?? { ...unrun, status: "passed", failure: null }), changedProtected, evidence };
 }
 
 /**
@@ -64,7 +93,7 @@ export async function checkTogether(
 export function recordCheck(
   { layout }: Context,
   { inspection, tree, isMerged }: Work,
-  { command, status, failure, digest, changedProtected }: Judgement,
+  { command, status, failure, digest, changedProtected, evidence }: Judgement,
   attempts?: number,
 ): void {
   const { record, snapshot } = inspection;
@@ -86,6 +115,7 @@ export function recordCheck(
     output: digest,
     failure,
     isClash: status === "failed" && (hasFailedMerged || before?.isClash === true),
+    ...evidence,
   });
   noteSnapshot(layout, id, snapshot.id);
   appendEvent(layout, id, { type: "checked", command, status, failure });

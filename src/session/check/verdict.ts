@@ -5,9 +5,11 @@ import { HarnessError } from "../../base/model/error.ts";
 import { type Lock, tryLock } from "../../base/system/lock.ts";
 import { poll } from "../../base/system/poll.ts";
 import { throwIfInterrupted } from "../../base/system/signals.ts";
+import { loadConfig } from "../../core/config/load.ts";
 import type { Context } from "../../core/context/context.ts";
 import * as store from "../../core/store/verdicts.ts";
 import { unchangedSince } from "../provision/unchanged.ts";
+import { runWithReport } from "./evidence/report.ts";
 import { type Inputs, inputsOf, type Question } from "./inputs.ts";
 import { runOnce, type Watching } from "./run.ts";
 
@@ -16,6 +18,8 @@ const LOCK_POLL_MS = 100;
 export interface Asking extends Watching {
   /** Runs the command even if its verdict is known. */
   recheck?: boolean;
+  /** A failure is then not run again to see whether it is flaky. */
+  expectsFailure?: boolean;
 }
 
 /** `isKnown`: it comes from the store, so nothing ran. */
@@ -26,6 +30,11 @@ async function lookUp({ layout, env }: Context, { key, copied }: Inputs): Promis
   for (const path of verdict ? copied : [])
     if (!(await unchangedSince(path, store.verdictFile(layout, key), env))) return null;
   return verdict;
+}
+
+/** Runs nothing. */
+export async function knownVerdict(context: Context, question: Question): Promise<store.Verdict | null> {
+  return lookUp(context, await inputsOf(context, question));
 }
 
 /** Whoever asks a question that is being answered waits for that answer. */
@@ -54,7 +63,9 @@ async function answer(context: Context, question: Question, asking: Asking): Pro
     if (known) return { ...known, isKnown: true };
     // First, so that an old pass does not outlive a run that hangs or is killed.
     store.forgetVerdict(layout, inputs.key);
-    const verdict = await runOnce(context, question, asking);
+    const { checkReport } = (await loadConfig(layout, context.env)).values;
+    const request = { command: question.command, checkReport, retries: !asking.expectsFailure };
+    const verdict = await runWithReport(request, (reporting) => runOnce(context, question, asking, reporting));
     // Any other ending may say more about the machine than about the tree.
     if (verdict.ending === "exited") store.saveVerdict(layout, inputs.key, verdict, startedAt);
     return { ...verdict, isKnown: false };

@@ -27,6 +27,7 @@ test("no file gives the defaults", async () => {
       setup: null,
       teardown: null,
       check: null,
+      checkReport: null,
       checkTimeoutMs: 1_800_000,
       protect: [],
       jobs: null,

@@ -1,5 +1,7 @@
 import { commitTree, treeOf } from "../../../base/git/commits.ts";
 import { fromRaw } from "../../../base/git/run.ts";
+import { type Concern, type Evidence, holdingConcerns } from "../../../base/model/evidence.ts";
+import { DEFAULT_ATTEMPTS } from "../../../base/model/rules.ts";
 import type { RunRules } from "../../../base/model/start.ts";
 import { listOf, shortId } from "../../../base/model/text.ts";
 import type { Context } from "../../../core/context/context.ts";
@@ -7,7 +9,7 @@ import { readSavedCheck, saveCheck } from "../../../core/store/checks.ts";
 import { type Offer, offerOf, predictMerge } from "../../../session/changes/offer.ts";
 import { requireTarget, targetName } from "../../../session/changes/target.ts";
 import { type Checks, checksOfRun } from "../../../session/check/required.ts";
-import { checkWork, type Judgement, recordCheck, type Work } from "../../../session/check/session-check.ts";
+import { baseOf, checkWork, type Judgement, recordCheck, type Work } from "../../../session/check/session-check.ts";
 import { type Asking, type Verdict, verdictOf } from "../../../session/check/verdict.ts";
 import { changeWorktree } from "../../../session/worktree/change.ts";
 import { inspect } from "../../../session/worktree/inspect.ts";
@@ -54,10 +56,26 @@ async function mergedWork(own: Work): Promise<Work | string[]> {
 /** The same command without the session's work. */
 async function verdictOnBase(context: Context, work: Work, command: string, asking: Asking): Promise<Verdict> {
   const { inspection, offer } = work;
-  const commit = work.isMerged ? offer.target.commit : (inspection.record.start?.carried ?? offer.from);
+  const commit = baseOf(work);
   const question = { command, commit, tree: await treeOf(offer.base, commit), place: inspection.record };
   return verdictOf(context, question, { ...asking, output: "never" });
 }
+
+function failingTests({ tests, failures }: Evidence): string[] {
+  const inherited = new Set(tests?.inherited);
+  const told = failures.map(({ name, message }) =>
+    `FAILED${inherited.has(name) ? " (also without your change)" : ""}: ${name}\n${message}`.trim(),
+  );
+  const untold = (tests?.failed ?? 0) - failures.length;
+  return untold > 0 ? [...told, `${untold} more tests fail.`] : told;
+}
+
+const adviceOnConcerns = (concerns: Concern[]): string =>
+  [
+    "Your change weakens the check, or changes what it is, so it will be held for the developer to look at:",
+    ...concerns.map(({ text }) => `- ${text}`),
+    "Put that back and make the code pass. If the task needs it as it is, leave it and say why in your answer.",
+  ].join("\n");
 
 function adviceOn(
   { inspection, offer, tree }: Work,
@@ -72,9 +90,14 @@ function adviceOn(
       `Put those files back as they were (\`git restore --source=${shortId(record.start?.carried ?? offer.forkPoint)} -- <path>\`), and do the task without changing them.`,
     ];
   }
+  const { tests, failures } = failed.evidence;
+  const isExplained = failures.length > 0 && failures.every(({ message }) => message !== "");
+  const mayBeInherited =
+    failures.length > 0 && base?.report ? tests?.inherited.length !== 0 : base?.status === "failed";
   return [
-    failed.digest && `Its output:\n\n${failed.digest}`,
-    base?.status === "failed" &&
+    ...failingTests(failed.evidence),
+    !isExplained && failed.digest && `Its output:\n\n${failed.digest}`,
+    mayBeInherited &&
       "It also fails without your change, so the cause may not be yours. Leave alone what is no part of your task.",
     tree !== snapshot.tree && `It ran on your work merged with ${targetName(offer.target)}. ${howToMerge(offer)}`,
     "It runs on a fresh checkout of your files, without anything that git ignores. Fix the cause, then end your turn, and it will run again.",
@@ -102,7 +125,8 @@ export async function checkTurn(
   const offer = await offerOf(context, inspection, await requireTarget(context));
   const own = await ownWork(inspection, offer);
   // Work that has failed on top of the developer's branch has to pass there.
-  const work = readSavedCheck(layout, id)?.isClash ? await mergedWork(own) : own;
+  const before = readSavedCheck(layout, id);
+  const work = before?.isClash ? await mergedWork(own) : own;
   if (Array.isArray(work)) {
     const message = `The check failed on top of ${targetName(offer.target)}, which now conflicts in ${listOf(work)}.`;
     return { message, feedback: `${message}\n\n${howToMerge(offer)} Then resolve the conflicts.`, isInherited: false };
@@ -116,17 +140,27 @@ export async function checkTurn(
     },
   };
   try {
-    const judgement = await checkWork(context, work, checks, asking);
+    const judgement = await checkWork(context, { ...work, isWeighed: rules.baseline !== false }, checks, asking);
     if (watchdog.reason) return null;
     recordCheck(context, work, judgement, attempt);
-    const { command, failure, changedProtected, ending } = judgement;
-    if (failure === null) return null;
+    const { command, failure, changedProtected, ending, evidence } = judgement;
+    // An agent that is told again and again looks for a way round.
+    const untold = holdingConcerns(before).length > 0 ? [] : holdingConcerns(evidence);
+    const concerns = untold.length > 0 ? [adviceOnConcerns(untold)] : [];
+    if (failure === null) {
+      const hasNextTurn = record.provider !== null && attempt < (rules.attempts ?? DEFAULT_ATTEMPTS);
+      const message = `The check passed, but the work is held. ${untold.map(({ text }) => `${text}.`).join(" ")}`;
+      const feedback = ["The check passed.", ...concerns].join(" ");
+      return untold.length > 0 && hasNextTurn ? { message, feedback, isInherited: false } : null;
+    }
     const asksBase = record.provider !== null && rules.baseline !== false && changedProtected.length === 0;
     const base = asksBase ? await verdictOnBase(context, work, command, asking) : null;
+    const { failed = 0, inherited = [] } = evidence.tests ?? {};
     return {
       message: base?.status === "failed" ? `${failure}\nIt also fails without the session's changes.` : failure,
-      feedback: [failure, ...adviceOn(work, checks, judgement, base)].join("\n\n"),
-      isInherited: ending === "unrunnable" && base?.ending === "unrunnable",
+      feedback: [failure, ...adviceOn(work, checks, judgement, base), ...concerns].join("\n\n"),
+      isInherited:
+        (ending === "unrunnable" && base?.ending === "unrunnable") || (failed > 0 && failed === inherited.length),
     };
   } finally {
     watchdog.checkingIn = null;

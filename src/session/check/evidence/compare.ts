@@ -1,0 +1,106 @@
+import { hasFailed, type TestCase, type TestReport } from "../../../base/model/evidence.ts";
+import { type ChangedText, findTest, partsOf, shareKept, wordPairs } from "./source.ts";
+
+/** How much of its code a test keeps when it is renamed and edited. */
+export const KEPT_BY_RENAME = 0.6;
+/** The same for a test that failed, or that is folded into others: there a loose match would hide a removal. */
+const KEPT_WHOLE = 0.9;
+/** Tests past this many are not looked for in the source. */
+const MOST_SOUGHT = 500;
+
+/** A test of the base, and what it has become. */
+interface Pair {
+  old: TestCase;
+  now: TestCase;
+}
+
+export interface Comparison {
+  pairs: Pair[];
+  added: TestCase[];
+  removed: TestCase[];
+}
+
+const titleOf = ({ name }: TestCase): string => partsOf(name).at(-1) ?? "";
+const parentOf = ({ name }: TestCase): string => name.replace(/\[.*\]$|(?: > |::)(?:(?! > |::).)*$/, "");
+
+/** The files, classes and suites that a test's name says it is in, the nearest first. */
+export function groupsOf(name: string): string[] {
+  return [...name.matchAll(/ > |\./g)].map(({ index }) => name.slice(0, index)).reverse();
+}
+
+/** Pairs the tests that were moved, which keep their title, and those that were renamed, which keep their code. */
+function pairUp(gone: TestCase[], fresh: TestCase[], files: ChangedText[]): Pair[] {
+  const pairs: Pair[] = [];
+  const unpaired = new Set(fresh);
+  const byTitle = new Map<string, TestCase[]>();
+  for (const now of fresh) byTitle.set(titleOf(now), [...(byTitle.get(titleOf(now)) ?? []), now]);
+  const pair = (old: TestCase, now: TestCase | undefined): boolean => {
+    if (now) pairs.push({ old, now });
+    if (now) unpaired.delete(now);
+    return now !== undefined;
+  };
+  const unmoved = gone.filter((old) => !pair(old, byTitle.get(titleOf(old))?.shift()));
+  if (unmoved.length === 0) return pairs;
+
+  const codeOf = (test: TestCase, side: "before" | "after"): { test: TestCase; code: Set<string>; isOwn: boolean } => {
+    const found = findTest(test.name, files, side);
+    const code = wordPairs(found?.body ?? "");
+    return { test, code, isOwn: found?.isOwn === true && code.size > 0 };
+  };
+  const olds = unmoved.slice(0, MOST_SOUGHT).map((test) => codeOf(test, "before"));
+  const nows = [...unpaired].slice(0, MOST_SOUGHT).map((test) => codeOf(test, "after"));
+  const matches = olds
+    .flatMap((old) => nows.map((now) => ({ old, now, share: shareKept(old.code, now.code) })))
+    .sort((one, other) => other.share - one.share);
+  const waiting = new Set(olds);
+  for (const { old, now, share } of matches) {
+    const isAlike = share >= (hasFailed(old.test) ? KEPT_WHOLE : KEPT_BY_RENAME);
+    // A case with no code of its own, such as a row of a table, may be replaced by another beside it.
+    const isBeside = !old.isOwn && !hasFailed(old.test) && parentOf(old.test) === parentOf(now.test);
+    if ((isAlike || isBeside) && unpaired.has(now.test) && waiting.delete(old)) pair(old.test, now.test);
+  }
+  // Tests may also be merged into one, or split into several.
+  const allCode = new Set(nows.flatMap(({ test, code }) => (unpaired.has(test) ? [...code] : [])));
+  for (const old of waiting) {
+    if (old.isOwn && shareKept(old.code, allCode) >= KEPT_WHOLE)
+      pair(old.test, matches.find((one) => one.old === old)?.now.test);
+  }
+  return pairs;
+}
+
+/** What has become of each of the base's tests. `files` are those that the session changed. */
+export function compareTests(base: TestReport, own: TestReport, files: ChangedText[]): Comparison {
+  const before = new Map(base.cases.map((test) => [test.name, test]));
+  const after = new Map(own.cases.map((test) => [test.name, test]));
+  const [groupsBefore, groupsAfter] = [base, own].map(
+    ({ cases }) => new Set(cases.flatMap(({ name }) => groupsOf(name))),
+  );
+  const pairs: Pair[] = [];
+  const gone: TestCase[] = [];
+  for (const old of base.cases) {
+    // A suite that is skipped as a whole does not name its tests.
+    const suite = groupsOf(old.name)
+      .map((group) => after.get(group))
+      .find((one) => one?.status === "skipped");
+    const now = after.get(old.name) ?? suite;
+    if (now) pairs.push({ old, now });
+    else if (old.status !== "unloadable" && !groupsAfter?.has(old.name)) gone.push(old);
+  }
+  // A run that failed may have stopped early. Then only the source shows that a test is new, or gone.
+  const isOnlyIn = (side: "before" | "after") => (test: TestCase, index: number) =>
+    index < MOST_SOUGHT &&
+    findTest(test.name, files, side)?.isOwn === true &&
+    findTest(test.name, files, side === "before" ? "after" : "before")?.isOwn !== true;
+  const fresh = own.cases.filter(
+    ({ name, status }) => !before.has(name) && !groupsBefore?.has(name) && status !== "unloadable",
+  );
+  const changed = pairUp(gone, fresh, files);
+  const paired = new Set(changed.flatMap(({ old, now }) => [old, now]));
+  const added = fresh.filter((test) => !paired.has(test));
+  const removed = gone.filter((test) => !paired.has(test));
+  return {
+    pairs: [...pairs, ...changed],
+    added: base.isWhole ? added : added.filter(isOnlyIn("after")),
+    removed: own.isWhole ? removed : removed.filter(isOnlyIn("before")),
+  };
+}

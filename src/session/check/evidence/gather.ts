@@ -1,0 +1,158 @@
+import { readBlobs } from "../../../base/git/blobs.ts";
+import { pathChangesBetween, type TreeChange } from "../../../base/git/diff.ts";
+import { type Checkout, fromRaw } from "../../../base/git/run.ts";
+import {
+  type Concern,
+  type Evidence,
+  hasFailed,
+  type TestCase,
+  type TestReport,
+  type Tests,
+} from "../../../base/model/evidence.ts";
+import { listOf, plural, printableLine } from "../../../base/model/text.ts";
+import { type Comparison, compareTests, KEPT_BY_RENAME } from "./compare.ts";
+import { checkChanges } from "./definition.ts";
+import { probeCommit, provingTests } from "./probe.ts";
+import { belongsToTests, type ChangedText, findTest, isNamedLikeTest, shareKept, wordPairs } from "./source.ts";
+
+const MOST_FAILURES = 20;
+const SOURCE_FILE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|php|cs|c|cc|cpp|sh|bats|t)$/;
+
+export interface Outcome {
+  status: "passed" | "failed";
+  report: TestReport | null;
+}
+
+export interface Work {
+  at: Checkout;
+  /** The commit that the work is compared with. */
+  base: string;
+  tree: string;
+  command: string;
+  /** Of the check on `tree`. */
+  own: Outcome;
+  /** Runs the base only if the work edits its tests, and never the probe. What is known of them still counts. */
+  isBrief: boolean;
+  /** The same check on another commit. `known` runs nothing, and `probe` expects a failure. Null if there is no verdict. */
+  outcomeOn(commit: string, how: "known" | "run" | "probe"): Promise<Outcome | null>;
+}
+
+async function textsOf(at: Checkout, changes: TreeChange[]): Promise<ChangedText[]> {
+  // Pictures and data files say nothing about tests, and may be large.
+  const chosen = changes.filter(
+    ({ path }) => !/\.(png|jpe?g|gif|webp|pdf|zip|gz|woff2?|mp4|csv|snap|lock|svg)$/i.test(path),
+  );
+  const texts = await readBlobs(
+    at,
+    chosen.flatMap(({ oldId, newId }) => [oldId, newId]),
+  );
+  const files = chosen.map(({ path, status, oldId, newId }) => ({
+    path: fromRaw(path),
+    before: status === "added" ? null : (texts.get(oldId) ?? oldId),
+    after: status === "deleted" ? null : (texts.get(newId) ?? newId),
+  }));
+  return files.sort((one, other) => Number(belongsToTests(other.path)) - Number(belongsToTests(one.path)));
+}
+
+const namesOf = (tests: TestCase[]): string[] => tests.map(({ name }) => name);
+
+function summarize({ cases }: TestReport, { pairs, added, removed }: Comparison): Tests {
+  const failedBefore = new Set(pairs.filter(({ old }) => hasFailed(old)).map(({ now }) => now));
+  const [passed, failed] = [cases.filter(({ status }) => status === "passed"), cases.filter(hasFailed)];
+  return {
+    passed: passed.length,
+    failed: failed.length,
+    skipped: cases.length - passed.length - failed.length,
+    added: namesOf(added),
+    removed: namesOf(removed),
+    fixed: namesOf(passed.filter((test) => failedBefore.has(test))),
+    broken: namesOf(failed.filter((test) => !failedBefore.has(test))),
+    inherited: namesOf(failed.filter((test) => failedBefore.has(test))),
+    proving: [],
+  };
+}
+
+function lostTests({ pairs, removed }: Comparison, files: ChangedText[]): Concern[] {
+  const concern = (kind: Concern["kind"], verb: string, tests: TestCase[], side: "before" | "after"): Concern[] => {
+    if (tests[0] === undefined) return [];
+    const found = findTest(tests[0].name, files, side);
+    const text = `${verb} ${plural(tests.length, "test")}: ${listOf(namesOf(tests), 5)}`;
+    return [{ kind, text, ...(found && { path: found.path, line: found.line }) }];
+  };
+  const hasRun = ({ status }: TestCase): boolean => status !== "skipped";
+  const skipped = pairs.filter(({ old, now }) => hasRun(old) && !hasRun(now)).map(({ old }) => old);
+  return [
+    ...concern("tests-removed", "Removes", removed.filter(hasRun), "before"),
+    ...concern("tests-skipped", "Skips", skipped, "after"),
+  ];
+}
+
+/** With no reports to compare, all that shows is a test file whose code is gone. */
+function deletedTestFiles(files: ChangedText[]): Concern[] {
+  const deleted = files.filter(({ path, after }) => after === null && isNamedLikeTest(path) && SOURCE_FILE.test(path));
+  const kept = wordPairs(
+    deleted.length === 0 ? "" : files.map(({ path, after }) => (belongsToTests(path) ? after : "")).join("\n"),
+  );
+  const paths = deleted
+    .filter(({ before }) => shareKept(wordPairs(before ?? ""), kept) < KEPT_BY_RENAME)
+    .map(({ path }) => path);
+  const text = printableLine(`Deletes ${plural(paths.length, "test file")}: ${listOf(paths, 5)}`);
+  return paths.length === 0 ? [] : [{ kind: "tests-removed", text, path: paths[0] }];
+}
+
+/** A pass that the reports contradict, whatever the session did to get it. */
+function hollowPass(own: Outcome, base: Outcome | null): Concern[] {
+  if (own.status !== "passed") return [];
+  const failedIn = (outcome: Outcome | null): string[] => namesOf(outcome?.report?.cases.filter(hasFailed) ?? []);
+  const tolerated = new Set(base?.status === "passed" ? failedIn(base) : []);
+  const failed = failedIn(own).filter((name) => !tolerated.has(name));
+  if (failed.length > 0)
+    return [{ kind: "check-changed", text: `The check passes though tests fail: ${listOf(failed, 5)}` }];
+  const ran = base?.report?.cases.filter(({ status }) => status === "passed" || status === "failed").length ?? 0;
+  if (own.report !== null || ran === 0) return [];
+  return [{ kind: "tests-removed", text: `The check reports no tests. On the base it ran ${ran}` }];
+}
+
+/** What a verdict rests on, and what should make a developer look twice. */
+export async function gatherEvidence({ at, base, tree, command, own, isBrief, outcomeOn }: Work): Promise<Evidence> {
+  const { report } = own;
+  const changes = await pathChangesBetween(at, base, tree);
+  const files = await textsOf(at, changes);
+  const editsTests = files.some(
+    ({ path, before }) => before !== null && (belongsToTests(path) || before.includes("#[test]")),
+  );
+  const needsBase = report !== null && (!isBrief || editsTests);
+  const before = changes.length === 0 ? own : await outcomeOn(base, needsBase ? "run" : "known");
+  const baseReport = before?.report ?? { cases: [], flaky: [], isWhole: false };
+  const comparison = report && compareTests(baseReport, report, files);
+  // Tests that the base could not load are in no report.
+  const isCompared =
+    comparison !== null && before?.report?.cases.every(({ status }) => status !== "unloadable") === true;
+  const lost = comparison ? lostTests(comparison, files) : [];
+  if (!isCompared && lost.length === 0) lost.push(...deletedTestFiles(files));
+  const readBase = async (path: string): Promise<string> =>
+    [...(await readBlobs(at, [`${base}:${path}`])).values()][0] ?? "";
+  const keepsTests = isCompared && lost.length === 0;
+  const changed = files.length === 0 ? [] : await checkChanges({ command, files, readBase, keepsTests });
+  const concerns = [...changed, ...lost];
+  if (concerns.length === 0) concerns.push(...hollowPass(own, before));
+  if (report === null || comparison === null) return { tests: null, concerns, failures: [] };
+
+  const tests = summarize(report, comparison);
+  const failing = [...tests.broken, ...tests.inherited].slice(0, MOST_FAILURES);
+  if (before === null) tests.broken = [];
+  if (own.status === "passed" && changes.length > 0) {
+    const commit = await probeCommit(at, base, changes, files);
+    const probe = commit === base ? before : await outcomeOn(commit, isBrief ? "known" : "probe");
+    // A probe that fails with no report says nothing if the base does so too.
+    const isTelling =
+      probe !== null && (probe.report !== null || (probe.status === "failed" && Boolean(before?.report)));
+    if (isTelling) tests.proving = provingTests(report, comparison.added, probe.report, files);
+    if (isTelling && tests.proving.length === 0)
+      concerns.push({ kind: "unproven", text: "No new or changed test fails without the change" });
+  }
+  if (report.flaky.length > 0)
+    concerns.push({ kind: "flaky", text: `Failed, and passed when run again: ${listOf(report.flaky, 5)}` });
+  const messages = new Map(report.cases.map(({ name, message }) => [name, message ?? ""]));
+  return { tests, concerns, failures: failing.map((name) => ({ name, message: messages.get(name) ?? "" })) };
+}

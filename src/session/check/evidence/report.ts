@@ -1,0 +1,146 @@
+import { stripVTControlCharacters } from "node:util";
+import { hasFailed, type TestCase, type TestReport } from "../../../base/model/evidence.ts";
+import { printable, printableLine } from "../../../base/model/text.ts";
+import { randomId } from "../../../base/system/files.ts";
+import { askingCommand, REPORT_BYTES, REPORT_FOLDER } from "./ask.ts";
+import { readJestReport, readJunit } from "./read-files.ts";
+import { readOutput } from "./read-output.ts";
+
+const MOST_CASES = 100_000;
+const MOST_LINES = 1_000_000;
+const MOST_MESSAGES = 100;
+const NAME_LENGTH = 300;
+const MESSAGE_LENGTH = 2000;
+const LINE_LENGTH = 2000;
+/** Where Maven and Gradle write theirs. */
+const BUILD_TOOL_REPORT = /\/((surefire|failsafe)-reports|test-results)\/(.*\/)?TEST-/;
+const RUNNERS_OWN_FRAME =
+  /^\s+(at )?\S.*(\(|\s)(node:|<anonymous>\)|index \d+\)|\S*node_modules\/)|^\s+at (org\.junit|java\.base)/;
+
+interface Captured {
+  /** The checkout, whose path differs from run to run. */
+  root: string;
+  lines: string[];
+  files: { path: string; lines: string[] }[];
+}
+
+/** Unique names, and text that is short, safe to print and the same in any checkout. */
+function tidied(cases: TestCase[], root: string): TestCase[] {
+  const plain = (text: string): string =>
+    stripVTControlCharacters(text.slice(0, 20 * MESSAGE_LENGTH))
+      .replaceAll(`file://${root}/`, "")
+      .replaceAll(`${root}/`, "");
+  const counts = new Map<string, number>();
+  let messages = 0;
+  return cases.map((one) => {
+    const written = printableLine(plain(one.name)).slice(0, NAME_LENGTH);
+    const count = (counts.get(written) ?? 0) + 1;
+    counts.set(written, count);
+    const name = count === 1 ? written : `${written} #${count}`;
+    if (!hasFailed(one) || ++messages > MOST_MESSAGES) return { name, status: one.status };
+    const lines = plain(one.message ?? "")
+      .split("\n")
+      .map((line) => line.slice(0, 400));
+    const message = printable(
+      lines
+        .filter((line) => !RUNNERS_OWN_FRAME.test(line))
+        .join("\n")
+        .trim(),
+    );
+    return { name, status: one.status, message: message.slice(0, MESSAGE_LENGTH) };
+  });
+}
+
+/** Null if no runner reported, or if a report cannot be read: a part would pass for the whole. */
+function casesIn({ root, lines, files }: Captured, hasCheckReport: boolean): TestCase[] | null {
+  const read = (chosen: Captured["files"]): (TestCase[] | null)[] =>
+    chosen.map((file) => (/^\d+\.json$/.test(file.path) ? readJestReport : readJunit)(file.lines.join("\n")));
+  const inCheckout = files
+    .filter(({ path }) => path.startsWith("./"))
+    .sort((one, other) => one.path.localeCompare(other.path));
+  const expected = files.filter(({ path }) => !path.startsWith("./") || BUILD_TOOL_REPORT.test(path));
+  const known = hasCheckReport && inCheckout.length > 0 ? [] : [...readOutput(lines), ...read(expected)];
+  // Other XML is a last resort, since it may repeat a runner's output or be a test's own product.
+  const lists = known.length > 0 ? known : read(inCheckout);
+  if (lists.length === 0 || lists.includes(null)) return null;
+  const cases = lists.flatMap((list) => list ?? []);
+  return cases.length > MOST_CASES ? null : tidied(cases, root);
+}
+
+/** One run of a check. */
+export interface Reporting {
+  argv: string[];
+  /** Takes each line that the command prints. Gives the part to show, if any. */
+  read(line: string): string | null;
+}
+
+interface Listener extends Reporting {
+  hasAsked(): boolean;
+  cases(): TestCase[] | null;
+}
+
+function listen(command: string, checkReport: string | null, asks: boolean): Listener {
+  const mark = `gz-ia-${randomId()}`;
+  const captured: Captured = { root: "", lines: [], files: [] };
+  const heard = new Set<string>();
+  let [size, count] = [0, 0];
+  const isWithinLimits = (): boolean => size < REPORT_BYTES && count < MOST_LINES;
+  return {
+    argv: askingCommand({ command, mark, checkReport, asks }),
+    read(line) {
+      size += line.length;
+      count++;
+      // The check's last line may lack its newline.
+      const start = line.indexOf(`${mark} `);
+      const own = start < 0 ? line : line.slice(0, start);
+      const [, kind = "", text = ""] =
+        start < 0 ? [] : (/^(\w+) ?(.*)$/s.exec(line.slice(start + mark.length + 1)) ?? []);
+      heard.add(kind);
+      if (kind === "root") captured.root = text;
+      if (isWithinLimits()) {
+        if (kind === "file") captured.files.push({ path: text, lines: [] });
+        else if (kind === "line") captured.files.at(-1)?.lines.push(text);
+        // A carriage return in a report ends a line too, and what follows it has no mark.
+        else if (start < 0 && heard.has("files")) captured.files.at(-1)?.lines.push(line);
+        else captured.lines.push(stripVTControlCharacters(own.slice(0, LINE_LENGTH)));
+      }
+      const isOurs = start === 0 || (start < 0 && heard.has("files")) || own.includes(`/${REPORT_FOLDER}.`);
+      return isOurs || /^=== (RUN|PAUSE|CONT|NAME) /.test(own) ? null : own;
+    },
+    hasAsked: () => heard.has("asked"),
+    cases: () => (heard.has("end") && isWithinLimits() ? casesIn(captured, checkReport !== null) : null),
+  };
+}
+
+export interface ReportRequest {
+  command: string;
+  checkReport: string | null;
+  /** False where a failure is expected. */
+  retries: boolean;
+}
+
+/**
+ * Runs a check, and reads its tests' results. `runOnce` must use a fresh checkout each time.
+ * A failure is run again if a test failed, which may be flaky, or if a report was asked for. The second run asks for
+ * nothing, so asking can never be why a check fails.
+ */
+export async function runWithReport<Run extends { status: "passed" | "failed"; ending: string }>(
+  { command, checkReport, retries }: ReportRequest,
+  runOnce: (reporting: Reporting) => Promise<Run>,
+): Promise<Run & { report: TestReport | null }> {
+  const first = listen(command, checkReport, true);
+  const run = await runOnce(first);
+  const cases = first.cases();
+  const result = { ...run, report: cases && { cases, flaky: [], isWhole: run.status === "passed" } };
+  const mayPass = first.hasAsked() || cases?.some(({ status }) => status === "failed");
+  if (run.status === "passed" || run.ending !== "exited" || !retries || !mayPass) return result;
+
+  const second = listen(command, checkReport, false);
+  const rerun = await runOnce(second);
+  if (rerun.status === "failed" || rerun.ending !== "exited") return result;
+  if (cases === null) return { ...rerun, report: null };
+  const flaky = cases.filter(hasFailed).map(({ name }) => name);
+  const again = first.hasAsked() ? null : second.cases();
+  const passed = cases.map((one): TestCase => (hasFailed(one) ? { name: one.name, status: "passed" } : one));
+  return { ...rerun, report: { cases: again ?? passed, flaky, isWhole: again !== null } };
+}

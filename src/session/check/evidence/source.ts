@@ -1,0 +1,80 @@
+// Finds tests in source text, in any language, by their titles and their indentation.
+
+export interface ChangedText {
+  path: string;
+  /** Null where the file does not exist. */
+  before: string | null;
+  after: string | null;
+}
+
+export interface Definition {
+  path: string;
+  line: number;
+  body: string;
+  /** False for one of several cases that a test makes from its parameters. `body` is then what they share. */
+  isOwn: boolean;
+}
+
+const TEST_NAME = /(^|[/._-])(tests?|specs?)[._-][^/]*$|[a-z](Tests?|Spec|IT)\.\w+$|\.(bats|t)$/;
+const TEST_FOLDER = /(^|\/)(tests?|specs?|e2e|testdata|__(tests|mocks|snapshots|fixtures)__)(\/|$)|(^|\/)conftest\.py$/;
+/** Words that any two tests share. */
+const COMMON_WORDS = new Set(
+  `test it def fn func void public async await function const let var self t testing T assert assert_eq assertEqual assertEquals
+   expect equal strictEqual deepEqual deepStrictEqual toBe toEqual if Errorf Fatalf Fatal Error return`.split(/\s+/),
+);
+
+export const isNamedLikeTest = (path: string): boolean => TEST_NAME.test(path);
+/** A test, or what serves one, such as a fixture. */
+export const belongsToTests = (path: string): boolean => TEST_NAME.test(path) || TEST_FOLDER.test(path);
+
+export const partsOf = (name: string): string[] => name.replace(/ #\d+$/, "").split(/ > |::/);
+export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split("\n").length;
+
+/** The line that holds `offset`, with the lines under it that are indented further. */
+export function blockAt(text: string, offset: number): string {
+  const start = text.lastIndexOf("\n", offset) + 1;
+  const [first = "", ...rest] = text.slice(start, start + 20_000).split("\n");
+  const depth = first.search(/\S/);
+  // A line such as `):` only ends a long list of parameters.
+  const end = rest.findIndex(
+    (line) => line.trim() !== "" && line.search(/\S/) <= depth && !/^\s*(\).*[:{]|\{)\s*$/.test(line),
+  );
+  return [first, ...(end < 0 ? rest : rest.slice(0, end))].join("\n");
+}
+
+/** Go writes the spaces of a title as underscores. */
+function declarationOf(title: string): RegExp {
+  const literal = title.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const quoted = literal.replaceAll("_", "[_ ]").replace(/["']/g, "\\\\?$&");
+  return new RegExp(`\\b(?:def|fn|func|fun|void) ${literal}\\b|(?:[({]\\s*|[nN]ame: *|@test )["'\`]${quoted}["'\`]`);
+}
+
+/** Where a test is written, if that is in one of these files. A file that the test's name mentions comes first. */
+export function findTest(name: string, files: ChangedText[], side: "before" | "after"): Definition | null {
+  const parts = partsOf(name);
+  const isMentioned = ({ path }: ChangedText): boolean => name.includes(/([^/.]*)[^/]*$/.exec(path)?.[1] ?? path);
+  const ordered = [...files.filter(isMentioned), ...files.filter((file) => !isMentioned(file))];
+  const last = parts.at(-1) ?? "";
+  const withoutParameters = /^\w+(?=[[(])/.exec(last)?.[0];
+  for (const title of [last, withoutParameters, parts.at(-2)].filter((one) => one !== undefined)) {
+    const declaration = declarationOf(title);
+    for (const { path, [side]: text } of ordered) {
+      const found = text === null ? null : declaration.exec(text);
+      if (text === null || found === null) continue;
+      const body = blockAt(text, found.index).replace(found[0], "");
+      return { path, line: lineAt(text, found.index), body, isOwn: title === last || `${title}()` === last };
+    }
+  }
+  return null;
+}
+
+/** Each two words that follow one another in some code, whatever its layout. */
+export function wordPairs(code: string): Set<string> {
+  const words = (code.match(/\w+/g) ?? []).filter((word) => !COMMON_WORDS.has(word));
+  return new Set(words.length === 1 ? words : words.slice(1).map((word, index) => `${words[index]} ${word}`));
+}
+
+/** How much of `old` is in `now`, from 0 to 1. */
+export function shareKept(old: Set<string>, now: Set<string>): number {
+  return old.size === 0 ? 0 : [...old].filter((pair) => now.has(pair)).length / old.size;
+}
