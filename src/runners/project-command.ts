@@ -7,7 +7,7 @@ import { throwIfInterrupted } from "../base/system/signals.ts";
 import type { Context } from "../core/context/context.ts";
 import { warnOf } from "../core/context/warn.ts";
 import { configChanges } from "../core/guard/git/baseline.ts";
-import { runProcess } from "./launch.ts";
+import { type Program, runProcess } from "./launch.ts";
 import { runnerOf } from "./runner-of.ts";
 
 export interface CommandFailure {
@@ -39,17 +39,17 @@ async function reportingConfigChanges<T>(context: Context, role: string, work: (
 export async function runProjectCommand(
   context: Context,
   record: SessionRecord,
-  role: "setup" | "teardown" | "check",
+  role: "install" | "setup" | "teardown" | "check",
   command: string,
   timeoutMs?: number,
   halt?: AbortSignal,
-  argv = ["sh", "-c", command],
+  { argv = ["sh", "-c", command], folder }: Partial<Pick<Program, "argv" | "folder">> = {},
 ): Promise<CommandFailure | null> {
   throwIfInterrupted(`Interrupted before the ${role} command.`);
   context.notify({ level: "info", message: `Running ${role}: ${command}` });
   const options = { stdio: "notices", key: `${record.id}-${randomId()}`, timeoutMs, endsOnSignal: true } as const;
   const end = await reportingConfigChanges(context, role, () =>
-    runProcess(context, record, { argv, isSetup: role === "setup", halt }, options),
+    runProcess(context, record, { argv, folder, isSetup: role === "setup" || role === "install", halt }, options),
   );
   throwIfInterrupted(`Interrupted during the ${role} command, so nothing further was done.`);
   const { status, timedOut } = end;

@@ -7,7 +7,10 @@ import type { Verdict } from "../../core/store/verdicts.ts";
 import { type CommandFailure, runProjectCommand, SetupError } from "../../runners/project-command.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { withTemporarySession } from "../manage/create/create.ts";
+import type { SessionPlan } from "../manage/create/plan.ts";
 import { tearDown } from "../manage/remove/teardown.ts";
+import { lendCompilerCache } from "./compiler-cache.ts";
+import { installDependencies } from "./dependencies.ts";
 import type { Reporting } from "./evidence/report.ts";
 import type { Question } from "./inputs.ts";
 
@@ -38,6 +41,7 @@ export async function runOnce(
   question: Question,
   watching: Watching,
   reporting: Reporting,
+  mayUseCache = true,
 ): Promise<Run> {
   const { command, commit, tree, place } = question;
   const { halt } = watching;
@@ -63,25 +67,29 @@ export async function runOnce(
   };
   const { runner, network } = place;
   const request = { base: commit, parent: null, on: LOCAL_RUNNER, runner, sandbox: runnerOf(place).confines, network };
+  let prelude: string[] = [];
+  const install = async ({ record, config }: SessionPlan): Promise<void> => {
+    prelude = await installDependencies(listening, record, config, halt);
+  };
+  const check = async ({ record, config }: SessionPlan): Promise<Run | null> => {
+    const cache = mayUseCache ? await lendCompilerCache(context, record, config, tree) : null;
+    const script = [...prelude, ...(cache ? [cache.prelude] : []), 'exec "$@"'];
+    const argv = script.length > 1 ? ["sh", "-c", script.join("\n"), "sh", ...reporting.argv] : reporting.argv;
+    watching.onReady?.(record);
+    const reading = { ...context, notify: withoutReports };
+    const failure = await runProjectCommand(reading, record, "check", command, config.checkTimeoutMs, halt, { argv });
+    const verdict = conclude(failure?.message ?? null, endingOf(failure, halt));
+    await runnerOf(record).stop(context, record.id);
+    await tearDown(listening, record);
+    if (failure === null) await cache?.keep();
+    // ccache makes `__FILE__` a relative path, which a test may not expect. The developer's commit shows whether one does.
+    return cache?.isTrusted && failure && verdict.ending === "exited" ? null : verdict;
+  };
   try {
-    return await withTemporarySession(listening, request, async ({ record, config }) => {
-      watching.onReady?.(record);
-      const failure = await runProjectCommand(
-        { ...context, notify: withoutReports },
-        record,
-        "check",
-        command,
-        config.checkTimeoutMs,
-        halt,
-        reporting.argv,
-      );
-      const verdict = conclude(failure?.message ?? null, endingOf(failure, halt));
-      await runnerOf(record).stop(context, record.id);
-      await tearDown(listening, record);
-      return verdict;
-    });
+    const verdict = await withTemporarySession(listening, request, check, install);
+    return verdict ?? (await runOnce(context, question, watching, reporting, false));
   } catch (error) {
-    // The tree can break `setup`, as it can break the command.
+    // The tree can break the install or `setup`, as it can break the command.
     if (error instanceof SetupError) return conclude(error.message, "unrunnable");
     throw error;
   }

@@ -84,11 +84,12 @@ export async function withTemporarySession<T>(
   context: Context,
   request: SessionRequest,
   use: (plan: SessionPlan) => Promise<T>,
+  beforeSetup?: (plan: SessionPlan) => Promise<void>,
 ): Promise<T> {
   const plan = await planSession(context, { ...request, temporary: true });
   return withSessionLock(context, plan.record.id, () =>
     journalled(context, plan, async (marked) => {
-      const record = await build(marked, plan, { ...request, temporary: true });
+      const record = await build(marked, plan, { ...request, temporary: true }, beforeSetup);
       const result = await use({ ...plan, record });
       await rollBackCreation(context, { id: record.id, path: record.path });
       return result;
@@ -157,7 +158,12 @@ async function register(context: Context, repository: Repository, planned: Sessi
 }
 
 /** A temporary session's finished record is not saved: while `start` is null, nothing takes the tree for anyone's work. */
-async function build(context: Context, plan: SessionPlan, request: SessionRequest): Promise<SessionRecord> {
+async function build(
+  context: Context,
+  plan: SessionPlan,
+  request: SessionRequest,
+  beforeSetup?: (plan: SessionPlan) => Promise<void>,
+): Promise<SessionRecord> {
   const repository = requireRepository(context);
   const { config } = plan;
   const registered = await withRepositoryLock(context, () => register(context, repository, plan.record));
@@ -174,7 +180,9 @@ async function build(context: Context, plan: SessionPlan, request: SessionReques
   if (record.runner) {
     await (await import("./far-session.ts")).ensureFarSession(context, record);
     record = { ...record, port: readRecord(context.layout, record.id).port };
-  } else if (config.setup !== null)
+  }
+  await beforeSetup?.({ record, config });
+  if (!record.runner && config.setup !== null)
     await (await import("../../../runners/project-command.ts")).runSetup(context, record, config);
   const untouched = pristine && !request.withChanges && config.setup === null && !record.runner;
   markSetUp(checkout);
