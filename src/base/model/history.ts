@@ -6,7 +6,7 @@ export type OperationKind = "get" | "delete" | "restore" | "sync" | "rewind" | "
 export interface Operation {
   id: string;
   time: string;
-  /** A later release may have logged other kinds. A redo is an `undo` that undoes an `undo`. */
+  /** A redo is an `undo` that undoes an `undo`. */
   kind: OperationKind;
   /** Their ids. */
   sessions: string[];
@@ -25,11 +25,16 @@ export interface UndoResult {
 }
 
 export interface UndoOptions {
-  /** An operation's id, or a prefix of it. Default: the last get or delete that still stands. */
+  /**
+   * An operation's id or a prefix of it, or a session, to take only its work out of the branch. Default: the last get or
+   * delete that still stands.
+   */
   operation?: string;
   /** Refuse unless the operation chosen has this id. */
   expect?: string;
   dryRun?: boolean;
+  /** False takes a session's work out without checking what remains. */
+  check?: boolean;
 }
 
 /** What an undo or a redo took back, or in a dry run would. */

@@ -3,9 +3,11 @@ import { type Intent, readJournal, writeJournal } from "../store/journal.ts";
 import { lockFile } from "../store/layout.ts";
 import type { Context } from "./context.ts";
 
-// Locks are taken in this order: base, session (a parent before its child), repository, records.
+// Locks are taken in this order: undo, base, session (a parent before its child), repository, records.
 
 export const baseLockName = ({ layout }: Context): string => `base-${encodeURIComponent(layout.baseGitDir)}`;
+
+export const undoLockName = ({ layout }: Context): string => `undo-${encodeURIComponent(layout.baseGitDir)}`;
 
 /** Whoever takes a journalled lock first finishes or rolls back what a dead holder left. */
 function withJournalledLock<T>(context: Context, name: string, holder: string, work: () => Promise<T>): Promise<T> {
@@ -22,6 +24,11 @@ function withJournalledLock<T>(context: Context, name: string, holder: string, w
 /** Held while the developer's checkout is being moved. */
 export function withBaseLock<T>(context: Context, work: () => Promise<T>): Promise<T> {
   return withJournalledLock(context, baseLockName(context), "another get or undo", work);
+}
+
+/** Held around the base lock during an undo, whose journal entry outlasts those of its single changes. */
+export function withUndoLock<T>(context: Context, work: () => Promise<T>): Promise<T> {
+  return withJournalledLock(context, undoLockName(context), "another undo", () => withBaseLock(context, work));
 }
 
 export function withSessionLock<T>(context: Context, id: string, work: () => Promise<T>): Promise<T> {

@@ -19,8 +19,7 @@ const stepSchema = v.object({
   time: v.pipe(v.string(), v.isoTimestamp()),
   session: sessionId,
   name: v.nullable(v.string()),
-  // A step of a later release is listed, and stands in the way of an undo, though its effect cannot be read.
-  effect: v.fallback(v.nullable(effectSchema), null),
+  effect: effectSchema,
 });
 
 const goneSchema = v.object({ gone: v.array(v.string()) });
@@ -49,7 +48,7 @@ function stepsAmong(entries: unknown[]): Step[] {
   });
 }
 
-/** Passes over each line that is torn, or that is not for this release. */
+/** Passes over each line that is torn or damaged. */
 export function readLog(layout: Layout): Log {
   const entries = logLines(layout).filter(Boolean).map(parseJson);
   const steps = [...stepsAmong(readFormat1History(layout)), ...stepsAmong(entries)];

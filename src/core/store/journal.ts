@@ -1,10 +1,8 @@
 import { join } from "node:path";
-import type { Integration } from "../../base/model/record.ts";
 import { listFolder, randomId, readJson, removeTree, writeJsonDurably } from "../../base/system/files.ts";
 import type { BaseEffect, WorktreeState } from "./effects.ts";
-import type { Format1Get } from "./history-format-1.ts";
 import type { Layout } from "./layout.ts";
-import type { Cause } from "./step.ts";
+import type { Cause, Step } from "./step.ts";
 
 /**
  * A change under way. An entry is named after the lock that its writer holds, so whoever takes that lock and finds
@@ -20,7 +18,7 @@ export interface JournalStamp {
 }
 
 /** What is about to be done. */
-export type Intent = SessionIntent | RewriteIntent | BaseIntent | BranchIntent;
+export type Intent = SessionIntent | RewriteIntent | BaseIntent | BranchIntent | UndoIntent;
 
 /** One that has no `cause` is gz-ia's own housekeeping, and is left out of the history. */
 export type SessionIntent =
@@ -54,37 +52,34 @@ export interface BaseIntent {
   toTree: string;
   /** Paths that keep their old content on disk until the developer's hooks have run. */
   heldBack: string[];
-  purpose: GetPurpose | UndoPurpose | Format1UndoPurpose;
+  steps: MoveStep[];
+  /** Set when `git commit` makes the one step's commit, whose id is then known only afterwards. */
+  runsGitCommit?: boolean;
 }
 
 /** A move of a branch that is not checked out. */
 export interface BranchIntent {
   kind: "move-branch";
+  steps: MoveStep[];
+}
+
+/** One session's part of a move, to be logged once the branch has moved. Each begins where the one before it ends. */
+export interface MoveStep {
   id: string;
   cause: Cause;
   effect: BaseEffect;
+  /** The session's files, in a get. */
+  snapshot?: string;
 }
 
-export interface GetPurpose {
-  kind: "get";
-  id: string;
-  /** The id of the operation, which the gets of one command share. */
-  batch: string;
-  snapshot: string;
-  commits: boolean;
-  integration: Integration;
-}
-
-export interface UndoPurpose {
+/** An undo that takes several journalled changes. */
+export interface UndoIntent {
   kind: "undo";
-  id: string;
   cause: Cause;
-  effect: BaseEffect;
-}
-
-interface Format1UndoPurpose {
-  kind: "undo";
-  entry: Format1Get;
+  /** What it reverses, newest first. */
+  steps: Step[];
+  /** Set once it has failed, and is itself being taken back. */
+  isRollBack: boolean;
 }
 
 const entryFile = (layout: Layout, lock: string): string => join(layout.home, "journal", `${lock}.json`);

@@ -19,11 +19,10 @@ export interface Step extends Cause {
   session: string;
   /** The session's name at the time. */
   name: string | null;
-  /** Null when a later release wrote it. */
-  effect: Effect | null;
+  effect: Effect;
 }
 
 /** An operation has at most one effect of each type for a session. */
 export function keyOf({ operation, session, effect }: Pick<Step, "operation" | "session" | "effect">): string {
-  return `${operation}/${session}/${effect?.type ?? "unknown"}`;
+  return `${operation}/${session}/${effect.type}`;
 }

@@ -13,6 +13,8 @@ import { originOf } from "./timeline.ts";
 
 export type BaseStep = Step & { effect: BaseEffect };
 
+export const isBaseStep = (step: Step): step is BaseStep => step.effect.type === "base";
+
 /** The command that reverses what the branch has of this get, or null if it has none of it. */
 async function revertCommand(
   base: Checkout,

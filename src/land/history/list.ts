@@ -13,10 +13,10 @@ export function readTimeline({ layout }: Context): Timeline {
 
 /** Newest first. The session may be one that has been deleted, or has expired. */
 export function listOperations(context: Context, handle?: string): Operation[] {
-  const operations = readTimeline(context).list();
+  const timeline = readTimeline(context);
+  const operations = timeline.list();
   if (handle === undefined) return operations;
-  const logged = new Map(readLog(context.layout).steps.map(({ session, name }) => [session, { id: session, name }]));
   const { id } =
-    lookUpSession(context, handle) ?? pickSession([...logged.values()], handle) ?? findSession(context, handle);
+    lookUpSession(context, handle) ?? pickSession(timeline.sessions(), handle) ?? findSession(context, handle);
   return operations.filter(({ sessions }) => sessions.includes(id));
 }

@@ -3,7 +3,7 @@ import { pathChangesBetween } from "../../base/git/diff.ts";
 import { indexOf, refreshIndex, resetPaths, treeWith, withScratchIndex } from "../../base/git/index-file.ts";
 import { mergeHeads } from "../../base/git/merge.ts";
 import { readPendingMerge, setPendingMerge } from "../../base/git/pending-merge.ts";
-import { type Head, updateRefs } from "../../base/git/refs.ts";
+import { type Head, resolveRevision, updateRefs } from "../../base/git/refs.ts";
 import { type Checkout, fromRaw, type RawPath } from "../../base/git/run.ts";
 import { stagedTree } from "../../base/git/snapshot.ts";
 import { readStatus } from "../../base/git/status.ts";
@@ -11,17 +11,16 @@ import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
 import { shortId } from "../../base/model/text.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
-import { withSessionLock } from "../../core/context/locks.ts";
 import type { BaseEffect } from "../../core/store/effects.ts";
+import type { MoveStep } from "../../core/store/journal.ts";
 import type { Cause, Step } from "../../core/store/step.ts";
-import { readTrashEntry } from "../../core/store/trash.ts";
 import { requireTarget } from "../../session/changes/target.ts";
-import { restoreLocked } from "../../session/manage/remove/restore.ts";
 import { isStateKept, keepStates } from "../../session/worktree/keep-states.ts";
 import { refuseUnfinishedCommand } from "../integrate/base-state.ts";
 import { type BaseMove, checkMove, moveBase } from "../integrate/move-base.ts";
-import { type BaseStep, refuseMovedBranch, refuseOtherBranch } from "./base-refusals.ts";
-import { checkBranchEffects, reverseBranchEffect } from "./reverse-branch.ts";
+import { moveBranch, refuseCheckedOut, spanOf, tipOf } from "../integrate/move-branch.ts";
+import { type BaseStep, isBaseStep, refuseMovedBranch, refuseOtherBranch } from "./base-refusals.ts";
+import { originOf } from "./timeline.ts";
 
 const isUncommittedGet = ({ before, after }: BaseEffect): boolean =>
   before.commit === after.commit && after.integration !== undefined;
@@ -30,36 +29,47 @@ const isUncommittedGet = ({ before, after }: BaseEffect): boolean =>
 const isElsewhere = ({ notCheckedOut, ref }: BaseEffect, now: Head): boolean =>
   notCheckedOut === true && now.ref !== ref;
 
+/** Whether each of these steps, newest first, began where the one before it ended. */
+const isChain = (steps: BaseStep[]): boolean =>
+  steps.slice(1).every(({ effect }, index) => effect.after.commit === steps[index]?.effect.before.commit);
+
 async function pathsBetween(base: Checkout, from: string, to: string): Promise<Set<RawPath>> {
   return new Set((await pathChangesBetween(base, from, to)).map(({ path }) => path));
 }
 
 /** Refuses unless the base is still as these steps, newest first, left it. */
 export async function checkBaseEffects(context: Context, all: Step[], dryRun: boolean): Promise<void> {
-  const steps = all.filter((step): step is BaseStep => step.effect?.type === "base");
+  const steps = all.filter(isBaseStep);
   const [newest] = steps;
   if (newest === undefined) return;
   const base = requireRepository(context);
   const now = await requireTarget(context);
-  if (isElsewhere(newest.effect, now)) return checkBranchEffects(context, steps, dryRun);
+  if (isElsewhere(newest.effect, now)) return checkOtherBranch(context, steps, dryRun);
   await refuseOtherBranch(context, steps, now, dryRun);
   const current = await asItStands(base, newest.effect, now);
-  const isChain = steps
-    .slice(1)
-    .every(({ effect }, index) => effect.after.commit === steps[index]?.effect.before.commit);
-  if (current === null || !isChain) return refuseMovedBranch(context, steps, now, dryRun);
+  if (current === null || !isChain(steps)) return refuseMovedBranch(context, steps, now, dryRun);
   for (const { effect, session } of steps) {
     if (await isStateKept(base, effect.before)) continue;
     throw new HarnessError("refused", "That is too old to take back: git has collected its commit.", [
       hint("Integrate the work afresh", ["gz-ia", "get", session]),
     ]);
   }
-  // Edits that are in the way must be found before an earlier step has restored a session.
+  // Edits that are in the way must be found before a session has been restored.
   if (!dryRun && all.length === 1) return;
-  const oldest = (steps.at(-1) as BaseStep).effect;
-  const whole = steps.length === 1 ? current : { ...current, before: oldest.before };
-  const move = await planReversal(base, newest.session, whole, now, newest);
+  const move = await planReversal(base, [{ ...newest, effect: current }, ...steps.slice(1)], now, newest);
   await withScratchIndex(base, indexOf(base), (scratch) => checkMove(scratch, move));
+}
+
+/** The same for a branch that is not checked out. */
+async function checkOtherBranch(context: Context, steps: BaseStep[], dryRun: boolean): Promise<void> {
+  const base = requireRepository(context);
+  const { effect } = steps[0] as BaseStep;
+  const ref = effect.ref as string;
+  await refuseCheckedOut(base, ref);
+  const now = await resolveRevision(base, ref);
+  if (now === tipOf(effect.after) && isChain(steps)) return;
+  const { before } = (steps.at(-1) as BaseStep).effect;
+  await refuseMovedBranch(context, steps, { ref, commit: now ?? before.commit }, dryRun);
 }
 
 /** What is left of the effect to take back. Null if the branch has moved on in a way that rules that out. */
@@ -93,41 +103,54 @@ async function asItStands(base: Checkout, effect: BaseEffect, now: Head): Promis
   };
 }
 
-export async function reverseBaseEffect(context: Context, id: string, effect: BaseEffect, cause: Cause): Promise<void> {
+function reversed(step: BaseStep, cause: Cause): MoveStep {
+  const { session, effect } = step;
+  const backwards = { ...effect, before: effect.after, after: effect.before };
+  return { id: session, cause: { ...cause, origin: originOf(step) }, effect: backwards };
+}
+
+/** Takes these steps back, newest first, in one move of the branch. */
+export async function reverseBaseSteps(context: Context, steps: BaseStep[], cause: Cause): Promise<void> {
   const base = requireRepository(context);
-  // After the undo only the session has this work, so bring it back if it was removed as integrated.
-  if (effect.after.integration && readTrashEntry(context.layout, id))
-    await withSessionLock(context, id, () => restoreLocked(context, id, { ...cause, origin: undefined }));
+  const [newest, ...older] = steps as [BaseStep, ...BaseStep[]];
   const now = await requireTarget(context);
-  if (isElsewhere(effect, now)) return reverseBranchEffect(context, id, effect, cause);
-  const current = await asItStands(base, effect, now);
+  if (isElsewhere(newest.effect, now)) {
+    await keepStates(base, [newest.effect.after]);
+    return moveBranch(
+      context,
+      steps.map((step) => reversed(step, cause)),
+    );
+  }
+  const current = await asItStands(base, newest.effect, now);
   if (current === null) {
     throw new HarnessError("refused", "Your branch moved while this was being prepared.", ["Run the command again."]);
   }
-  const move = await planReversal(base, id, current, now, cause);
-  await keepStates(base, [move.purpose.effect.before]);
+  const move = await planReversal(base, [{ ...newest, effect: current }, ...older], now, cause);
+  await keepStates(base, [spanOf(move.steps).before]);
   await moveBase(context, move);
 }
 
-async function planReversal(
-  base: Checkout,
-  id: string,
-  effect: BaseEffect,
-  head: Head,
-  cause: Cause,
-): Promise<BaseMove & { purpose: { effect: BaseEffect } }> {
-  const from = { ...effect.after, merge: isUncommittedGet(effect) ? await readPendingMerge(base) : undefined };
-  const to = { ...effect.before, noBranch: undefined, tree: await treeOf(base, effect.before.tree) };
+async function planReversal(base: Checkout, undone: BaseStep[], head: Head, cause: Cause): Promise<BaseMove> {
+  const isUncommitted = isUncommittedGet((undone[0] as BaseStep).effect);
+  const merge = isUncommitted ? await readPendingMerge(base) : undefined;
+  const steps = undone.map((step): MoveStep => {
+    const { effect, ...rest } = reversed(step, cause);
+    const [before, after] = [
+      { ...effect.before, merge },
+      { ...effect.after, noBranch: undefined },
+    ];
+    return { ...rest, effect: { type: "base", ref: head.ref, before, after } };
+  });
+  const { before: from, after: to } = spanOf(steps);
+  to.tree = await treeOf(base, to.tree);
   return {
     head,
-    fromTree: from.tree,
-    toTree: to.tree,
+    steps,
     heldBack: [],
-    purpose: { kind: "undo", id, cause, effect: { type: "base", ref: head.ref, before: from, after: to } },
     async verify(draft) {
       const isOwnMerge = from.integration !== undefined && mergeHeads(draft)[0] === from.integration.commit;
       if (!isOwnMerge) refuseUnfinishedCommand(draft);
-      if (isUncommittedGet(effect)) await stageAsLeft(draft, to.tree, from.tree);
+      if (isUncommitted) await stageAsLeft(draft, to.tree, from.tree);
     },
     async conclude(draft) {
       const reason = to.integration ? "redo get" : "undo get";

@@ -8,11 +8,13 @@ import { keyOf, type Step } from "../../core/store/step.ts";
 /** The key that a step shares with every undo and redo of it. */
 export const originOf = (step: Step): string => step.origin ?? keyOf(step);
 
+export type LoggedSession = { id: string; name: string | null };
+
 function shareAnything(one: Step, other: Step): boolean {
   // A push changes nothing on this machine.
-  if (one.effect?.type === "push" || other.effect?.type === "push") return false;
+  if (one.effect.type === "push" || other.effect.type === "push") return false;
   if (one.session === other.session) return true;
-  return one.effect?.type === "base" && other.effect?.type === "base" && one.effect.ref === other.effect.ref;
+  return one.effect.type === "base" && other.effect.type === "base" && one.effect.ref === other.effect.ref;
 }
 
 /**
@@ -49,12 +51,18 @@ export class Timeline {
     return this.operations.get(operation) ?? [];
   }
 
+  /** Every session that the log names, the one that was named last at the end. */
+  sessions(): LoggedSession[] {
+    const newestFirst = this.steps.toReversed().map(({ session, name }) => ({ id: session, name }));
+    return [...groupBy(newestFirst, ({ id }) => id).values()].map(([newest]) => newest as LoggedSession).reverse();
+  }
+
   /** What plain `undo` takes back: the last get or delete that still stands. */
   nextToUndo(): Step[] {
     const isOpen = (step: Step): boolean => {
       if ((step.kind !== "get" && step.kind !== "delete") || !this.stands(step)) return false;
       // A deletion that has been restored by hand, or has expired, is no longer there to take back.
-      return step.effect?.type === "session" ? this.isStillDeleted(step.session) : !this.gone.has(originOf(step));
+      return step.effect.type === "session" ? this.isStillDeleted(step.session) : !this.gone.has(originOf(step));
     };
     // A redo makes its step the newest.
     const open = this.steps
@@ -71,6 +79,48 @@ export class Timeline {
   nextToRedo(): Step[] {
     const last = this.steps.findLast((step) => this.latest(step) === step && this.takesBack(step));
     return last ? this.stepsOf(last.operation).filter((step) => this.latest(step) === step) : [];
+  }
+
+  /** The newest get of a session that still stands, as it was first logged, and the deletion that came with it. */
+  lastGetOf(session: string): Step[] {
+    const own = this.steps.filter((step) => step.session === session && this.stands(step));
+    const get = own.findLast((step) => step.kind === "get" && !this.gone.has(originOf(step)));
+    const isItsDeletion = (step: Step): boolean =>
+      step.operation === get?.operation && step.kind === "delete" && this.isStillDeleted(session);
+    return get ? [get, ...own.filter(isItsDeletion)] : [];
+  }
+
+  /** The sessions whose work this operation or a later one landed, and that has not been taken back. */
+  landedSince(operation: string): string[] {
+    const since = this.steps.slice(this.steps.findIndex((step) => step.operation === operation));
+    return [...new Set(since.filter((step) => step.kind === "get" && this.stands(step)).map(({ session }) => session))];
+  }
+
+  /**
+   * What it takes to reverse these steps of one operation, newest first. Where only `undo <session>` has moved the branch
+   * since a get, the steps that are left are stretched over its commits, so that the branch returns to before the get.
+   */
+  toReverse(chosen: Step[]): Step[] {
+    const steps = chosen.map((step) => this.latest(step)).reverse();
+    const origins = new Set(
+      this.stepsOf(chosen[0]?.operation ?? "")
+        .filter(({ kind }) => kind === "get")
+        .map(keyOf),
+    );
+    const path = this.steps.flatMap((step) =>
+      origins.has(originOf(step)) && step.effect.type === "base" ? step.effect : [],
+    );
+    const isUnbroken = path.slice(1).every(({ before }, index) => before.commit === path[index]?.after.commit);
+    const moves = steps.filter(({ effect }) => effect.type === "base");
+    let end = path.at(-1)?.after;
+    if (!isUnbroken || path.length < 2) return steps;
+    return steps.map((step) => {
+      if (step.effect.type !== "base" || end === undefined) return step;
+      const after = { ...step.effect.after, commit: end.commit, tree: end.tree };
+      const before = (step === moves.at(-1) && path[0]?.before) || step.effect.before;
+      end = before;
+      return { ...step, effect: { ...step.effect, before, after } };
+    });
   }
 
   /** The newest step of another operation that has touched the same session or branch, and was not cancelled out. */
@@ -132,18 +182,18 @@ function inWords(steps: Step[]): string {
   const { kind, detail, effect } = mainStepOf(steps);
   const names = new Map(steps.map(({ session, name }) => [session, handleOf({ id: session, name })]));
   const words = [`${kind} of ${listOf([...names.values()])}`];
-  if (kind === "get" && effect?.type === "base") words.push(`into ${shortBranch(effect.ref) ?? "HEAD"}`);
+  if (kind === "get" && effect.type === "base") words.push(`into ${shortBranch(effect.ref) ?? "HEAD"}`);
   if (kind === "get" && steps.some((step) => step.kind === "delete")) words.push("with --delete");
   if (detail) words.push(detail);
   return words.join(" ");
 }
 
-function groupBy(steps: Step[], keyFor: (step: Step) => string): Map<string, Step[]> {
-  const groups = new Map<string, Step[]>();
-  for (const step of steps) {
-    const group = groups.get(keyFor(step)) ?? [];
-    group.push(step);
-    groups.set(keyFor(step), group);
+function groupBy<T>(items: T[], keyFor: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const group = groups.get(keyFor(item)) ?? [];
+    group.push(item);
+    groups.set(keyFor(item), group);
   }
   return groups;
 }

@@ -1,25 +1,44 @@
+import { isDeepStrictEqual } from "node:util";
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
 import { type Operation, operationInWords, type Reversal, type UndoOptions } from "../../base/model/history.ts";
+import { handleOf } from "../../base/model/session.ts";
 import { requireHuman } from "../../core/context/caller.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
-import { withBaseLock } from "../../core/context/locks.ts";
+import { withUndoLock } from "../../core/context/locks.ts";
+import { pickSession } from "../../core/context/lookup.ts";
 import { newOperation } from "../../core/store/history.ts";
-import type { Cause, Step } from "../../core/store/step.ts";
+import type { Step } from "../../core/store/step.ts";
+import { isBaseStep } from "./base-refusals.ts";
 import { readTimeline } from "./list.ts";
-import { checkBaseEffects, reverseBaseEffect } from "./reverse-base.ts";
-import { checkSessionEffect, reverseSessionEffect } from "./reverse-session.ts";
-import { checkWorktreeEffect, reverseWorktreeEffect } from "./reverse-worktree.ts";
-import { originOf, type Timeline } from "./timeline.ts";
+import { reverseSteps } from "./reverse.ts";
+import { checkBaseEffects } from "./reverse-base.ts";
+import { checkSessionEffect } from "./reverse-session.ts";
+import { checkWorktreeEffect } from "./reverse-worktree.ts";
+import type { LoggedSession, Timeline } from "./timeline.ts";
 
 const SEE_HISTORY = hint("See what has been done", ["gz-ia", "history"]);
 
-export function undo(context: Context, options: UndoOptions): Promise<Reversal> {
+/** What to take back. */
+interface Choice {
+  /** As they were logged, oldest first. */
+  chosen: Step[];
+  /** What is reversed, newest first. */
+  steps: Step[];
+}
+
+const whole = (timeline: Timeline, chosen: Step[]): Choice => ({ chosen, steps: timeline.toReverse(chosen) });
+
+export async function undo(context: Context, options: UndoOptions): Promise<Reversal> {
   requireHuman(context, "undo");
+  requireRepository(context);
+  const { operation: handle } = options;
+  const session = handle === undefined ? null : sessionNamed(readTimeline(context), handle);
+  if (session !== null) return takeOut(context, session, options);
   return takeBack(context, options, (timeline) => {
-    if (options.operation !== undefined) return standingStepsOf(timeline, options.operation);
+    if (handle !== undefined) return whole(timeline, standingStepsOf(timeline, handle));
     const steps = timeline.nextToUndo();
-    if (steps.length > 0) return steps;
+    if (steps.length > 0) return whole(timeline, steps);
     throw new HarnessError("failed", "There is no get or delete to take back.", [
       hint("See what can be restored", ["gz-ia", "list", "--deleted"]),
       SEE_HISTORY,
@@ -29,18 +48,54 @@ export function undo(context: Context, options: UndoOptions): Promise<Reversal> 
 
 export function redo(context: Context, options: Pick<UndoOptions, "dryRun">): Promise<Reversal> {
   requireHuman(context, "redo");
+  requireRepository(context);
   return takeBack(context, options, (timeline) => {
     const steps = timeline.nextToRedo();
     if (steps.length === 0) throw new HarnessError("failed", "There is no undo to take back.", [SEE_HISTORY]);
     refuseIfTouched(timeline, steps);
-    return steps;
+    return whole(timeline, steps);
+  });
+}
+
+/** A session's whole name or id comes first, then the start of an operation's id, then the start of a session's. */
+function sessionNamed(timeline: Timeline, handle: string): LoggedSession | null {
+  const sessions = timeline.sessions();
+  const isExact = sessions.some(({ id, name }) => id === handle || name === handle.normalize());
+  return isExact || !timeline.list().some(({ id }) => id.startsWith(handle)) ? pickSession(sessions, handle) : null;
+}
+
+/** The check takes long, so it holds no lock. `takeBack` then refuses if the branch has moved meanwhile. */
+async function takeOut(context: Context, session: LoggedSession, options: UndoOptions): Promise<Reversal> {
+  const timeline = readTimeline(context);
+  const chosen = timeline.lastGetOf(session.id);
+  const [get, ...deletion] = chosen;
+  if (get === undefined || !isBaseStep(get)) {
+    throw new HarnessError("refused", `Session ${handleOf(session)} has no get that still stands.`, [
+      hint("See what has been done to it", ["gz-ia", "history", handleOf(session)]),
+    ]);
+  }
+  const { requireRestPasses, withoutGet } = await import("./take-out.ts");
+  const step = await withoutGet(context, get, options.dryRun === true);
+  const others = timeline.landedSince(get.operation).filter((id) => id !== session.id);
+  const returnsToBeforeGet = step === get && others.length === 0;
+  if (!options.dryRun && options.check !== false && !returnsToBeforeGet) {
+    // What would stop the undo anyway is said before a long check.
+    await withUndoLock(context, () => checkBaseEffects(context, [step], true));
+    await requireRestPasses(context, step, others);
+  }
+  const steps = [...deletion.map((one) => timeline.latest(one)), step];
+  return takeBack(context, options, (now) => {
+    const still = now.lastGetOf(session.id);
+    if (isDeepStrictEqual(still, chosen)) return { chosen: still, steps };
+    throw new HarnessError("refused", "The history changed while this was being prepared.", ["Run the command again."]);
   });
 }
 
 function standingStepsOf(timeline: Timeline, prefix: string): Step[] {
   const matches = timeline.list().filter(({ id }) => prefix !== "" && id.startsWith(prefix));
   const [operation] = matches;
-  if (operation === undefined) throw new HarnessError("not-found", `There is no operation "${prefix}".`, [SEE_HISTORY]);
+  if (operation === undefined)
+    throw new HarnessError("not-found", `The history has no operation or session "${prefix}".`, [SEE_HISTORY]);
   if (matches.length > 1) {
     const ids = matches.map(({ id }) => id).join(", ");
     throw new HarnessError("not-found", `"${prefix}" could be any of ${ids}.`, ["Type more of the id."]);
@@ -70,48 +125,34 @@ function refuseIfTouched(timeline: Timeline, steps: Step[]): void {
   }
 }
 
-/** Checks every effect, and only then reverses them, newest first. That is an operation like any other. */
-function takeBack(context: Context, options: UndoOptions, choose: (timeline: Timeline) => Step[]): Promise<Reversal> {
-  requireRepository(context);
-  return withBaseLock(context, async () => {
+/** Checks every effect, and only then reverses them. That is an operation like any other. */
+function takeBack(context: Context, options: UndoOptions, choose: (timeline: Timeline) => Choice): Promise<Reversal> {
+  return withUndoLock(context, async () => {
     const timeline = readTimeline(context);
-    const chosen = choose(timeline);
+    const { chosen, steps } = choose(timeline);
     // It may be only a part of the operation that is left to take back.
     const operation = { ...operationOf(timeline, chosen), summary: timeline.summaryOf(chosen) };
     if (options.expect !== undefined && options.expect !== operation.id) {
       const message = `The next to take back is now the ${operationInWords(operation)}, so nothing was changed.`;
       throw new HarnessError("refused", message, [SEE_HISTORY]);
     }
-    const steps = chosen.map((step) => timeline.latest(step)).reverse();
     await checkSteps(context, operation, steps, options.dryRun === true);
-    const cause = { ...newOperation("undo"), undoes: operation.id };
-    for (const step of options.dryRun ? [] : steps) await reverse(context, step, { ...cause, origin: originOf(step) });
+    if (!options.dryRun) await reverseSteps(context, steps, { ...newOperation("undo"), undoes: operation.id });
     return { undone: operation.kind, ids: [...new Set(chosen.map(({ session }) => session))], operation };
   });
 }
 
 async function checkSteps(context: Context, operation: Operation, steps: Step[], dryRun: boolean): Promise<void> {
-  if (steps.some(({ effect }) => effect?.type === "push")) {
+  if (steps.some(({ effect }) => effect.type === "push")) {
     throw new HarnessError(
       "refused",
       `The ${operationInWords(operation)} has left this machine, and cannot be undone.`,
       ["Close its pull request and delete its branch on the remote, or change the session and publish again."],
     );
   }
-  if (steps.some(({ effect }) => effect === null)) {
-    throw new HarnessError("refused", `This gz-ia cannot take back the ${operationInWords(operation)}.`, [
-      "If a later release logged it, upgrade gz-ia.",
-    ]);
-  }
   await checkBaseEffects(context, steps, dryRun);
   for (const { effect, session } of steps) {
-    if (effect?.type === "worktree") await checkWorktreeEffect(context, session, effect);
-    if (effect?.type === "session") await checkSessionEffect(context, session, effect);
+    if (effect.type === "worktree") await checkWorktreeEffect(context, session, effect);
+    if (effect.type === "session") await checkSessionEffect(context, session, effect);
   }
-}
-
-async function reverse(context: Context, { effect, session }: Step, cause: Cause): Promise<void> {
-  if (effect?.type === "base") await reverseBaseEffect(context, session, effect, cause);
-  if (effect?.type === "worktree") await reverseWorktreeEffect(context, session, effect, cause);
-  if (effect?.type === "session") await reverseSessionEffect(context, session, effect, cause);
 }

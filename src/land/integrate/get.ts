@@ -6,6 +6,7 @@ import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { listOf } from "../../base/model/text.ts";
 import { randomId } from "../../base/system/files.ts";
+import { throwIfInterrupted } from "../../base/system/signals.ts";
 import { loadConfig, requireTrust } from "../../core/config/load.ts";
 import { requireHuman } from "../../core/context/caller.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
@@ -17,7 +18,10 @@ import { runnerOf } from "../../runners/runner-of.ts";
 import { stopSession } from "../../runners/stop.ts";
 import { lookAt, requireWorktree } from "../../session/worktree/inspect.ts";
 import { requireCleanBase } from "./base-state.ts";
-import { type Batch, getOne, rehearseGet, targetOf } from "./get-one.ts";
+import { checkMergedResult, landingCheck } from "./check.ts";
+import { type Hooks, withHooks } from "./hooks.ts";
+import { commitsInCheckout, land } from "./land.ts";
+import { commitLanding, hooksBeforeCommit, type Landing, outcomeOf, planLanding, targetOf } from "./landing.ts";
 
 export function checkOptions(count: number, options: GetOptions): void {
   const refuse = (message: string, next: Hint): never => {
@@ -47,14 +51,6 @@ export function checkOptions(count: number, options: GetOptions): void {
   }
 }
 
-export async function checkCommand(context: Context, options: GetOptions): Promise<string | null> {
-  const loaded = await loadConfig(context.layout, context.env);
-  if (options.delete) requireTrust(loaded, "teardown");
-  if (options.check !== undefined) return options.check || null;
-  requireTrust(loaded, "check");
-  return loaded.values.check;
-}
-
 export async function getSessions(
   context: Context,
   handles: string | string[],
@@ -66,20 +62,32 @@ export async function getSessions(
   // Under the lock, so that a session which is half-way to the trash is reported as deleted.
   for (const { id } of records.length === 1 || context.repository === null ? records : [])
     await withSessionLock(context, id, async () => requireWorktree(context, readRecord(context.layout, id)));
-  const check = await checkCommand(context, options);
-  const candidates = records.map((record) => ({ record, check }));
+  const candidates = records.map((record) => ({ record }));
   return getInTurn(context, candidates, options, records.length === 1);
 }
 
 export interface Candidate {
   record: SessionRecord;
-  check: string | null;
   /** Other attempts at the same task, by id. It is passed over once one of them has landed. */
   rivals?: string[];
 }
 
 export function warnOfRival(context: Context, loser: SessionRecord, winner: SessionRecord | GetOutcome): void {
   warnOf(context, { message: `${handleOf(loser)} is left out: ${handleOf(winner)} did the same task.` });
+}
+
+/** A branch that moves during every check is most likely moved by the check. */
+const MOST_ROUNDS = 5;
+
+/** One `get` command, of one session or several. */
+interface Batch {
+  /** Its id, which ties together what one `undo` takes back. */
+  operation: string;
+  options: GetOptions;
+  hooks: Hooks;
+  /** Whether a session that cannot land ends the command. Otherwise it is skipped and reported. */
+  throws: boolean;
+  results: Map<string, GetOutcome>;
 }
 
 /** One operation, whatever the number of sessions. One that fails is skipped and reported, unless `throws`. */
@@ -89,33 +97,92 @@ export async function getInTurn(
   options: GetOptions,
   throws: boolean,
 ): Promise<GetResult> {
-  const operation = randomId();
-  let target = await withBaseLock(context, async () => {
+  if (options.delete) requireTrust(await loadConfig(context.layout, context.env), "teardown");
+  const { ref } = await withBaseLock(context, async () => {
     if (options.into === undefined && !options.allowDirty) await requireCleanBase(requireRepository(context));
     return targetOf(context, options);
   });
-  const rehearse = async ({ id }: SessionRecord): Promise<GetOutcome> => {
-    const { outcome, after } = await rehearseGet(context, id, target, options);
-    target = after;
-    return outcome;
-  };
-  const results: GetOutcome[] = [];
-  for (const { record, check, rivals = [] } of candidates) {
-    const batch: Batch = { id: operation, options, check };
-    const winner = results.find(({ id, outcome }) => rivals.includes(id) && outcome !== "skipped");
+  const operation = randomId();
+  const results = new Map<string, GetOutcome>();
+  const sessions = candidates.map(({ record }) => record);
+  await withHooks(
+    context,
+    { sessions, events: hooksBeforeCommit(options), runHooks: options.runHooks },
+    async (hooks) => {
+      // Hooks that run in the developer's checkout need each commit to be made there, one after the other.
+      const groups = commitsInCheckout(hooks, options) ? candidates.map((one) => [one]) : [candidates];
+      for (const group of groups) await landTogether(context, group, { operation, options, hooks, throws, results });
+    },
+  );
+  for (const outcome of options.delete && !options.dryRun ? results.values() : []) {
+    if (outcome.outcome === "integrated" || outcome.outcome === "nothing-new")
+      outcome.deleted = await deleteAfterwards(context, outcome, operation);
+  }
+  return { branch: shortBranch(ref), results: sessions.flatMap(({ id }) => results.get(id) ?? []) };
+}
+
+/** Checks and hooks take long, so no lock is held during them. If the branch moves meanwhile, all is planned again. */
+async function landTogether(context: Context, candidates: Candidate[], batch: Batch): Promise<void> {
+  let chain: Landing[] = [];
+  try {
+    for (let round = 1; round <= MOST_ROUNDS; round++) {
+      chain = await planChain(context, candidates, batch, chain);
+      const outcomes = batch.options.dryRun ? [] : await land(context, chain, batch);
+      for (const outcome of outcomes ?? []) batch.results.set(outcome.id, outcome);
+      if (outcomes !== null) return;
+      context.notify({ level: "info", message: "Your branch has moved, so it is merged again." });
+    }
+    throw new HarnessError(
+      "refused",
+      `Your branch moved during each of ${MOST_ROUNDS} checks, so nothing was changed.`,
+      ["Run the command again once it is still."],
+    );
+  } catch (error) {
+    if (batch.throws) throw error;
+    for (const { record } of chain) batch.results.set(record.id, skipped(record, error));
+  }
+}
+
+/** Plans and checks each session on top of the one before. `earlier` is the chain that the branch has moved away from. */
+async function planChain(
+  context: Context,
+  candidates: Candidate[],
+  batch: Batch,
+  earlier: Landing[],
+): Promise<Landing[]> {
+  const { options, hooks, results } = batch;
+  const start = await withBaseLock(context, () => targetOf(context, options));
+  const chain: Landing[] = [];
+  for (const { record } of candidates) results.delete(record.id);
+  for (const { record, rivals = [] } of candidates) {
+    const winner = [...results.values()].find(({ id, outcome }) => rivals.includes(id) && outcome !== "skipped");
     if (winner) {
       warnOfRival(context, record, winner);
       continue;
     }
-    const outcome = await (options.dryRun ? rehearse(record) : getOne(context, record, batch)).catch((error) => {
-      if (throws) throw error;
-      return skipped(record, error);
-    });
-    const isDone = outcome.outcome === "integrated" || outcome.outcome === "nothing-new";
-    const deletes = options.delete === true && isDone && !options.dryRun;
-    results.push({ ...outcome, deleted: deletes && (await deleteAfterwards(context, outcome, batch)) });
+    try {
+      throwIfInterrupted("Interrupted before its turn.");
+      const check = await landingCheck(context, record, options, batch.throws);
+      const first = earlier.find((landing) => landing.record.id === record.id);
+      const planned = await planLanding(context, record.id, { start, chain, options, first });
+      if ("outcome" in planned) {
+        results.set(record.id, planned);
+        continue;
+      }
+      if (check !== null && planned.plan.merged.clean && !options.dryRun)
+        planned.check = await checkMergedResult(context, planned.plan, planned.commit.tip, check);
+      chain.push(
+        options.dryRun || commitsInCheckout(hooks, options)
+          ? planned
+          : await commitLanding(context, planned, hooks, options),
+      );
+      results.set(record.id, outcomeOf(planned.plan, "planned"));
+    } catch (error) {
+      if (batch.throws) throw error;
+      results.set(record.id, skipped(record, error));
+    }
   }
-  return { branch: shortBranch(target.ref), results };
+  return chain;
 }
 
 function skipped({ id, name }: SessionRecord, error: unknown): GetOutcome {
@@ -135,7 +202,7 @@ async function reasonToKeep(
 }
 
 /** The integration stands even if this fails. */
-async function deleteAfterwards(context: Context, outcome: GetOutcome, batch: Batch): Promise<boolean> {
+async function deleteAfterwards(context: Context, outcome: GetOutcome, operation: string): Promise<boolean> {
   try {
     const record = readRecord(context.layout, outcome.id);
     let reason = await reasonToKeep(context, record, outcome);
@@ -150,7 +217,7 @@ async function deleteAfterwards(context: Context, outcome: GetOutcome, batch: Ba
         hint("Delete it all the same", ["gz-ia", "delete", handleOf(record)]),
       ]);
     }
-    await (await import("../../session/manage/remove/delete.ts")).deleteSession(context, record, batch.id);
+    await (await import("../../session/manage/remove/delete.ts")).deleteSession(context, record, operation);
     return true;
   } catch (error) {
     warnOf(context, toHarnessError(error));

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { readSettings } from "../../base/git/config.ts";
+import { readSettings, type Setting } from "../../base/git/config.ts";
 import type { TreeChange } from "../../base/git/diff.ts";
 import { type Checkout, fromRaw } from "../../base/git/run.ts";
 import { isWithin } from "../../base/model/path.ts";
@@ -12,17 +12,23 @@ import { projectHooksFolder } from "../../core/context/guard.ts";
 const HOOK_MANAGER_FILES =
   /^(\.husky\/|\.lefthook|(\.config\/)?lefthook|\.pre-commit-config\.ya?ml$|\.?simple-git-hooks\.|\.lintstagedrc|lint-staged\.config\.)/;
 
-export async function hooksFolderOf(context: Context): Promise<string> {
+export async function hooksFolderOf(context: Context, settings?: Setting[]): Promise<string> {
   const base = requireRepository(context);
-  return resolve(base.workTree, projectHooksFolder(context, await readSettings(base)));
+  return resolve(base.workTree, projectHooksFolder(context, settings ?? (await readSettings(base))));
+}
+
+/** The hooks folder, and the places that its hooks lead to. */
+export function hookLocations(folder: string): string[] {
+  const paths = [folder, ...listFolder(folder).map((name) => join(folder, name))];
+  const real = paths.flatMap((path) => unlessMissing(() => realpathSync(path)) ?? []);
+  const linked = real.filter((path) => dirname(path) !== real[0]);
+  // Husky's generated `_` folder calls the scripts beside it.
+  return [...new Set([...(folder.endsWith("/_") ? [dirname(folder)] : []), folder, ...linked])];
 }
 
 /** The changes to files that define the developer's hooks. The commit that brings them in must not run them. */
 export function hookFileChanges(base: Checkout, folder: string, changes: TreeChange[]): TreeChange[] {
-  const linked = listFolder(folder).flatMap((name) => unlessMissing(() => realpathSync(join(folder, name))) ?? []);
-  const places = [folder, unlessMissing(() => realpathSync(folder)) ?? folder, ...linked];
-  // Husky's generated `_` folder calls the scripts beside it.
-  if (folder.endsWith("/_")) places.push(dirname(folder));
+  const places = hookLocations(folder);
   const inCheckout = places.filter((place) => relative(base.workTree, place) !== "" && isWithin(base.workTree, place));
   return changes.filter(
     ({ path }) =>

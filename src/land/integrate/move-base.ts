@@ -17,16 +17,18 @@ import {
   type BaseIntent,
   closeJournal,
   type JournalStamp,
+  type MoveStep,
   readJournal,
   writeJournal,
 } from "../../core/store/journal.ts";
 import { refuseCollisions } from "../../session/worktree/collisions.ts";
 import { withoutEdited } from "../../session/worktree/half-written.ts";
-import { recordBaseMove } from "./bookkeeping.ts";
+import { recordStep } from "./bookkeeping.ts";
+import { spanOf } from "./move-branch.ts";
 import { putFilesBack } from "./put-back.ts";
 import { decideSettlement, type MoveFacts } from "./settlement.ts";
 
-export interface BaseMove extends Pick<BaseIntent, "fromTree" | "toTree" | "purpose"> {
+export interface BaseMove extends Pick<BaseIntent, "steps" | "runsGitCommit"> {
   head: Head;
   heldBack: TreeChange[];
   /** Last checks, made with the index locked. Nothing has changed yet. */
@@ -45,15 +47,17 @@ const draftIndexOf = (base: Checkout): string => join(base.gitDir, "gz-ia-index"
  * with it nor commit half of it.
  */
 export function moveBase(unmarked: Context, move: BaseMove): Promise<void> {
-  const { head, fromTree, toTree, purpose } = move;
+  const { head, steps, runsGitCommit } = move;
+  const { before, after } = spanOf(steps);
   const intent: BaseIntent = {
     kind: "move-base",
     phase: "checking",
     head: head.commit,
     ref: head.ref,
-    fromTree,
-    toTree,
-    purpose,
+    fromTree: before.tree,
+    toTree: after.tree,
+    steps,
+    runsGitCommit,
     heldBack: move.heldBack.map(({ path }) => path),
   };
   const lock = baseLockName(unmarked);
@@ -67,7 +71,7 @@ export function moveBase(unmarked: Context, move: BaseMove): Promise<void> {
       copyIndex(indexOf(base), draftIndexOf(base));
       const filesTree = await checkMove(draft, move);
       writeJournal(context.layout, lock, { ...intent, phase: "applying" });
-      await switchTree(draft, fromTree, filesTree);
+      await switchTree(draft, before.tree, filesTree);
       await setEntries(draft, move.heldBack, "new");
       await move.conclude(draft);
       writeJournal(context.layout, lock, { ...intent, phase: "applied" });
@@ -90,18 +94,19 @@ export async function checkMove(draft: Checkout, move: BaseMove): Promise<string
   }
   await refreshIndex(draft);
   await move.verify(draft);
-  const action = move.purpose.kind === "get" ? "The merge" : "The undo";
-  refuseCollisions(draft, await pathChangesBetween(draft, move.fromTree, move.toTree), action);
+  const { kind, before, after } = spanOf(move.steps);
+  const action = kind === "get" ? "The merge" : "The undo";
+  refuseCollisions(draft, await pathChangesBetween(draft, before.tree, after.tree), action);
   // Git stashes nothing while a file is conflicted.
-  const mayConflict = "effect" in move.purpose && Boolean(move.purpose.effect.before.integration?.conflicts.length);
-  await switchTree(draft, move.fromTree, move.toTree, true).catch((error) => {
+  const mayConflict = Boolean(before.integration?.conflicts.length);
+  await switchTree(draft, before.tree, after.tree, true).catch((error) => {
     throw new HarnessError(
       "dirty-base",
       `${action} would overwrite edits in your checkout. ${toHarnessError(error).message}`,
       [`Commit them, or set them aside: ${mayConflict ? "git add -u && " : ""}git stash`],
     );
   });
-  return treeWith(draft, move.toTree, move.heldBack, "old");
+  return treeWith(draft, after.tree, move.heldBack, "old");
 }
 
 export async function recoverBaseMove(context: Context, entry: BaseIntent & JournalStamp): Promise<void> {
@@ -112,7 +117,7 @@ export async function recoverBaseMove(context: Context, entry: BaseIntent & Jour
   }
   const landed = await settle(context, entry, true);
   const fate = landed ? "has now been finished" : "has been rolled back";
-  warnOf(context, { message: `An interrupted gz-ia ${entry.purpose.kind} ${fate}.` });
+  warnOf(context, { message: `An interrupted gz-ia ${spanOf(entry.steps).kind} ${fate}.` });
 }
 
 function whereHeadIs({ head, ref, toTree }: BaseIntent, now: Head | null): MoveFacts["head"] {
@@ -121,8 +126,16 @@ function whereHeadIs({ head, ref, toTree }: BaseIntent, now: Head | null): MoveF
   return now.tree === toTree ? "arrived" : "moved";
 }
 
-function startsMerge({ purpose }: BaseIntent): boolean {
-  return purpose.kind === "get" || ("effect" in purpose && purpose.effect.after.merge !== undefined);
+function startsMerge({ steps }: BaseIntent): boolean {
+  const { kind, after } = spanOf(steps);
+  return kind === "get" || after.merge !== undefined;
+}
+
+/** A step whose commit `git commit` has made, with whatever the hooks added to it. */
+function asCommitted(step: MoveStep, { commit, tree }: Head): MoveStep {
+  const { integration } = step.effect.after;
+  const after = { commit, tree, integration: integration && { ...integration, landed: commit } };
+  return { ...step, effect: { ...step.effect, after } };
 }
 
 /** Ends a move one way or the other, and says whether it landed. Safe to repeat. */
@@ -154,7 +167,8 @@ async function settle(context: Context, entry: BaseIntent & JournalStamp, afterC
   removeTree(draft);
   if (holdsLock) removeTree(`${indexFile}.lock`);
   if (changes.length > 0) await refreshIndex(base).catch(() => {});
-  if (landed && now) await recordBaseMove(context, entry, now);
+  for (const step of landed ? entry.steps : [])
+    await recordStep(context, entry.runsGitCommit && now ? asCommitted(step, now) : step);
   closeJournal(context.layout, baseLockName(context));
   return landed;
 }

@@ -17,9 +17,8 @@ import { HarnessError } from "../../base/model/error.ts";
 import { withoutInterruption } from "../../base/system/signals.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { baseLockName, beginJournal } from "../../core/context/locks.ts";
-import type { BaseEffect, BaseState } from "../../core/store/effects.ts";
-import { type BranchIntent, closeJournal, type JournalStamp } from "../../core/store/journal.ts";
-import type { Cause } from "../../core/store/step.ts";
+import type { BaseState } from "../../core/store/effects.ts";
+import { type BranchIntent, closeJournal, type JournalStamp, type MoveStep } from "../../core/store/journal.ts";
 import { requireTarget } from "../../session/changes/target.ts";
 import { recordStep } from "./bookkeeping.ts";
 
@@ -57,17 +56,23 @@ export async function branchTarget(context: Context, name: string): Promise<Head
   ]);
 }
 
+/** The steps of one move as a whole. */
+export function spanOf(steps: MoveStep[]): MoveStep["effect"] & { kind: string } {
+  const [first, last] = [steps[0], steps.at(-1)] as [MoveStep, MoveStep];
+  return { ...last.effect, before: first.effect.before, kind: first.cause.kind };
+}
+
 /** Makes, moves or deletes a branch that is not checked out, and logs that. Call under the base lock. */
-export function moveBranch(unmarked: Context, id: string, cause: Cause, effect: BaseEffect): Promise<void> {
-  const intent: BranchIntent = { kind: "move-branch", id, cause, effect };
+export function moveBranch(unmarked: Context, steps: MoveStep[]): Promise<void> {
+  const { ref, before, after, kind } = spanOf(steps);
   return withoutInterruption(async () => {
-    const context = beginJournal(unmarked, baseLockName(unmarked), intent);
-    const update = { ref: effect.ref as string, from: tipOf(effect.before), to: tipOf(effect.after) };
-    await updateRefs(requireRepository(context), [update], `${cause.kind} of session ${id}`).catch((error) => {
+    const context = beginJournal(unmarked, baseLockName(unmarked), { kind: "move-branch", steps });
+    const update = { ref: ref as string, from: tipOf(before), to: tipOf(after) };
+    await updateRefs(requireRepository(context), [update], kind).catch((error) => {
       closeJournal(context.layout, baseLockName(context));
       throw error;
     });
-    await recordStep(context, intent);
+    for (const step of steps) await recordStep(context, step);
     closeJournal(context.layout, baseLockName(context));
   });
 }
@@ -75,11 +80,12 @@ export function moveBranch(unmarked: Context, id: string, cause: Cause, effect: 
 /** The ref moves in one step, so all that can be left is to write that down. */
 export async function recoverBranchMove(context: Context, entry: BranchIntent & JournalStamp): Promise<void> {
   const base = requireRepository(context);
-  const { ref, before, after } = entry.effect;
+  const { ref, before, after } = spanOf(entry.steps);
   const locked = [ref as string, "packed-refs", "reftable/tables.list"].map((name) => join(base.commonDir, name));
   await clearAbandonedLocks(locked, entry.began);
   const now = await resolveRevision(base, ref as string);
   const hasGoneOn = now !== null && after.integration !== undefined && (await isAncestor(base, after.commit, now));
-  if (now !== tipOf(before) && (now === tipOf(after) || hasGoneOn)) await recordStep(context, entry);
+  const hasMoved = now !== tipOf(before) && (now === tipOf(after) || hasGoneOn);
+  for (const step of hasMoved ? entry.steps : []) await recordStep(context, step);
   closeJournal(context.layout, baseLockName(context));
 }

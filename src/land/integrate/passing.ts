@@ -15,11 +15,10 @@ import { requireTarget } from "../../session/changes/target.ts";
 import { currentCheck } from "../../session/check/session-check.ts";
 import { findConflicts } from "../review/conflicts.ts";
 import { hasWorktree } from "../review/list.ts";
-import { type Candidate, checkCommand, checkOptions, getInTurn, warnOfRival } from "./get.ts";
+import { type Candidate, checkOptions, getInTurn, warnOfRival } from "./get.ts";
 
 interface Passing {
   record: SessionRecord;
-  command: string;
   /** The agent's whole prompt, since different tasks may share a first line. Null for a command. */
   task: string | null;
   /** Whether the developer has integrated or published these very files. If their branch lacks them, they chose that. */
@@ -40,7 +39,7 @@ async function findPassing(context: Context): Promise<Passing[]> {
     const check = await currentCheck(context, record).catch((error) => warnOf(context, toHarnessError(error)));
     if (check?.status !== "passed") continue;
     const task = record.provider === null ? null : (readWholeTask(context.layout, record.id) ?? record.task);
-    passing.push({ record, command: check.command, task, isDecided: await isDecided(context, record, check.snapshot) });
+    passing.push({ record, task, isDecided: await isDecided(context, record, check.snapshot) });
   }
   return passing;
 }
@@ -70,7 +69,7 @@ async function inGoodOrder(context: Context, passing: Passing[]): Promise<Passin
 const isSameTask = (one: Passing, other: Passing): boolean =>
   one.task !== null && one.task === other.task && one.record.baseCommit === other.record.baseCommit;
 
-/** Integrates every finished session whose check passed. Each is checked again, by its own check unless one is given. */
+/** Integrates every finished session whose check passed. Each is checked again, on top of the last. */
 export async function getPassing(context: Context, options: GetOptions): Promise<GetResult> {
   requireHuman(context, "get");
   checkOptions(Number.POSITIVE_INFINITY, options);
@@ -79,14 +78,13 @@ export async function getPassing(context: Context, options: GetOptions): Promise
       "Leave out --no-check.",
     ]);
   }
-  const given = await checkCommand(context, { ...options, check: options.check ?? false });
   const passing = await findPassing(context);
   const ordered = await inGoodOrder(context, passing);
   const landed = passing.filter(
     (one) => one.isDecided || (!ordered.includes(one) && one.record.integrations.length > 0),
   );
   const candidates = ordered.flatMap((one): Candidate[] => {
-    const { record, command } = one;
+    const { record } = one;
     if (one.isDecided) {
       warnOf(context, {
         message: `${handleOf(record)} is left out: it has not changed since you integrated or published it.`,
@@ -97,7 +95,7 @@ export async function getPassing(context: Context, options: GetOptions): Promise
     const winner = landed.find((other) => isSameTask(one, other));
     if (winner) warnOfRival(context, record, winner.record);
     const rivals = passing.filter((other) => isSameTask(one, other)).map((other) => other.record.id);
-    return winner ? [] : [{ record, check: given ?? command, rivals }];
+    return winner ? [] : [{ record, rivals }];
   });
-  return getInTurn(context, candidates, { ...options, runHooks: options.runHooks ?? (async () => false) }, false);
+  return getInTurn(context, candidates, options, false);
 }

@@ -28,6 +28,7 @@ export async function recoverEntry(context: Context, lock: string): Promise<void
   await stopFamily({ variable: "GZ_IA_OPERATION", value: entry.key, roots: [] });
   if (entry.kind === "move-base") return recoverBaseMove(context, entry);
   if (entry.kind === "move-branch") return recoverBranchMove(context, entry);
+  if (entry.kind === "undo") return (await import("../../land/history/reverse.ts")).recoverUndo(context, entry);
   const refs = [
     "packed-refs",
     "reftable/tables.list",

@@ -116,7 +116,7 @@ test("edits in the way stop an undo before it has restored anything, and a dry r
   expect(summariesOf(repo)).toEqual(["get of s into main with --delete"]);
 });
 
-test("a torn line and a later release's entries do no harm", () => {
+test("torn and damaged lines do no harm", () => {
   const repo = scratchRepo();
   for (const name of ["a", "b"]) repo.session(name, `echo ${name} > ${name}`);
   repo.gz("get", "a");
@@ -125,8 +125,7 @@ test("a torn line and a later release's entries do no harm", () => {
   appendFileSync(repo.path(LOG), `null\n{"other":1}\r\n${JSON.stringify(newer)}\n${repo.read(LOG).slice(0, 80)}`);
   repo.gz("delete", "b");
 
-  expect(summariesOf(repo)).toEqual(["delete of b", "publish of a", "get of a into main"]);
-  expect(repo.tryGz("undo", "0000aaaa")).toMatchObject(refusal("cannot take back the publish"));
+  expect(summariesOf(repo)).toEqual(["delete of b", "get of a into main"]);
   expect([repo.json("undo").undone, repo.json("undo").undone]).toEqual(["delete", "get"]);
 });
 
@@ -175,28 +174,4 @@ test("a format-1 undo history is listed, undone and redone, and its file is left
   expect(repo.git("rev-parse", "HEAD")).toBe(before);
   expect(repo.json("list", "--deleted").sessions).toMatchObject([{ name: "deleted" }]);
   expect(JSON.parse(repo.read(".git/gz-ia/history/main.json"))).toEqual(entries);
-});
-
-test("format-1 journal entries are finished and logged, once", () => {
-  const { repo, entries } = formatOne();
-  const [get, deletion] = ["get", "delete"].map((kind) => entries.find((entry) => entry.kind === kind));
-  const stamp = { baseGitDir: "", began: 0, key: "gz-ia 0123abcd" };
-  repo.git("reset", "-q", "--hard", get.integration.onto);
-  const trees = { fromTree: get.tree, toTree: repo.git("rev-parse", "HEAD^{tree}") };
-  const move = { kind: "move-base", phase: "applying", head: get.after, ref: get.ref, heldBack: [], ...trees };
-  const removal = { kind: "remove", id: deletion.id, keepRecord: false, undoBatch: deletion.batch };
-  repo.write(
-    ".git/gz-ia/journal/base-.json",
-    JSON.stringify({ ...stamp, ...move, purpose: { kind: "undo", entry: get } }),
-  );
-  repo.write(`.git/gz-ia/journal/${deletion.id}.json`, JSON.stringify({ ...stamp, ...removal }));
-
-  expect(
-    operationsOf(repo)
-      .map(({ kind }) => kind)
-      .sort(),
-  ).toEqual(["delete", "get", "undo"]);
-  expect(repo.json("show", get.id).state).toBe("done");
-  repo.gz("redo");
-  expect(repo.git("rev-parse", "HEAD")).toBe(get.after);
 });

@@ -35,12 +35,18 @@ export const HISTORY_COMMANDS: Commands = {
   },
 
   undo(add) {
-    add("Take back the last get or delete, or another operation", "undo", "undo 1a2b3c4d --dry-run")
-      .argument("[operation]", "its id from gz-ia history, or a prefix of that")
+    add(
+      "Take back the last get or delete, another operation, or one session's work",
+      "undo",
+      "undo fix",
+      "undo 1a2b3c4d --dry-run",
+    )
+      .argument("[operation]", "its id from gz-ia history, or a session to take out of your branch")
+      .option("--no-check", "with a session: do not check what remains")
       .option(...DRY_RUN_OPTION)
       .option(...JSON_OPTION)
-      .action(async (operation, { dryRun, json }, self) => {
-        const reversal = await (await harnessOf(self)).undo({ operation, dryRun });
+      .action(async (operation, { dryRun, check, json }, self) => {
+        const reversal = await (await harnessOf(self)).undo({ operation, dryRun, check });
         if (json) return printJson(reversal);
         showReversal(reversal, dryRun);
         if (!dryRun && reversal.undone !== "undo") tell("  Do it again: gz-ia redo");
