@@ -1,0 +1,96 @@
+import { expect, test } from "vitest";
+import { repoWithRemote } from "../../land/publish/support.ts";
+import { repoWithTurns } from "../../run/turns/support.ts";
+import { scratchRepo } from "../../support/scratch.ts";
+import { counted } from "./support.ts";
+
+function configure(repo, check) {
+  repo.write(".gz-ia/config.toml", `check = ${JSON.stringify(check)}\n`);
+  repo.gz("trust");
+}
+
+test("the config's check applies to an agent unasked and beside its own, once it is approved", () => {
+  const repo = repoWithTurns();
+  repo.turns("touch bad", "mv bad good", "touch bad", "touch bad");
+  repo.write(".gz-ia/config.toml", 'check = "! test -e bad"\n');
+  expect(repo.agent("early").status).toBe(4);
+  repo.gz("trust");
+
+  const run = (name, ...flags) => JSON.parse(repo.agent(name, "--json", ...flags).stdout);
+
+  expect(run("plain").check).toMatchObject({ command: "! test -e bad", status: "passed", attempts: 2 });
+  expect(run("weaker", "--check", "true", "--attempts", "1")).toMatchObject({
+    exitCode: 5,
+    check: { status: "failed" },
+  });
+  expect(run("unchecked", "--no-check")).toMatchObject({ state: "done", check: null });
+  expect(repo.tryGz("get", "unchecked").status).toBe(5);
+});
+
+test("no weaker command, drop or edit stands in for a check that failed", () => {
+  const repo = scratchRepo();
+  const check = "! test -e bad";
+  repo.tryGz("run", "--name", "s", "--check", check, "--", "touch", "bad", "other");
+  const head = repo.git("rev-parse", "HEAD");
+
+  repo.gz("check", "s", "--command", "true");
+  expect(repo.json("show", "s").check).toMatchObject({ command: check, status: "failed" });
+  repo.gz("drop", "s", "--", "other");
+  expect(repo.json("show", "s")).toMatchObject({ check: { hadFailed: true }, needs: { kind: "failure" } });
+
+  for (const flags of [[], ["--check", "true"], ["--", "bad"]]) expect(repo.tryGz("get", "s", ...flags).status).toBe(5);
+  expect(repo.git("rev-parse", "HEAD")).toBe(head);
+  repo.gz("get", "s", "--no-check");
+});
+
+test("a command that cannot run does not become a session's check", () => {
+  const repo = scratchRepo();
+  repo.session("s", "touch new");
+
+  expect(repo.tryGz("get", "s", "--check", "no-such-program").status).toBe(5);
+
+  expect(repo.json("get", "s").results).toMatchObject([{ outcome: "integrated" }]);
+});
+
+test("get --passing runs the config's check too", () => {
+  const repo = scratchRepo();
+  repo.session("s", "touch bad", "--check", "true");
+  configure(repo, "! test -e bad");
+
+  expect([repo.tryGz("get", "--passing").status, repo.has("bad")]).toEqual([5, false]);
+});
+
+test("publish checks what it pushes, and get then knows the verdict", () => {
+  const { repo, remote } = repoWithRemote();
+  const { check, runs } = counted(repo);
+  configure(repo, check("! test -e bad"));
+  repo.session("bad", "touch bad");
+  repo.session("good", "touch good");
+
+  expect(repo.tryGz("publish", "bad").status).toBe(5);
+  repo.gz("publish", "good");
+  expect(remote.git("branch", "--format=%(refname:short)")).toBe("good\nmain");
+  repo.gz("publish", "bad", "--no-check");
+  repo.gz("get", "good");
+  expect(runs()).toBe(2);
+});
+
+test("a clash with what has landed goes to the agent, and stands until it is mended", () => {
+  const repo = repoWithTurns();
+  repo.turns("touch right", "true", "git add -A; git commit -qm right; git merge -q main; rm left");
+  repo.agent(
+    "b",
+    "--attempts",
+    "1",
+    "--check",
+    'if [ -e left -a -e right ]; then echo "error: $((6 * 7))"; exit 1; fi',
+  );
+  repo.commit({ left: "" });
+  expect(repo.tryGz("get", "b").status).toBe(5);
+
+  expect(repo.json("resume", "b", "-i", "Go on")).toMatchObject({ exitCode: 5, check: { status: "failed" } });
+  expect(repo.prompt(2)).toContain("error: 42");
+
+  expect(repo.json("resume", "b", "-i", "Go on").check.status).toBe("passed");
+  repo.gz("get", "b");
+});
