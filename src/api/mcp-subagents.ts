@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { HarnessError } from "../base/model/error.ts";
 import type { Harness } from "../base/model/harness.ts";
 import type { McpInput } from "../base/model/mcp-tools.ts";
-import { isRunning } from "../base/model/session.ts";
+import { hasFailedCheck, isRunning } from "../base/model/session.ts";
 import { callingRecord } from "../core/context/caller.ts";
 import type { Context } from "../core/context/context.ts";
 import { findRecord } from "../core/store/records.ts";
@@ -41,7 +41,8 @@ const STILL_STARTING = {
 };
 
 async function resultOf({ harness }: Caller, id: string, bytes = PAGE_BYTES, cursor?: string) {
-  const { name, state, provider, isWorktree, branch, path, exitCode, finalMessage, change } = await harness.show(id);
+  const { name, state, provider, isWorktree, branch, path, exitCode, finalMessage, change, check } =
+    await harness.show(id);
   const isBusy = isRunning({ state });
   const changed = change && !isBusy ? (await harness.read(id, { stat: true, markRead: false })).files : [];
   const room = bytes - RESULT_FRAME_BYTES;
@@ -54,6 +55,7 @@ async function resultOf({ harness }: Caller, id: string, bytes = PAGE_BYTES, cur
     render: json,
   });
   const next = [
+    !isBusy && hasFailedCheck(check) && "Its work fails the project's check.",
     isBusy && `Call agent_wait with session_id "${id}".`,
     message.cursor && `finalMessage goes on: call agent_wait with session_id "${id}" and cursor "${message.cursor}".`,
     changed.length > 0 &&

@@ -28,6 +28,7 @@ export type RecordedCheck = Omit<SavedCheck, "status"> & { status: SavedCheck["s
 const checkFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "check.json");
 /** Apart from the result, so that a command which only looks never writes over a newer one. */
 const seenFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "check-seen");
+const unchangedFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "check-unchanged");
 
 export function readSavedCheck(layout: Layout, id: string): SavedCheck | null {
   return readStateFile(checkFile(layout, id), savedCheckSchema);
@@ -35,9 +36,18 @@ export function readSavedCheck(layout: Layout, id: string): SavedCheck | null {
 
 /** Null forgets it. Does nothing for a session that has been deleted meanwhile. */
 export function saveCheck(layout: Layout, id: string, check: SavedCheck | null): void {
+  removeTree(unchangedFile(layout, id));
   if (check === null) removeTree(checkFile(layout, id));
   else if (exists(stateFolder(layout, id))) writeJson(checkFile(layout, id), check);
 }
+
+/** Its agent had a check to pass, and changed nothing. That gives no result, and is no pass. */
+export function noteNothingToCheck(layout: Layout, id: string): void {
+  saveCheck(layout, id, null);
+  if (exists(stateFolder(layout, id))) writeAtomically(unchangedFile(layout, id), "");
+}
+
+export const hadNothingToCheck = (layout: Layout, id: string): boolean => exists(unchangedFile(layout, id));
 
 /** Tells `readCheck` what the session's files are now. */
 export function noteSnapshot(layout: Layout, id: string, snapshot: string): void {

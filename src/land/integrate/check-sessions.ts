@@ -7,14 +7,17 @@ import { handleOf } from "../../base/model/session.ts";
 import { callingSession, requireHuman, requireMayChange } from "../../core/context/caller.ts";
 import type { Context } from "../../core/context/context.ts";
 import { findSessions } from "../../core/context/lookup.ts";
+import { saveRules } from "../../core/store/rules.ts";
 import { requireTarget } from "../../session/changes/target.ts";
-import { type Checks, checksToLand } from "../../session/check/required.ts";
-import { checkWork, recordCheck } from "../../session/check/session-check.ts";
+import { type Checks, checksToLand, protectedPatterns } from "../../session/check/required.ts";
+import { checkWork, type Judgement, recordCheck, type Work } from "../../session/check/session-check.ts";
 import { changeWorktree } from "../../session/worktree/change.ts";
-import { inspect } from "../../session/worktree/inspect.ts";
+import { lookAt } from "../../session/worktree/inspect.ts";
 import { requireIdle } from "../../session/worktree/save-work.ts";
-import { checkWithCommand, mergedWork, toCheckResult } from "./check.ts";
+import { mergedWork, toCheckResult } from "./check.ts";
 import { conflictError, planGet } from "./plan.ts";
+
+const ALWAYS_RUN = { recheck: true, output: "live" } as const;
 
 async function requireChecks(context: Context, record: SessionRecord): Promise<Checks> {
   const checks = await checksToLand(context, record);
@@ -24,21 +27,33 @@ async function requireChecks(context: Context, record: SessionRecord): Promise<C
   ]);
 }
 
+/** The command becomes the check of a session that has none, unless it cannot run. Any other keeps its check and its result. */
+async function checkWithCommand(context: Context, work: Work, command: string): Promise<Judgement> {
+  const { record } = work.inspection;
+  const { commands = [], protect = await protectedPatterns(context, {}) } = (await checksToLand(context, record)) ?? {};
+  const judgement = await checkWork(context, work, { commands: [command], protect }, ALWAYS_RUN);
+  const isAdopted = commands.length === 0 && judgement.ending !== "unrunnable";
+  // That one of its commands passes says nothing of the other.
+  const isItsResult = commands.includes(command) && (commands.length === 1 || judgement.status === "failed");
+  if (isAdopted) saveRules(context.layout, record.id, { check: command });
+  if (isAdopted || isItsResult) recordCheck(context, work, judgement);
+  return judgement;
+}
+
 async function checkSession(context: Context, record: SessionRecord, { command }: CheckOptions): Promise<CheckResult> {
   requireMayChange(context, record);
   const asked = command ?? (await requireChecks(context, record));
   const plan = await changeWorktree(context, record.id, async (current) => {
     requireIdle(context, current);
     // `get` refuses a session that builds on commits which the branch lacks. A check just includes them.
-    return planGet(context, await inspect(context, current), await requireTarget(context), { ancestors: "include" });
+    return planGet(context, await lookAt(context, current), await requireTarget(context), { ancestors: "include" });
   });
   if (!plan.merged.clean) throw conflictError(plan, {});
   const { snapshot, head } = plan.inspection;
   const tip = await commitTree(plan.offer.base, snapshot.tree, [head], "The session's files, to be checked");
   const work = await mergedWork(plan, tip);
-  const asking = { recheck: true, output: "live" } as const;
-  if (typeof asked === "string") return toCheckResult(await checkWithCommand(context, work, asked, asking));
-  const judgement = await checkWork(context, work, asked, asking);
+  if (typeof asked === "string") return toCheckResult(await checkWithCommand(context, work, asked));
+  const judgement = await checkWork(context, work, asked, ALWAYS_RUN);
   // An agent could make its own check pass through its environment, so a result that it asked for is not recorded.
   if (callingSession(context) === null) recordCheck(context, work, judgement);
   return toCheckResult(judgement);

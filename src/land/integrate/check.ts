@@ -7,8 +7,8 @@ import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import type { Context } from "../../core/context/context.ts";
 import { appendEvent } from "../../core/store/events.ts";
-import { saveRules } from "../../core/store/rules.ts";
 import { targetName } from "../../session/changes/target.ts";
+import { strictestPlace } from "../../session/check/place.ts";
 import { checksToLand, protectedPatterns } from "../../session/check/required.ts";
 import { checkWork, type Judgement, recordCheck, type Work } from "../../session/check/session-check.ts";
 import type { Asking } from "../../session/check/verdict.ts";
@@ -49,37 +49,14 @@ export const toCheckResult = ({ command, status, tree, output, failure }: Judgem
   failure,
 });
 
-/**
- * Runs a command that the developer has named. It becomes the check of a session that has none, unless it cannot run.
- * Any other session keeps its check and its result.
- */
-export async function checkWithCommand(
-  context: Context,
-  work: Work,
-  command: string,
-  asking: Asking,
-): Promise<Judgement> {
-  const { record } = work.inspection;
-  const own = await checksToLand(context, record);
-  const protect = own?.protect ?? (await protectedPatterns(context, {}));
-  const judgement = await checkWork(context, work, { commands: [command], protect }, asking);
-  if (work.only) return judgement;
-  const commands = own?.commands ?? [];
-  const isAdopted = commands.length === 0 && judgement.ending !== "unrunnable";
-  const isAllOfOwn = commands.length === 1 && commands[0] === command;
-  const isOwnFailure = commands.includes(command) && judgement.status === "failed";
-  if (isAdopted) saveRules(context.layout, record.id, { check: command });
-  if (isAdopted || isAllOfOwn || isOwnFailure) recordCheck(context, work, judgement);
-  return judgement;
-}
-
-/** The session's checks, and then the extra command. The result for a part of the work is not the session's. */
+/** The session's checks, and then the extra command. Neither that nor a part of the work gives the session its result. */
 async function judge(context: Context, work: Work, { extra, ...asking }: LandingCheck): Promise<Judgement> {
-  const checks = (await checksToLand(context, work.inspection.record)) ?? { commands: [], protect: [] };
+  const own = await checksToLand(context, work.inspection.record);
+  const checks = own ?? { commands: [], protect: await protectedPatterns(context, {}) };
   const judgement = await checkWork(context, work, checks, asking);
-  if (!work.only) recordCheck(context, work, judgement);
+  if (own && !work.only) recordCheck(context, work, judgement);
   if (extra === undefined || judgement.status === "failed" || checks.commands.includes(extra)) return judgement;
-  return checkWithCommand(context, work, extra, asking);
+  return checkWork(context, work, { commands: [extra], protect: [] }, asking);
 }
 
 /** Records the result, and throws unless the work passes. `where` says what it ran on. */
@@ -93,13 +70,14 @@ export async function requirePass(
   const handle = handleOf(record);
   const judgement = await judge(context, work, check);
   if (judgement.failure === null) return toCheckResult(judgement);
+  const again = judgement.command === check.extra ? ["--command", check.extra] : [];
   const next = [
     ...hints,
     record.provider
       ? hint("Have it fixed", ["gz-ia", "send", handle], '"Make the check pass"')
       : `Fix it in the session: cd "$(gz-ia path ${handle})"`,
     ...(judgement.isKnown
-      ? [hint("If the cause was outside its files, run it again", ["gz-ia", "check", handle])]
+      ? [hint("If the cause was outside its files, run it again", ["gz-ia", "check", handle, ...again])]
       : []),
     hint(`Or ${verb === "get" ? "integrate" : verb} it unchecked`, ["gz-ia", verb, handle, "--no-check"]),
   ];
@@ -107,12 +85,13 @@ export async function requirePass(
   throw new HarnessError("check-failed", `${judgement.failure}\n${where}`, next);
 }
 
-/** For `get`. */
+/** For `get`. `earlier` are the sessions of the same command whose work is in the result too. */
 export async function checkMergedResult(
   context: Context,
   plan: GetPlan,
   tip: string,
   check: LandingCheck | string,
+  earlier: SessionRecord[] = [],
 ): Promise<CheckResult> {
   const { inspection, offer } = plan;
   const handle = handleOf(inspection.record);
@@ -120,7 +99,7 @@ export async function checkMergedResult(
   const isBehind = plan.merged.tree !== inspection.snapshot.tree && plan.part === null;
   return requirePass(
     context,
-    await mergedWork(plan, tip),
+    { ...(await mergedWork(plan, tip)), place: strictestPlace([inspection.record, ...earlier]) },
     typeof check === "string" ? { extra: check, output: "live" } : check,
     {
       verb: "get",

@@ -1,5 +1,6 @@
 // A session's check: the verdicts on a commit that holds its work, and the one result that the session shows for them.
 
+import { copyLargeFiles } from "../../base/git/large-files.ts";
 import { type Evidence, NO_EVIDENCE } from "../../base/model/evidence.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { listOf } from "../../base/model/text.ts";
@@ -11,7 +12,7 @@ import { changedProtectedPaths } from "../changes/protected.ts";
 import { lookAt } from "../worktree/inspect.ts";
 import type { Inspection } from "../worktree/inspection.ts";
 import { evidenceFor } from "./evidence/weigh.ts";
-import { strictestPlace } from "./place.ts";
+import { type Place, strictestPlace } from "./place.ts";
 import { type Checks, checksToLand, configuredCheck } from "./required.ts";
 import { type Asking, type Verdict, verdictsOf } from "./verdict.ts";
 
@@ -22,6 +23,8 @@ export interface Work {
   commit: string;
   tree: string;
   isMerged: boolean;
+  /** Default: the session's own. */
+  place?: Place;
   /** The paths that the commit takes, if it holds just a part. */
   only?: string[];
   /** Worth runs of the base and of the probe, to see what its tests prove. A check that is asked for again always is. */
@@ -44,12 +47,12 @@ async function weigh(context: Context, work: Work, verdicts: Verdict[], asking: 
   // Landing files that have passed should neither wait for their evidence again, nor replace it with less.
   if (isBrief && isSamePass && verdicts.every(({ status }) => status === "passed"))
     return { tests: saved.tests, concerns: saved.concerns, failures: saved.failures };
-  return evidenceFor(context, { base: baseOf(work), place: record, verdicts, isBrief }, asking);
+  return evidenceFor(context, { base: baseOf(work), place: work.place ?? record, verdicts, isBrief }, asking);
 }
 
 /** The first failure among the checks, or else the pass of the first command. */
 export async function checkWork(context: Context, work: Work, checks: Checks, asking: Asking): Promise<Judgement> {
-  const { inspection, offer, commit, tree, only } = work;
+  const { inspection, offer, commit, tree, only, place = inspection.record } = work;
   const { commands, protect } = checks;
   const changedProtected = (await changedProtectedPaths(inspection, offer, protect)).filter(
     (path) => only?.includes(path) ?? true,
@@ -67,7 +70,12 @@ export async function checkWork(context: Context, work: Work, checks: Checks, as
     const failure = `The check failed, as protected paths changed: ${listOf(changedProtected)}`;
     return { ...unrun, status: "failed", failure, changedProtected, evidence: NO_EVIDENCE };
   }
-  const verdicts = await verdictsOf(context, { commit, tree, commands, place: inspection.record }, asking);
+  const onReady = (temporary: SessionRecord): void => {
+    // Uncommitted large files stay out of git until they land.
+    copyLargeFiles(inspection.checkout, inspection.snapshot.standIns, temporary.path);
+    asking.onReady?.(temporary);
+  };
+  const verdicts = await verdictsOf(context, { commit, tree, commands, place }, { ...asking, onReady });
   const verdict = verdicts.find(({ status }) => status === "failed") ?? verdicts[0];
   const evidence = await weigh(context, work, verdicts, asking);
   return { ...(verdict ?? { ...unrun, status: "passed", failure: null }), changedProtected, evidence };

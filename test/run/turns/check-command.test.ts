@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { repoWithRemote } from "../../land/publish/support.ts";
 import { scratchRepo } from "../../support/scratch.ts";
 
-test("check runs on the merged result and records it, as get does, and a session cannot record its own", () => {
+test("check runs on the merged result and records it, and a session cannot record its own", () => {
   const repo = scratchRepo();
   const check = "test -e later.txt && ! test -e bad.txt";
   repo.session("good", "echo good > good.txt");
@@ -23,14 +23,14 @@ test("check runs on the merged result and records it, as get does, and a session
   expect(repo.tryGz("exec", "bad", "--", "gz-ia", "check", "bad", "--command", "true").status).toBe(4);
   expect(repo.tryGz("exec", "bad", "--", "sh", "-c", "rm bad.txt; gz-ia check bad").status).toBe(0);
   expect(repo.tryGz("get", "good", "--check", "false").status).toBe(5);
-  expect(repo.json("list").sessions.map((session) => session.check)).toEqual([
-    { command: "false", status: "failed", attempts: 0 },
+  expect(repo.json("list").sessions.map((session) => session.check)).toMatchObject([
+    { command: check, status: "passed", attempts: 0 },
     { command: check, status: "outdated", attempts: 0 },
     null,
   ]);
 });
 
-test("get and publish warn of a failed check, until the files change", () => {
+test("get and publish warn of a failed check, also once the files have changed", () => {
   const { repo } = repoWithRemote();
   repo.session("s", "echo new > new.txt");
   const warnings = () =>
@@ -42,7 +42,7 @@ test("get and publish warn of a failed check, until the files change", () => {
   expect(warnings()).toEqual(Array(2).fill([expect.stringContaining("last check of session s failed")]));
 
   repo.gz("exec", "s", "--", "touch", "more.txt");
-  expect(warnings()).toEqual([[], []]);
+  expect(warnings()).toEqual(Array(2).fill([expect.stringContaining("failed, before its files changed")]));
 });
 
 test("compare shows each attempt, and which of them agree on each file", () => {

@@ -18,7 +18,10 @@ test("a failure goes back with the task until the check passes, and the result b
 
   expect(repo.prompt(2)).toMatch(/^The task.*exit status 1.*FAIL: got 41/s);
   const { check, path, state } = repo.json("show", "job");
-  expect({ check, state }).toEqual({ check: { command: CHECK[1], status: "passed", attempts: 2 }, state: "done" });
+  expect({ check, state }).toMatchObject({
+    check: { command: CHECK[1], status: "passed", attempts: 2 },
+    state: "done",
+  });
   repo.write(`${path}/new.txt`, "by hand\n");
   expect(repo.json("list").sessions).toMatchObject([{ check: { status: "outdated" } }]);
   repo.sh('rm "$1/new.txt"', path);
@@ -83,7 +86,6 @@ test("a result or rules that the agent writes itself do not stand", () => {
   const repo = repoWithTurns({ files });
   const forged = {
     command: "true",
-    protect: [],
     status: "passed",
     attempts: 1,
     snapshot: "",

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { repoWithRemote } from "../../land/publish/support.ts";
 import { repoWithTurns } from "../../run/turns/support.ts";
+import { needs } from "../../support/programs.ts";
 import { scratchRepo } from "../../support/scratch.ts";
 import { counted } from "./support.ts";
 
@@ -43,11 +44,12 @@ test("no weaker command, drop or edit stands in for a check that failed", () => 
   repo.gz("get", "s", "--no-check");
 });
 
-test("a command that cannot run does not become a session's check", () => {
+test("a command that cannot run, or that one get asks for, does not become a session's check", () => {
   const repo = scratchRepo();
   repo.session("s", "touch new");
 
-  expect(repo.tryGz("get", "s", "--check", "no-such-program").status).toBe(5);
+  expect(repo.tryGz("check", "s", "--command", "no-such-program").status).toBe(5);
+  expect(repo.tryGz("get", "s", "--check", "false").status).toBe(5);
 
   expect(repo.json("get", "s").results).toMatchObject([{ outcome: "integrated" }]);
 });
@@ -93,4 +95,24 @@ test("a clash with what has landed goes to the agent, and stands until it is men
 
   expect(repo.json("resume", "b", "-i", "Go on").check.status).toBe("passed");
   repo.gz("get", "b");
+});
+
+test("sessions that land together are checked in the sandbox if any of them had one", (t) => {
+  needs(t, "bwrap");
+  const repo = scratchRepo();
+  repo.session("boxed", `echo 'touch ${repo.path("escaped")}' > run.sh`, "--sandbox");
+  repo.session("free", "touch new");
+
+  repo.gz("get", "boxed", "free", "--check", "sh run.sh; true");
+
+  expect([repo.has("new"), repo.has("escaped")]).toEqual([true, false]);
+});
+
+test("a check sees a large uncommitted file, which stays out of git", () => {
+  const repo = scratchRepo();
+  const { path } = repo.session("s", "truncate -s 60M large", "--check", "test $(wc -c < large) -gt 60000000");
+
+  repo.gz("check", "s");
+
+  expect(repo.run(["git", "cat-file", "-e", repo.git("hash-object", `${path}/large`)]).status).toBe(1);
 });

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { openContext } from "../../../src/api/open.ts";
 import { inputsOf } from "../../../src/session/check/inputs.ts";
 import { strictestPlace } from "../../../src/session/check/place.ts";
@@ -7,6 +7,10 @@ import { verdictOf } from "../../../src/session/check/verdict.ts";
 import { later } from "../../support/clock.ts";
 import { scratchRepo } from "../../support/scratch.ts";
 import { counted } from "./support.ts";
+
+// The build defines it.
+beforeAll(() => void vi.stubGlobal("GZ_IA_OWNS_PROCESS", false));
+afterAll(() => void vi.unstubAllGlobals());
 
 const HERE = { runner: undefined, sandboxed: false, network: "open" };
 

@@ -5,14 +5,14 @@ import { DEFAULT_ATTEMPTS } from "../../../base/model/rules.ts";
 import type { RunRules } from "../../../base/model/start.ts";
 import { listOf, shortId } from "../../../base/model/text.ts";
 import type { Context } from "../../../core/context/context.ts";
-import { readSavedCheck, saveCheck } from "../../../core/store/checks.ts";
+import { noteNothingToCheck, readSavedCheck } from "../../../core/store/checks.ts";
 import { type Offer, offerOf, predictMerge } from "../../../session/changes/offer.ts";
 import { requireTarget, targetName } from "../../../session/changes/target.ts";
 import { type Checks, checksOfRun } from "../../../session/check/required.ts";
 import { baseOf, checkWork, type Judgement, recordCheck, type Work } from "../../../session/check/session-check.ts";
 import { type Asking, type Verdict, verdictOf } from "../../../session/check/verdict.ts";
 import { changeWorktree } from "../../../session/worktree/change.ts";
-import { inspect } from "../../../session/worktree/inspect.ts";
+import { lookAt } from "../../../session/worktree/inspect.ts";
 import type { Inspection } from "../../../session/worktree/inspection.ts";
 import type { Watchdog } from "./watchdog.ts";
 
@@ -112,13 +112,13 @@ export async function checkTurn(
   { rules, attempt, watchdog, shown }: TurnCheck,
 ): Promise<Failure | null> {
   const { layout } = context;
-  const inspection = await changeWorktree(context, id, (record) => inspect(context, record));
+  const inspection = await changeWorktree(context, id, (record) => lookAt(context, record));
   const { record, snapshot } = inspection;
   const checks = await checksOfRun(context, record, rules);
   if (checks === null) return null;
   // An agent that has changed nothing has not passed, whatever the check would say.
   if (record.provider !== null && snapshot.tree === record.start?.tree) {
-    saveCheck(layout, id, null);
+    noteNothingToCheck(layout, id);
     return null;
   }
 
