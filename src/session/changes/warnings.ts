@@ -10,7 +10,7 @@ import { branchOf, branchRef, handleOf } from "../../base/model/session.ts";
 import { bytesInWords, listOf, plural } from "../../base/model/text.ts";
 import { readSavedCheck } from "../../core/store/checks.ts";
 import type { Layout } from "../../core/store/layout.ts";
-import { installCommandFor } from "../provision/dependencies.ts";
+import { dependencyWarnings } from "../provision/install/news.ts";
 import type { Inspection } from "../worktree/inspection.ts";
 import type { Offer } from "./offer.ts";
 import { riskWarnings } from "./risks.ts";
@@ -88,9 +88,6 @@ export async function reviewWarnings(
   for (const path of await strayPointers(inspection, changes)) {
     warnings.push(`${path} is a git repository of its own, so its files are not in the diff.`);
   }
-  for (const path of changes.filter(({ status }) => status !== "deleted").map((change) => fromRaw(change.path))) {
-    const install = installCommandFor(path);
-    if (install) warnings.push(`Changes ${path}. Once it is integrated, update your dependencies: ${install}`);
-  }
+  if (changes.length > 0) warnings.push(...(await dependencyWarnings(checkout, changes)));
   return [...warnings, ...(await submodulesMovedBack(inspection, changes)), ...(await riskWarnings(checkout, changes))];
 }
