@@ -5,6 +5,7 @@ import { HarnessError } from "../../base/model/error.ts";
 import { type Hint, hint, hintLines } from "../../base/model/hint.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
+import { listOf } from "../../base/model/text.ts";
 import type { Context } from "../../core/context/context.ts";
 import { appendEvent } from "../../core/store/events.ts";
 import { targetName } from "../../session/changes/target.ts";
@@ -90,21 +91,18 @@ export async function checkMergedResult(
   context: Context,
   plan: GetPlan,
   tip: string,
-  check: LandingCheck | string,
-  earlier: SessionRecord[] = [],
+  check: LandingCheck,
+  earlier: SessionRecord[],
 ): Promise<CheckResult> {
   const { inspection, offer } = plan;
   const handle = handleOf(inspection.record);
   const branch = targetName(offer.target);
   const isBehind = plan.merged.tree !== inspection.snapshot.tree && plan.part === null;
-  return requirePass(
-    context,
-    { ...(await mergedWork(plan, tip)), place: strictestPlace([inspection.record, ...earlier]) },
-    typeof check === "string" ? { extra: check, output: "live" } : check,
-    {
-      verb: "get",
-      where: `It ran on ${handle} merged with ${branch}. Your checkout is unchanged.`,
-      hints: isBehind ? [hint(`Bring ${branch} into the session`, ["gz-ia", "sync", handle])] : [],
-    },
-  );
+  const work = { ...(await mergedWork(plan, tip)), place: strictestPlace([inspection.record, ...earlier]) };
+  const rest = earlier.length > 0 ? ` and ${listOf(earlier.map(handleOf))}.` : ". Your checkout is unchanged.";
+  return requirePass(context, work, check, {
+    verb: "get",
+    where: `It ran on ${handle} merged with ${branch}${rest}`,
+    hints: isBehind ? [hint(`Bring ${branch} into the session`, ["gz-ia", "sync", handle])] : [],
+  });
 }

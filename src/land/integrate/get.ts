@@ -170,7 +170,13 @@ async function planChain(
         continue;
       }
       if (check !== null && planned.plan.merged.clean && !options.dryRun)
-        planned.check = await checkMergedResult(context, planned.plan, planned.commit.tip, check);
+        planned.check = await checkMergedResult(
+          context,
+          planned.plan,
+          planned.commit.tip,
+          check,
+          chain.map((one) => one.record),
+        );
       chain.push(
         options.dryRun || commitsInCheckout(hooks, options)
           ? planned

@@ -1,7 +1,8 @@
 import { isAncestor } from "../../base/git/commits.ts";
 import { resolveRevision } from "../../base/git/refs.ts";
 import { HarnessError, toHarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { holdingConcerns } from "../../base/model/evidence.ts";
+import { type Hint, hint } from "../../base/model/hint.ts";
 import type { GetOptions, GetResult } from "../../base/model/integration.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf, isActive } from "../../base/model/session.ts";
@@ -11,6 +12,7 @@ import { toSession } from "../../core/context/describe.ts";
 import { warnOf } from "../../core/context/warn.ts";
 import { scanRecords } from "../../core/store/records.ts";
 import { readWholeTask } from "../../core/store/task.ts";
+import { summarize } from "../../session/changes/summary.ts";
 import { requireTarget } from "../../session/changes/target.ts";
 import { currentCheck } from "../../session/check/session-check.ts";
 import { findConflicts } from "../review/conflicts.ts";
@@ -31,15 +33,42 @@ async function isDecided(context: Context, { integrations }: SessionRecord, snap
   return Boolean(tree) && tree === snapshot;
 }
 
+const NOT_PASSED = {
+  none: "it has not been checked.",
+  failed: "its check failed.",
+  outdated: "its files have changed since it was checked.",
+};
+
+/** Names every other session that has work to give. */
 async function findPassing(context: Context): Promise<Passing[]> {
   const passing: Passing[] = [];
   for (const record of scanRecords(context.layout).records.filter(hasWorktree)) {
     // A subagent's work is its parent's to take, and its check is one that an agent chose.
-    if (record.parentId !== null || isActive(toSession(context.layout, record))) continue;
-    const check = await currentCheck(context, record).catch((error) => warnOf(context, toHarnessError(error)));
-    if (check?.status !== "passed") continue;
-    const task = record.provider === null ? null : (readWholeTask(context.layout, record.id) ?? record.task);
-    passing.push({ record, task, isDecided: await isDecided(context, record, check.snapshot) });
+    if (record.parentId !== null) continue;
+    const handle = handleOf(record);
+    const leaveOut = (why: string, ...hints: Hint[]): void =>
+      warnOf(context, { message: `${handle} is left out: ${why}`, hints });
+    if (isActive(toSession(context.layout, record))) {
+      leaveOut("it has not ended.");
+      continue;
+    }
+    try {
+      const check = await currentCheck(context, record);
+      const [concern] = holdingConcerns(check);
+      if (check?.status === "passed" && concern === undefined) {
+        const task = record.provider === null ? null : (readWholeTask(context.layout, record.id) ?? record.task);
+        passing.push({ record, task, isDecided: await isDecided(context, record, check.snapshot) });
+        continue;
+      }
+      const { merge } = await summarize(context, record, await requireTarget(context));
+      if (merge === "unchanged" || merge === "integrated") continue;
+      if (check?.status === "passed")
+        leaveOut(`${concern?.text}.`, hint("Take it all the same", ["gz-ia", "get", handle]));
+      else leaveOut(NOT_PASSED[check?.status ?? "none"], hint("Run its check", ["gz-ia", "check", handle]));
+    } catch (error) {
+      const { message, advice } = toHarnessError(error);
+      leaveOut(message, ...advice);
+    }
   }
   return passing;
 }

@@ -12,8 +12,9 @@ test("--passing lands what passed and still does, in an order that works, as one
     run first 'echo 1 > one; git add one; git commit -m one' --check true
     run second 'echo 2 >> one' --check true --base "$(git -C "$(gz-ia path first)" rev-parse HEAD)"`);
 
-  const { status, stdout } = repo.tryGz("get", "--passing", "--squash", "--json");
+  const { status, stdout, stderr } = repo.tryGz("get", "--passing", "--squash", "--json");
 
+  expect(stderr.match(/\w+(?= is left out)/g).sort()).toEqual(["edited", "failing", "unchecked"]);
   expect(outcomes(JSON.parse(stdout))).toEqual([
     "left integrated",
     "right skipped",

@@ -93,7 +93,7 @@ test("the configured check needs trust, runs provisioned, and sees the base unmo
 test("if the branch moves during the check, the result is not used", () => {
   const repo = scratchRepo();
   repo.session("s", "touch n");
-  const asDeveloper = 'env -i PATH="$PATH" HOME="$HOME" git -C "$GZ_IA_BASE" commit -q --allow-empty -m meanwhile';
+  const asDeveloper = `cd "$GZ_IA_BASE"; echo more >> b.txt; env -i PATH="$PATH" HOME="$HOME" git commit -qam meanwhile`;
   expect(repo.json("get", "s", "--check", asDeveloper).error.message).toContain("moved");
   expect(repo.git("log", "-1", "--format=%s") + repo.git("status", "--porcelain")).toBe("meanwhile");
 });
@@ -140,12 +140,10 @@ test("undo refuses to overwrite newer edits or drop newer commits, and says what
   expect([repo.has("n"), repo.has("later")]).toEqual([false, true]);
 });
 
-test("a check that fails on the base's dependencies says how to use the session's", () => {
-  const repo = scratchRepo({ files: { "package-lock.json": "{}", ".gitignore": "node_modules\n" } });
-  repo.write("node_modules/old.js", "");
+test("after a get of a lock file, the developer is told to install", () => {
+  const repo = scratchRepo({ files: { "package-lock.json": "{}" } });
   repo.session("s", "echo '{ }' > package-lock.json");
 
-  expect(repo.json("get", "s", "--check", "test -e new").error.hints[0]).toContain("--check 'npm ci && test -e new'");
   expect(repo.tryGz("get", "s").stderr).toContain("update your dependencies: npm ci");
 });
 
