@@ -6,6 +6,7 @@ import { guardFolder } from "../store/layout.ts";
 import type { Context } from "./context.ts";
 import { separateCargo } from "./inherited/cargo.ts";
 import type { Move } from "./inherited/checkout-paths.ts";
+import { installFolder, separateInstalls } from "./inherited/installs.ts";
 import { separatePython } from "./inherited/python.ts";
 import { type Inherited, redirectVariables } from "./inherited/variables.ts";
 
@@ -31,7 +32,11 @@ export function prepareEnvironment(context: Context, record: SessionRecord): Inh
       ? inheritInto(context.env, { base: layout.base, worktree: record.path })
       : { env: context.env, caveats: [] };
   const own = {
-    ...withOuterGuards(withoutForgeTokens(env), context.callerEnv, repository?.commonDir),
+    ...withOuterGuards(
+      withoutForgeTokens(separateInstalls(env, record.path, installFolder(layout, record.id))),
+      context.callerEnv,
+      repository?.commonDir,
+    ),
     PWD: record.path,
     GZ_IA_SESSION: record.id,
     GZ_IA_WORKTREE: record.path,

@@ -5,6 +5,7 @@ import { lockReason, setLockReason } from "../../base/git/worktrees.ts";
 import { SESSION_ID } from "../../base/model/session.ts";
 import { exists, listFolder, removeIfEmpty } from "../../base/system/files.ts";
 import { putUpFences, takeDownFences } from "../guard/git/fences.ts";
+import { removeSiblingLinks } from "../guard/siblings.ts";
 import { scanRecords } from "../store/records.ts";
 import { type Context, requireRepository } from "./context.ts";
 
@@ -21,7 +22,10 @@ export function secureSurroundings(context: Context, worktree: string): void {
 export function clearSurroundings(context: Context, worktree: string): void {
   const { gitDir } = requireRepository(context);
   const folder = dirname(worktree);
-  if (!listFolder(folder).some((name) => SESSION_ID.test(name))) takeDownFences(folder);
+  if (!listFolder(folder).some((name) => SESSION_ID.test(name))) {
+    takeDownFences(folder);
+    removeSiblingLinks(folder);
+  }
   removeIfEmpty(folder);
   if (lockReason(gitDir) !== HOLDS_SESSIONS) return;
   const { records, problems } = scanRecords(context.layout);

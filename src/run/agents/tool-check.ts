@@ -5,6 +5,7 @@ import { checkoutGitDirs, registeredPath } from "../../base/git/worktrees.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { ToolCall } from "../../base/model/tool-call.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
+import { siblingLinks } from "../../core/guard/siblings.ts";
 import type { GuardScope } from "../../core/guard/tool/policy.ts";
 import { homeOf } from "../../core/providers/client.ts";
 import { scanRecords } from "../../core/store/records.ts";
@@ -36,6 +37,7 @@ export function toolGuardFor(context: Context, record: SessionRecord): CallCheck
     commonDir: repository.commonDir,
     gitDir: checkout.gitDir,
     otherCheckouts: otherCheckouts(repository, record),
+    siblings: siblingLinks(dirname(record.path)).map(({ target }) => target),
     home: homeOf(context.env),
     readOnly,
     sandboxed: runnerOf(record).hasPrivateGit,

@@ -21,7 +21,7 @@ import { type Claimed, canHoldSpare, claimSpare } from "./pool/claim.ts";
 import { noteFirstCheckout } from "./pool/first-checkout.ts";
 import { aheadOfRefills } from "./pool/give-way.ts";
 import { recipeOf } from "./pool/spare-state.ts";
-import { copyDependencies, copyIgnored, type FromBase, findInBase } from "./provision.ts";
+import { copyDependencies, copyIgnored, type FromBase, findInBase, provisionAround } from "./provision.ts";
 import { fillSubmodules } from "./submodules.ts";
 
 /** With `spare = "auto"`, a spare is kept where a session takes longer than this without one. */
@@ -110,6 +110,7 @@ export async function fillWorktree(context: Context, record: SessionRecord, conf
   const filesMs = performance.now() - started;
 
   await fillSubmodules(context, layout.base, session);
+  await provisionAround(context, record);
   const resumed = performance.now();
   const provisioned = await copyIgnored(context, record, config, dependencies, builds);
   const provisionedAt = Date.now();

@@ -6,16 +6,19 @@ import { foldersOf } from "../../base/git/populate.ts";
 import { readHead } from "../../base/git/refs.ts";
 import { sessionCheckout } from "../../base/git/repository.ts";
 import { fromRaw } from "../../base/git/run.ts";
+import { trackedFilesAndLinks } from "../../base/git/tracked-files.ts";
 import type { Config } from "../../base/model/config.ts";
 import { isWithin } from "../../base/model/path.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { listOf, shellWord } from "../../base/model/text.ts";
-import { exists, listFolder, moveIfPresent, statOf, writeAtomically } from "../../base/system/files.ts";
+import { exists, listFolder, makeFolder, moveIfPresent, statOf, writeAtomically } from "../../base/system/files.ts";
 import { INCLUDE_FILE, readSettingsFile } from "../../core/config/text-file.ts";
 import type { Context } from "../../core/context/context.ts";
 import { requireRepository } from "../../core/context/context.ts";
+import { installFolder, mavenRepositoryIn } from "../../core/context/inherited/installs.ts";
 import { redirectSettings } from "../../core/context/inherited/variables.ts";
 import { warnOf } from "../../core/context/warn.ts";
+import { runnerOf } from "../../runners/runner-of.ts";
 import { adviseOnce, SECRETS, unmovableNotice } from "./advice.ts";
 import { type Build, findBuilds, ignoresItself } from "./builds/find.ts";
 import { type Builds, installBuilds } from "./builds/install.ts";
@@ -28,6 +31,8 @@ import {
   staleLockFiles,
 } from "./dependencies.ts";
 import { findIncludes, type Includes, includePatterns } from "./includes.ts";
+import { makeMavenRepository } from "./maven.ts";
+import { findSiblings, linkSiblings } from "./siblings.ts";
 
 export interface Dependencies {
   /** The base's `node_modules` folders. */
@@ -166,12 +171,24 @@ export async function copyIgnored(
   return provisioned;
 }
 
+/** Prepares what the project needs outside its worktree: links to its siblings, and a place to install into. */
+export async function provisionAround(context: Context, record: SessionRecord): Promise<void> {
+  const { layout } = context;
+  const tracked = await trackedFilesAndLinks(requireRepository(context));
+  await linkSiblings(context, record, findSiblings(layout.base, tracked));
+  if (record.runner || runnerOf(record).confines) return;
+  const folder = installFolder(layout, record.id);
+  makeFolder(folder);
+  makeMavenRepository(context, record.path, tracked.files, mavenRepositoryIn(folder));
+}
+
 /** Copies in the dependencies, listed files and builds that the worktree lacks, and gives their paths. */
 export async function provisionWorktree(context: Context, record: SessionRecord, config: Config): Promise<string[]> {
   const checkout = sessionCheckout(requireRepository(context), record);
   const commit = (await readHead(checkout))?.commit ?? record.baseCommit;
   const folders = commit === null ? [] : await foldersOf(checkout, commit);
   const wanted = await findInBase(context, config, folders);
+  await provisionAround(context, record);
   const dependencies = await copyDependencies(context, record.path, wanted.dependencies);
   warnOfStaleDependencies(context, record.path, dependencies);
   return copyIgnored(context, record, config, dependencies, wanted.builds);

@@ -14,6 +14,8 @@ export interface GuardScope {
   gitDir: string;
   /** The folder that holds the sessions' worktrees, and the repository's other checkouts. It may list this one. */
   otherCheckouts: string[];
+  /** What the project uses beside the base, such as `../shared`. It may be read and built, but not edited. */
+  siblings?: string[];
   home: string;
   /** The sessions that this one started, which it may manage with `gz-ia`. */
   children: { id: string; name: string | null }[];

@@ -25,6 +25,7 @@ export class Territory {
   private readonly known: string[] = [];
   private readonly commonDir: string;
   private readonly checkouts: string[];
+  private readonly siblings: string[];
   private readonly userConfigs: string[];
   private readonly readOnly: boolean;
 
@@ -41,6 +42,7 @@ export class Territory {
     this.base = real(scope.base);
     this.commonDir = real(scope.commonDir);
     this.checkouts = scope.otherCheckouts.map(real).filter((path) => path !== this.worktree && path !== this.base);
+    this.siblings = (scope.siblings ?? []).map(real);
     this.userConfigs = [".gitconfig", ".config/git/config"].map((name) => real(join(scope.home, name)));
     this.readOnly = scope.readOnly;
   }
@@ -101,6 +103,11 @@ export class Territory {
       }
       if (this.userConfigs.includes(target)) {
         refuse(`You may not change ${target}, the developer's git config. Use \`git config --worktree\` instead.`);
+      }
+      if (!this.isOwn(target) && this.siblings.some((sibling) => isWithin(sibling, target))) {
+        refuse(
+          `You may not change ${target}: it is the developer's own, and no diff would show the change. ${this.isolation}`,
+        );
       }
       if (this.isOwn(target)) this.checkWritable(`change ${target}`);
       else if (effect === "recurse" || effect === "remove") this.checkNotAbove(target, [...roots, ...this.userConfigs]);
