@@ -85,7 +85,7 @@ export async function sweep(context: Context, { dryRun = false, olderThanMs }: P
   }
   if (repository === null) return actions;
   actions.push(...(await expire(context, repository, dryRun)));
-  for (let unused = await dropUnusedSpares(context, dryRun); unused > 0; unused--)
+  for (let unused = await dropUnusedSpares(context, dryRun, !olderThanMs); unused > 0; unused--)
     actions.push({ id: null, action: "removed", reason: "the spare checkout has gone unused" });
   if (!dryRun && statOf(layout.home)) startChore(context, "tidy");
   return actions;

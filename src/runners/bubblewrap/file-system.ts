@@ -17,6 +17,7 @@ import { mountPrivateGit, type PrivateGit } from "./git/directories.ts";
 import { localRemote } from "./git/set-up.ts";
 import { MountTable, realLocation } from "./mounts.ts";
 import { hideRepository, showRepository } from "./repository-view.ts";
+import { showSiblings } from "./siblings.ts";
 import {
   hideCredentials,
   hideSockets,
@@ -136,6 +137,7 @@ export function planFileSystem(
   hideRepository(mounts, layout, session, home, launch.env);
   mountSession(mounts, session);
   showRepository(mounts, layout, session, tracked, launch.env);
+  showSiblings(mounts, record.path);
   const cache = join(session.folder, "cache");
   createCache(cache, home, launch.env);
   mounts.add({ kind: "writable", path: CACHE_INSIDE, source: cache });

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { sessionCheckout } from "../../base/git/repository.ts";
 import { isLinked } from "../../base/git/worktrees.ts";
 import { hint } from "../../base/model/hint.ts";
@@ -14,6 +14,7 @@ import { excludeHarnessFolder, isExcluded } from "../../core/context/installatio
 import { withSessionLock } from "../../core/context/locks.ts";
 import { isFence } from "../../core/guard/git/fences.ts";
 import { isGuardIntact } from "../../core/guard/git/install.ts";
+import { SIBLINGS_FILE, siblingLinks } from "../../core/guard/siblings.ts";
 import { readEvents } from "../../core/store/events.ts";
 import { journalledLocks } from "../../core/store/journal.ts";
 import { guardFolder, lockFile, recordFile } from "../../core/store/layout.ts";
@@ -77,8 +78,11 @@ function leftovers(context: Context, records: SessionRecord[]): Fault[] {
       hints: ["Run any gz-ia command in the checkout that it was run from."],
     });
   }
-  for (const name of listFolder(join(layout.harness, "worktrees"))) {
-    if (name === ".trash" || isFence(name) || records.some(({ id }) => id === name)) continue;
+  const folder = join(layout.harness, "worktrees");
+  const links = siblingLinks(folder).map(({ link }) => basename(link));
+  const isOurs = (name: string): boolean => [".trash", SIBLINGS_FILE, ...links].includes(name) || isFence(name);
+  for (const name of listFolder(folder)) {
+    if (isOurs(name) || records.some(({ id }) => id === name)) continue;
     faults.push({
       message: `.harness/worktrees/${name} belongs to no session, and is left alone`,
       hints: [hint("See whose it is", ["git", "worktree", "list"])],

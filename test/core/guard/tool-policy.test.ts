@@ -41,6 +41,12 @@ describe("shell commands", () => {
     expect(reason).toBeNull();
   });
 
+  test("what the project uses beside the base may be read and built, but not edited", () => {
+    const withSibling = { siblings: [spell("@SCRATCH")] };
+    expect(reasonFor("cd @SCRATCH && cat a && make", withSibling)).toBeNull();
+    expect(reasonFor("sed -i s/a/b/ @SCRATCH/a", withSibling)).toContain("no diff would show");
+  });
+
   test("a sandboxed session's stash is its own", () => {
     expect(reasonFor("git stash pop; git stash clear", { sandboxed: true })).toBeNull();
   });

@@ -18,7 +18,7 @@ test("a large file that a headless agent leaves stays out of the object store, a
   const script = "echo small > small; dd of=big bs=1 seek=60000000 count=0";
   configure(repo, `providers.maker.command = ["sh", "-c", "${script}", "{prompt}"]`);
   repo.gz("trust");
-  const { path } = repo.json("run", "--name", "job", "-p", "maker", "make them");
+  const { path } = repo.json("run", "--name", "job", "-p", "maker", "-i", "make them");
   expect(repo.at(path).git("status", "--porcelain")).toBe("?? big");
   const sizes = repo.git("cat-file", "--batch-all-objects", "--batch-check=%(objectsize)").split("\n");
   expect(Math.max(...sizes.map(Number))).toBeLessThan(1000);

@@ -1,8 +1,10 @@
 import { realpathSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { toHarnessError } from "../../../base/model/error.ts";
 import { isWithin } from "../../../base/model/path.ts";
 import type { Env } from "../../../base/model/session.ts";
 import { exists } from "../../../base/system/files.ts";
+import { siblingLinks } from "../../../core/guard/siblings.ts";
 import { cacheFolders, isOwn } from "../caches.ts";
 import { type Mount, type MountTable, realLocation } from "../mounts.ts";
 import { chooseLayers } from "./layers.ts";
@@ -13,6 +15,7 @@ export interface HomeRequest {
   home: string;
   /** The base checkout. */
   base: string;
+  worktree?: string;
   /** The session's sandbox folder. */
   sandbox: string;
   /** Paths that stay read-only, and show what is really there at each moment. */
@@ -36,8 +39,9 @@ function targetOf(mount: Mount): Target {
 }
 
 /**
- * Makes the home folder, and the caches that lie outside it, copy-on-write. Call it last: it takes only what would
- * otherwise be plainly read-only, so whatever is hidden, shared or protected stays so.
+ * Makes copy-on-write the home folder, the caches that lie outside it, and siblings such as `../shared`, in which
+ * Gradle and others build. Call it last: it takes only what would otherwise be plainly read-only, so whatever
+ * is hidden, shared or protected stays so.
  */
 export async function makeHomeCopyOnWrite(mounts: MountTable, request: HomeRequest): Promise<HomeView> {
   const { base, sandbox, scratch, env } = request;
@@ -51,15 +55,20 @@ export async function makeHomeCopyOnWrite(mounts: MountTable, request: HomeReque
   const home = realLocation(request.home);
   if (home === null) return readOnly(`${request.home} does not exist`);
   const keptReal = request.keptReal.flatMap((path) => realLocation(path) ?? []);
+  const links = request.worktree ? siblingLinks(dirname(request.worktree)) : [];
+  const siblings = links.flatMap(({ target }) => realLocation(`${target}/`) ?? []);
   const isPlain = (path: string): boolean => {
     const mount = mounts.covering(path);
-    // A home under /tmp has a mount of its own, to bring it back.
-    return mount === undefined || (mount.kind === "read-only" && isWithin(mount.path, home));
+    // A home or a sibling under /tmp has a mount of its own, to bring it back.
+    return (
+      mount === undefined ||
+      (mount.kind === "read-only" && (isWithin(mount.path, home) || siblings.includes(mount.path)))
+    );
   };
   const isWanted = (folder: string): boolean =>
     isPlain(folder) && !keptReal.some((path) => isWithin(path, folder)) && isOwn(folder);
   const caches = cacheFolders(request.home, base, env).flatMap((path) => realLocation(path) ?? []);
-  const layers = chooseLayers([home, ...caches], isWanted);
+  const layers = chooseLayers([home, ...caches, ...siblings], isWanted);
   if (layers.length === 0)
     return readOnly(`${home} is another user's, part of the repository, or named in sandbox.writable`);
 

@@ -12,12 +12,12 @@ import { DAY_MS } from "../../../base/model/duration.ts";
 import { HarnessError } from "../../../base/model/error.ts";
 import { hint } from "../../../base/model/hint.ts";
 import { MOST_SPARES, type Warmed } from "../../../base/model/upkeep.ts";
-import { exists, listFolder, makeFolder, nearestExisting, unlessMissing } from "../../../base/system/files.ts";
+import { exists, makeFolder, nearestExisting, unlessMissing } from "../../../base/system/files.ts";
 import { loadConfig, requireTrust } from "../../../core/config/load.ts";
 import { startChore } from "../../../core/context/chores.ts";
 import { type Context, requireRepository } from "../../../core/context/context.ts";
-import { garbageFolder, spareDraftFolder } from "../../../core/store/layout.ts";
-import { discard } from "../../../core/store/trash.ts";
+import { spareDraftFolder } from "../../../core/store/layout.ts";
+import { discard, listGarbage } from "../../../core/store/trash.ts";
 import { buildsFor, dependenciesFor } from "../provision.ts";
 import { unchangedSince } from "../unchanged.ts";
 import { type Draft, finishDraft, withDraft, withSpareLock } from "./build.ts";
@@ -133,7 +133,7 @@ export async function warmSpares(context: Context, { count }: { count?: number }
       built = true;
     });
   }
-  if (listFolder(garbageFolder(layout)).length > 0) startChore(context, "tidy");
+  if (listGarbage(layout).length > 0) startChore(context, "tidy");
   return { commit, built, spares: listSpares(layout).length };
 }
 
