@@ -3,11 +3,11 @@ import { type Checkout, gitFields, gitLines, type RawPath, runGit } from "./run.
 
 const BYTE_LIMIT = 4 * 1024 * 1024;
 
-/** The text of each blob, as stored and without a byte-order mark. Those missing or over 4 MB are left out. */
-export async function readBlobs(at: Checkout, ids: string[]): Promise<Map<string, string>> {
-  const texts = new Map<string, string>();
-  if (ids.length === 0) return texts;
-  const found = await gitLines(at, ["cat-file", "--batch-check"], { input: `${ids.join("\n")}\n` });
+/** Those missing or over 4 MB are left out. */
+export async function readBlobBytes(at: Checkout, ids: string[]): Promise<Map<string, Buffer>> {
+  const contents = new Map<string, Buffer>();
+  if (ids.length === 0) return contents;
+  const found = await gitLines(at, ["cat-file", "--batch-check"], { input: `${[...new Set(ids)].join("\n")}\n` });
   const blobs = found
     .map((line) => line.split(" "))
     .filter(([, type, size]) => type === "blob" && Number(size) <= BYTE_LIMIT);
@@ -16,9 +16,14 @@ export async function readBlobs(at: Checkout, ids: string[]): Promise<Map<string
   for (const [id = "", , size] of blobs) {
     const start = stdout.indexOf("\n", end + 1) + 1;
     end = start + Number(size);
-    texts.set(id, new TextDecoder().decode(stdout.subarray(start, end)));
+    contents.set(id, stdout.subarray(start, end));
   }
-  return texts;
+  return contents;
+}
+
+/** The same as text, without a byte-order mark. */
+export async function readBlobs(at: Checkout, ids: string[]): Promise<Map<string, string>> {
+  return new Map([...(await readBlobBytes(at, ids))].map(([id, bytes]) => [id, new TextDecoder().decode(bytes)]));
 }
 
 /** Null unless it is a blob. */

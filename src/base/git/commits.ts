@@ -1,5 +1,5 @@
 import type { CommitSummary } from "../model/review.ts";
-import { type Checkout, git, gitFields, gitLines, type RawPath, runGit } from "./run.ts";
+import { type Checkout, type GitOptions, git, gitFields, gitLines, type RawPath, runGit } from "./run.ts";
 
 /** For `rev-list`: every branch and tag outside sessions. */
 export const DEVELOPERS_REFS = ["--exclude=harness/*", "--branches", "--tags", "--remotes"];
@@ -58,8 +58,9 @@ export function independentCommits(at: Checkout, commits: string[]): Promise<str
   return distinct.length < 2 ? Promise.resolve(distinct) : gitLines(at, ["merge-base", "--independent", ...distinct]);
 }
 
-function range(tips: string[], known: string[]): string[] {
-  return [...tips, ...known.map((commit) => `^${commit}`), "--"];
+/** For `rev-list --stdin`, since there may be more commits than a command line holds. */
+function range(tips: string[], known: string[]): GitOptions {
+  return { input: [...tips, ...known.map((commit) => `^${commit}`), ""].join("\n") };
 }
 
 export async function countCommits(
@@ -69,7 +70,9 @@ export async function countCommits(
   { merges = true } = {},
 ): Promise<number> {
   if (tips.every((tip) => known.includes(tip))) return 0;
-  return Number(await git(at, ["rev-list", "--count", ...(merges ? [] : ["--no-merges"]), ...range(tips, known)]));
+  return Number(
+    await git(at, ["rev-list", "--count", ...(merges ? [] : ["--no-merges"]), "--stdin"], range(tips, known)),
+  );
 }
 
 export interface CommitDetails extends CommitSummary {
@@ -81,6 +84,8 @@ export interface CommitDetails extends CommitSummary {
   message: string;
   email: string;
 }
+
+export const parentsOf = ({ parents }: CommitDetails): string[] => parents.split(" ").filter(Boolean);
 
 const FIELDS: Record<keyof CommitDetails, string> = {
   id: "%H",
@@ -99,7 +104,7 @@ export async function listCommits(at: Checkout, tips: string[], known: string[],
   if (tips.every((tip) => known.includes(tip))) return [];
   const format = `--format=${Object.values(FIELDS).join("%x00")}%x00`;
   const flags = ["--no-commit-header", "--encoding=UTF-8", "--topo-order", "--reverse", `--max-count=${limit}`];
-  const output = await git(at, ["rev-list", ...flags, format, ...range(tips, known)]);
+  const output = await git(at, ["rev-list", ...flags, format, "--stdin"], range(tips, known));
   const names = Object.keys(FIELDS);
   const values = output.split("\0");
   const commits: CommitDetails[] = [];
@@ -112,7 +117,7 @@ export async function listCommits(at: Checkout, tips: string[], known: string[],
 
 /** The first few commits after `known` that change a path, oldest first. */
 export async function commitsChanging(at: Checkout, tip: string, known: string, path: string): Promise<string[]> {
-  const args = ["--literal-pathspecs", "rev-list", "--reverse", ...range([tip], [known]), path];
+  const args = ["--literal-pathspecs", "rev-list", "--reverse", tip, `^${known}`, "--", path];
   return (await gitLines(at, args)).slice(0, 10);
 }
 
@@ -158,11 +163,4 @@ export function treeOf(at: Checkout, commit: string): Promise<string> {
 
 export function filesOf(at: Checkout, tree: string): Promise<RawPath[]> {
   return gitFields(at, ["ls-tree", "-r", "-z", "--name-only", "--full-tree", tree]);
-}
-
-/** Every path that one of these commits changes, merges aside. */
-export async function pathsChangedBy(at: Checkout, commits: string[]): Promise<RawPath[]> {
-  if (commits.length === 0) return [];
-  const flags = ["--stdin", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only"];
-  return [...new Set(await gitFields(at, ["diff-tree", ...flags], { input: `${commits.join("\n")}\n` }))];
 }

@@ -49,16 +49,6 @@ export async function listRefs(at: Checkout, patterns: string[]): Promise<Map<st
   return new Map(lines.map((line) => line.split(" ") as [string, string]));
 }
 
-/** The refs that reach any of these commits. */
-export function refsContaining(at: Checkout, commits: string[], pattern: string): Promise<string[]> {
-  return gitLines(at, [
-    "for-each-ref",
-    "--format=%(refname)",
-    ...commits.map((commit) => `--contains=${commit}`),
-    pattern,
-  ]);
-}
-
 export interface RefUpdate {
   ref: string;
   /** Null deletes. */
@@ -166,11 +156,13 @@ export interface RefCommit {
   subject: string;
 }
 
-export async function listRefCommits(at: Checkout, prefix: string): Promise<RefCommit[]> {
+/** With `reaching`, only the refs that reach one of those commits. */
+export async function listRefCommits(at: Checkout, prefix: string, reaching: string[] = []): Promise<RefCommit[]> {
   const format = ["refname", "objectname", "tree", "parent", "committerdate:iso-strict", "subject"].map(
     (field) => `%(${field})`,
   );
-  return (await gitLines(at, ["for-each-ref", `--format=${format.join("%00")}`, prefix])).map((line) => {
+  const filters = reaching.map((commit) => `--contains=${commit}`);
+  return (await gitLines(at, ["for-each-ref", `--format=${format.join("%00")}`, ...filters, prefix])).map((line) => {
     const [ref = "", commit = "", tree = "", parents = "", date = "", subject = ""] = line.split("\0");
     return { ref, commit, tree, parents: parents.split(" "), date, subject };
   });
@@ -181,8 +173,9 @@ export async function symbolicTarget(at: Checkout, ref: string): Promise<string 
   return (await git(at, ["symbolic-ref", "--quiet", ref], { expect: [1] })) || null;
 }
 
-/** Whether a branch or tag of the developer's, or of a remote, has this commit in its history. */
-export async function isInDevelopersHistory(at: Checkout, commit: string): Promise<boolean> {
-  const refs = await listRefs(at, [`--contains=${commit}`, "refs/heads", "refs/remotes", "refs/tags"]);
-  return [...refs.keys()].some((ref) => !isOurRef(ref));
+/** The branches and tags of the developer's, and of their remotes, apart from those that reach one of `without`. */
+export async function listDevelopersRefs(at: Checkout, without: string[] = []): Promise<Map<string, string>> {
+  const filters = without.map((commit) => `--no-contains=${commit}`);
+  const refs = await listRefs(at, [...filters, "refs/heads", "refs/remotes", "refs/tags"]);
+  return new Map([...refs].filter(([ref]) => !isOurRef(ref)));
 }

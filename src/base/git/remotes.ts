@@ -37,6 +37,11 @@ export async function fetchRef(at: Checkout, remote: string, ref: string, into: 
   return git(at, ["rev-parse", "--verify", `${into}^{commit}`]);
 }
 
+/** Brings the tracking branches of the default remote up to date. */
+export async function fetchBranches(at: Checkout): Promise<void> {
+  await git(at, ["fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules"]);
+}
+
 /**
  * Pushes one commit through the developer's `pre-push` hook, if the branch is still at `from` (null: still missing).
  * The lease would also let a rewrite through, so `to` must build on `from`.

@@ -15,8 +15,12 @@ export interface GetOptions {
   check?: string | false;
   /** Run a check even if its verdict is known. */
   recheck?: boolean;
-  /** Refuse unless the session's snapshot is this one. */
+  /** Refuse unless the diff ends at this snapshot, and begins where it did when it was read. */
   expect?: string;
+  /** With `expect`: the `baseCommit` of that diff, in place of the one that `read` last showed. */
+  from?: string;
+  /** Merge the session's own commits even if they hold lines or files that its diff lacks. */
+  keepCommits?: boolean;
   leaveConflicts?: boolean;
   /** Integrate even while the agent is working. */
   force?: boolean;
@@ -66,8 +70,9 @@ export interface SyncResult {
 }
 
 export interface DropOptions {
-  /** Refuse unless the session's snapshot is this one. */
+  /** As for `get`. */
   expect?: string;
+  from?: string;
   /** In one file, only the changes within these lines of the session's version, counted from 1. */
   lines?: { first: number; last: number };
 }

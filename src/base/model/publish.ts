@@ -38,10 +38,15 @@ export interface PublishOptions {
   draft?: boolean;
   /** Push what is new as one commit. */
   squash?: boolean;
+  /** Push the session's own commits even if they hold lines or files that its diff lacks. */
+  keepCommits?: boolean;
+  /** Only these files or folders, relative to the repository's root, as a squash. */
+  paths?: string[];
   /** False only pushes. */
   pr?: boolean;
-  /** Refuse unless the session is at this snapshot. */
+  /** As for `get`. */
   expect?: string;
+  from?: string;
   dryRun?: boolean;
   /** False pushes without running the session's check and the config's. */
   check?: boolean;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { isAncestor, listCommits } from "../../base/git/commits.ts";
-import { type HookedResult, tryMessage } from "../../base/git/developer-commit.ts";
+import { type HookedResult, signsCommits, tryMessage } from "../../base/git/developer-commit.ts";
 import type { TreeChange } from "../../base/git/diff.ts";
 import { shortBranch } from "../../base/git/refs.ts";
 import type { Checkout } from "../../base/git/run.ts";
@@ -11,7 +11,8 @@ import { handleOf } from "../../base/model/session.ts";
 import { isExecutable } from "../../base/system/spawn.ts";
 import type { Context } from "../../core/context/context.ts";
 import { warnOf } from "../../core/context/warn.ts";
-import { presentableHistory } from "./copy-history.ts";
+import { SAVED_TRAILER } from "../../session/changes/commits.ts";
+import { writeHistory } from "./copy-history.ts";
 import { hookDefinitions, hooksFolderOf } from "./hook-files.ts";
 import { mergeMessages, squashMessages, uncommittedMessages } from "./message.ts";
 import type { GetPlan } from "./plan.ts";
@@ -22,9 +23,11 @@ export interface CommitPlan {
   /** False when the result is left for the developer to commit. */
   commits: boolean;
   message: string;
+  /** The message as the hooks left it, for a commit that runs none. */
+  judgedMessage: string;
   /** The session's commit of the reviewed snapshot. */
   saved: string;
-  /** The commit that the base is handed: `saved`, a part of it, or for a merge its copy without gz-ia's own commits. */
+  /** The commit that the base is handed: `saved`, a part of it, or for a merge the last of the planned commits. */
   tip: string;
   /** The developer's hooks folder. */
   hooks: string;
@@ -66,30 +69,32 @@ export async function planCommit(
   const { offer, merged, changes, part } = plan;
   const { base, target } = offer;
   const { record } = plan.inspection;
-  // A merge commit would make ancestors of commits that were left out, as if their changes had come too.
-  const wantsSquash = options.squash === true || offer.leavesOut || part !== null;
   const commits = merged.clean && options.commit !== false;
   const [hooks, own] = await Promise.all([hooksFolderOf(context), part ? [] : listCommits(base, [saved], offer.known)]);
   const isJudged = ["commit-msg", "prepare-commit-msg"].some((name) => isExecutable(join(hooks, name)));
-  const work = { record, commits: own, changes };
+  const material = { record, commits: own, changes };
 
-  const messageFor = async (uncommitted: TreeChange[]): Promise<string> => {
-    const messages = uncommittedMessages({ ...work, changes: uncommitted }, options.message);
+  const messageFor = async (last: TreeChange[]): Promise<string> => {
+    const given = options.message ? [options.message.trimEnd()] : [];
+    const messages = plan.history?.isOneCommit
+      ? [...squashMessages(material, null), ...given]
+      : [...uncommittedMessages({ ...material, changes: last }), ...given].map(
+          (message) => `${message}\n\n${SAVED_TRAILER} ${record.id}`,
+        );
     if (!isJudged) return messages[0] ?? "";
     const chosen = await chooseMessage(base, messages, "message");
     if (chosen.ok) return chosen.output;
     if (commits) throw rejection(handleOf(record), chosen);
-    warnOf(context, { message: "Your hooks would reject the message of the commit that holds the uncommitted work." });
+    warnOf(context, { message: "Your hooks would reject the message of the session's last commit." });
     return chosen.message;
   };
-  const history = wantsSquash
-    ? null
-    : await presentableHistory(base, { record, tip: saved, target: target.commit, messageFor });
+  const history =
+    plan.history && (await writeHistory(plan.history, saved, { sign: await signsCommits(base), messageFor }));
   // Work that is offered again, or taken back, may come with no commit that the branch lacks.
   const squash = history === null || (!offer.followsHistory && (await isAncestor(base, history, target.commit)));
   const tip = squash ? (part ?? saved) : history;
 
-  const defaults = squash ? squashMessages(work, tip) : mergeMessages(work, tip, shortBranch(target.ref));
+  const defaults = squash ? squashMessages(material, tip) : mergeMessages(material, tip, shortBranch(target.ref));
   const messages = options.message === undefined ? defaults : [options.message];
   // A hook may let a merge through by looking for MERGE_HEAD, which is not there yet.
   const chosen = isJudged && commits ? await chooseMessage(base, messages, squash ? "message" : "merge") : null;
@@ -97,5 +102,5 @@ export async function planCommit(
     throw rejection(handleOf(record), chosen);
   // `git commit` runs the hooks again. With `--into` nothing does, so what they made of the message is kept.
   const message = (options.into !== undefined && chosen?.ok ? chosen.output : chosen?.message) ?? messages[0] ?? "";
-  return { squash, commits, message, saved, tip, hooks };
+  return { squash, commits, message, judgedMessage: chosen?.ok ? chosen.output : message, saved, tip, hooks };
 }

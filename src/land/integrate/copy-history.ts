@@ -1,13 +1,51 @@
-import { type CommitDetails, hasObject, isAncestor, isOwnCommit, listCommits, treeOf } from "../../base/git/commits.ts";
-import { commitTreeAsDeveloper, isSigned, signsCommits } from "../../base/git/developer-commit.ts";
+import {
+  type CommitDetails,
+  countCommits,
+  independentCommits,
+  isAncestor,
+  isOwnCommit,
+  listCommits,
+  parentsOf,
+  scratchCommit,
+} from "../../base/git/commits.ts";
+import { commitTreeAsDeveloper, isSigned, type NewCommit } from "../../base/git/developer-commit.ts";
 import { pathChangesBetween, type TreeChange } from "../../base/git/diff.ts";
 import { treeWith } from "../../base/git/index-file.ts";
-import { isInDevelopersHistory } from "../../base/git/refs.ts";
-import type { Checkout } from "../../base/git/run.ts";
-import type { SessionRecord } from "../../base/model/record.ts";
+import { type Checkout, fromRaw } from "../../base/git/run.ts";
 import { branchOf } from "../../base/model/session.ts";
-import { shortId } from "../../base/model/text.ts";
+import { listOf, shortId } from "../../base/model/text.ts";
 import { isMerge, isSafetyCommit } from "../../session/changes/commits.ts";
+import { filesWithHiddenLines } from "../../session/changes/hidden-lines.ts";
+import type { Offer } from "../../session/changes/offer.ts";
+import type { Inspection } from "../../session/worktree/inspection.ts";
+
+// The one way by which a session's commits reach a branch or a remote. Nothing here moves a ref.
+
+export interface HistoryRequest {
+  inspection: Inspection;
+  offer: Offer;
+  /** The files that the history is to end with. */
+  tree: string;
+  /** Commits that are history already. They, and their ancestors, are neither judged nor copied. */
+  shared: string[];
+  /** Commits of the session's for which an earlier get or push made a copy with the same files. */
+  copies: [original: string, copy: string][];
+  /** Commits that the history must build on. */
+  onto: string[];
+  /** By default the commits are kept only if they hold nothing that the diff lacks. */
+  commits: "keep-if-shown" | "keep" | "squash";
+}
+
+export interface HistoryPlan extends HistoryRequest {
+  isOneCommit: boolean;
+  /** The files in which the session's commits hold what the diff lacks. */
+  hidden: string[];
+}
+
+interface Writer {
+  sign: boolean;
+  commit(commit: Omit<NewCommit, "sign">): Promise<string>;
+}
 
 /** A commit's parent as it was, and what stands in its place. */
 interface Parent {
@@ -35,103 +73,112 @@ async function withoutSavedFiles(base: Checkout, commit: CommitDetails, parents:
   return treeWith(base, commit.tree, withheld, "old");
 }
 
-async function copyCommit(
-  base: Checkout,
-  { id }: SessionRecord,
-  commit: CommitDetails,
-  parents: Parent[],
-  sign: boolean,
-): Promise<string> {
-  const copy = {
-    tree: await withoutSavedFiles(base, commit, parents),
-    parents: parents.map((parent) => parent.new),
-    sign,
-  };
-  if (!isOwnCommit(commit)) {
-    const author = { name: commit.author, email: commit.email, date: commit.date };
-    return commitTreeAsDeveloper(base, { ...copy, message: commit.message, author });
-  }
-  const usual = `Merge commit '${shortId(copy.parents.at(-1) ?? "")}' into ${branchOf(id)}`;
-  return commitTreeAsDeveloper(base, {
-    ...copy,
-    message: /^Merge .* into /.test(commit.subject) ? commit.subject : usual,
-  });
+/** A copy keeps the agent's words and name. One of a sync's merge becomes the developer's. */
+function wordsOf(id: string, commit: CommitDetails, parents: string[]): Pick<NewCommit, "message" | "author"> {
+  const { author: name, email, date, message, subject } = commit;
+  if (!isOwnCommit(commit)) return { message, author: { name, email, date } };
+  const usual = `Merge commit '${shortId(parents.at(-1) ?? "")}' into ${branchOf(id)}`;
+  return { message: /^Merge .* into /.test(subject) ? subject : usual };
 }
 
-/** Tips that an earlier get has copied, where the session has gone on from the original. */
-async function copiedBefore(
-  base: Checkout,
-  { integrations }: SessionRecord,
-  target: string,
-): Promise<Map<string, string>> {
-  const copies = new Map<string, string>();
-  for (const { rewrittenFrom, commit } of integrations)
-    if (rewrittenFrom && (await isAncestor(base, commit, target))) copies.set(rewrittenFrom, commit);
-  return copies;
-}
-
-/** Commits that the session took from another of the developer's branches. They are history already, and keep their ids. */
-async function developersCommits(
-  base: Checkout,
-  { baseCommit, synced }: SessionRecord,
-  target: string,
-): Promise<string[]> {
-  const found: string[] = [];
-  for (const commit of new Set([baseCommit, ...synced])) {
-    if (commit === null || commit === target || !(await hasObject(base, commit))) continue;
-    if (!(await isAncestor(base, commit, target)) && (await isInDevelopersHistory(base, commit))) found.push(commit);
-  }
-  return found;
-}
-
-export interface HistoryRequest {
-  record: SessionRecord;
-  /** A commit of the reviewed snapshot. */
-  tip: string;
-  target: string;
-  /** The commit message for these changes, which the agent left uncommitted. */
-  messageFor(changes: TreeChange[]): Promise<string>;
-  /** For a branch on a remote: which of its commits stands for which of the session's, and whether to sign new ones. */
-  published?: { copies: Map<string, string>; sign: boolean };
+/** The commits that `tip` has and that are not shared, and the earlier copies that can stand for some of them. */
+async function unsharedCommits(
+  { offer: { base }, shared, copies }: HistoryRequest,
+  tip: string,
+): Promise<{ commits: CommitDetails[]; copies: Map<string, string> }> {
+  const commits = await listCommits(base, [tip], shared);
+  const usable = new Map<string, string>();
+  for (const [original, copy] of copies)
+    if (commits.some(({ id }) => id === original) && (await countCommits(base, [copy], shared)) === 0)
+      usable.set(original, copy);
+  return { commits, copies: usable };
 }
 
 /**
- * The session's commits, fit for the developer's history. Safety commits are left out, and one commit of the developer's
- * ends with the reviewed snapshot. The agent's commits keep their ids unless they build on one of ours or need a signature.
+ * The session's commits without its safety commits, and so perhaps without some of its files. A commit keeps its id
+ * unless it builds on one of ours or needs a signature.
  */
-export async function presentableHistory(base: Checkout, request: HistoryRequest): Promise<string> {
-  const { record, tip, target, published } = request;
-  const [copies, developers, sign] = await Promise.all([
-    copiedBefore(base, record, target),
-    developersCommits(base, record, target),
-    published?.sign ?? signsCommits(base),
-  ]);
-  for (const [original, copy] of published?.copies ?? []) copies.set(original, copy);
-  const commits = await listCommits(base, [tip], [target, ...developers, ...copies.keys()]);
-  for (const commit of commits) {
-    const parents = commit.parents
-      .split(" ")
-      .filter(Boolean)
-      .map((old) => ({ old, new: copies.get(old) ?? old }));
+async function copyCommits(request: HistoryRequest, tip: string, writer: Writer): Promise<string> {
+  const { base } = request.offer;
+  const { commits, copies } = await unsharedCommits(request, tip);
+  const uncopied = copies.size > 0 ? await listCommits(base, [tip], [...request.shared, ...copies.keys()]) : commits;
+  for (const commit of uncopied) {
+    const parents = parentsOf(commit).map((old) => ({ old, new: copies.get(old) ?? old }));
     const [first, second] = parents;
-    if (first && isSafetyCommit(commit)) {
-      copies.set(commit.id, first.new);
-      continue;
-    }
-    // Others pushed on top of our last copy and a sync merged that in. The copy needs no merge: it goes on from theirs.
-    if (published && first && second && isOwnCommit(commit) && (await isAncestor(base, first.new, second.new))) {
+    if (first && isSafetyCommit(commit)) copies.set(commit.id, first.new);
+    // A sync whose other side has all of the session's commits, as when others pushed on top of them, needs no merge.
+    else if (first && second && isOwnCommit(commit) && (await isAncestor(base, first.new, second.new)))
       copies.set(commit.id, second.new);
-      continue;
-    }
-    const mustChange =
+    else if (
       (isMerge(commit) && isOwnCommit(commit)) ||
       parents.some((parent) => parent.new !== parent.old) ||
-      (sign && !(await isSigned(base, commit.id)));
-    if (mustChange) copies.set(commit.id, await copyCommit(base, record, commit, parents, sign));
+      (writer.sign && !(await isSigned(base, commit.id)))
+    ) {
+      const copy = { tree: await withoutSavedFiles(base, commit, parents), parents: parents.map((one) => one.new) };
+      const words = wordsOf(request.inspection.record.id, commit, copy.parents);
+      copies.set(commit.id, await writer.commit({ ...copy, ...words }));
+    }
   }
-  const last = copies.get(tip) ?? tip;
-  const uncommitted = await pathChangesBetween(base, last, tip);
-  if (uncommitted.length === 0) return last;
-  const [tree, message] = await Promise.all([treeOf(base, tip), request.messageFor(uncommitted)]);
-  return commitTreeAsDeveloper(base, { tree, parents: [last], message, sign });
+  return copies.get(tip) ?? tip;
+}
+
+/** The parents of one commit that stands for all of the session's: the newest shared commits that those build on. */
+async function sharedParents(request: HistoryRequest, tip: string): Promise<string[]> {
+  const { commits, copies } = await unsharedCommits(request, tip);
+  const unshared = new Set(commits.map(({ id }) => id));
+  const edge = [tip, ...commits.flatMap(parentsOf)].filter((id) => !unshared.has(id));
+  const wanted = new Set([...request.onto, ...copies.values(), ...edge]);
+  const needed = await independentCommits(request.offer.base, [...wanted]);
+  return [...wanted].filter((commit) => needed.includes(commit));
+}
+
+/** The files in which these commits hold what the diff lacks. A pin that the snapshot keeps has a warning of its own. */
+export async function hiddenFiles(
+  { inspection, offer, tree }: HistoryRequest,
+  commits: CommitDetails[],
+): Promise<string[]> {
+  const files = (await filesWithHiddenLines(offer, tree, commits)).map(fromRaw);
+  return files.filter((path) => !inspection.snapshot.keptPins?.includes(path));
+}
+
+/** Decides whether the commits are kept. It judges a rehearsal of their copies, which needs no identity and no key. */
+export async function planHistory(request: HistoryRequest): Promise<HistoryPlan> {
+  if (request.commits === "squash") return { ...request, isOneCommit: true, hidden: [] };
+  const { base, tip, from, forkPoint } = request.offer;
+  const rehearsal: Writer = { sign: false, commit: ({ tree, parents }) => scratchCommit(base, tree, parents) };
+  const last = await copyCommits(request, tip, rehearsal);
+  for (const commit of request.onto)
+    if (!(await isAncestor(base, commit, last))) return { ...request, isOneCommit: true, hidden: [] };
+  // After an earlier get, the session's files themselves may hold lines that the developer has taken out.
+  const end = from === forkPoint ? last : await scratchCommit(base, request.tree, [last]);
+  const hidden = await hiddenFiles(request, await listCommits(base, [end], request.shared));
+  return { ...request, isOneCommit: hidden.length > 0 && request.commits !== "keep", hidden };
+}
+
+export function historyWarnings({ inspection, hidden, isOneCommit }: HistoryPlan, command: string[]): string[] {
+  if (hidden.length === 0) return [];
+  const fact = `The commits of ${inspection.record.name ?? inspection.record.id} hold lines or files that its diff lacks, in ${listOf(hidden)}`;
+  if (!isOneCommit) return [`${fact}, and they are kept.`];
+  return [`${fact}, so they become one commit. To keep them: ${command.join(" ")} --keep-commits`];
+}
+
+export interface HistoryWording {
+  sign: boolean;
+  /** The message of the last commit, which makes these changes: all the work, or else what the agent left uncommitted. */
+  messageFor(changes: TreeChange[]): Promise<string>;
+}
+
+/** Makes the planned commits, as the developer, and gives the last. `saved` is the session's commit of its snapshot. */
+export async function writeHistory(
+  plan: HistoryPlan,
+  saved: string,
+  { sign, messageFor }: HistoryWording,
+): Promise<string> {
+  const { tree, offer, isOneCommit } = plan;
+  const writer: Writer = { sign, commit: (commit) => commitTreeAsDeveloper(offer.base, { ...commit, sign }) };
+  const parents = isOneCommit ? await sharedParents(plan, saved) : [await copyCommits(plan, saved, writer)];
+  const [first = offer.forkPoint] = parents;
+  const changes = await pathChangesBetween(offer.base, first, tree);
+  if (changes.length === 0 && !isOneCommit) return first;
+  return writer.commit({ tree, parents, message: await messageFor(changes) });
 }

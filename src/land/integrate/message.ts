@@ -4,7 +4,7 @@ import { fromRaw } from "../../base/git/run.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { branchOf } from "../../base/model/session.ts";
 import { headline, listOf, printable, printableLine, withoutHeadingMarks } from "../../base/model/text.ts";
-import { isAgentsCommit, SAVED_TRAILER } from "../../session/changes/commits.ts";
+import { isAgentsCommit } from "../../session/changes/commits.ts";
 import { trailerFor } from "../../session/changes/landing.ts";
 
 // Each function gives the messages to try, the best first. The developer's `commit-msg` hook has the last word.
@@ -12,7 +12,7 @@ import { trailerFor } from "../../session/changes/landing.ts";
 const LISTED_COMMITS = 50;
 
 /** What a message is written from. */
-export interface Work {
+export interface Material {
   record: SessionRecord;
   commits: CommitDetails[];
   changes: TreeChange[];
@@ -45,16 +45,18 @@ function taskParagraph({ task, provider }: SessionRecord, subject: string): stri
 
 function commitList(commits: CommitDetails[]): string {
   const earlier = commits.length - LISTED_COMMITS;
-  const lines = commits.slice(-LISTED_COMMITS).map(({ subject }) => wrapped(`* ${subject}`));
+  const lines = commits
+    .slice(-LISTED_COMMITS)
+    .map(({ subject, body }) => [wrapped(`* ${subject}`), body.replace(/^(?=.)/gm, "  ")].filter(Boolean).join("\n"));
   return [...(earlier > 0 ? [`* (${earlier} earlier commits)`] : []), ...lines].join("\n");
 }
 
 /** The second is for projects that ask for Conventional Commits. */
-function subjectsFromFiles({ record, changes }: Work): string[] {
+function subjectsFromFiles({ record, changes }: Material): string[] {
   return [record.name ?? record.id, "chore"].map((label) => `${label}: ${describeFiles(changes)}`);
 }
 
-export function mergeMessages({ record, commits, changes }: Work, tip: string, branch: string | null): string[] {
+export function mergeMessages({ record, commits, changes }: Material, tip: string, branch: string | null): string[] {
   const into = branch === "main" || branch === "master" ? "" : ` into ${branch ?? "HEAD"}`;
   const own = commits.filter(isAgentsCommit);
   const summary = (own.length === 1 ? own[0]?.subject : agentsTask(record)[0]) || describeFiles(changes);
@@ -62,13 +64,16 @@ export function mergeMessages({ record, commits, changes }: Work, tip: string, b
   return [messageOf(`Merge branch '${branchOf(record.id)}'${into}`, ...paragraphs, trailerFor(record.id, tip))];
 }
 
-/** The agent's own words where it wrote exactly one commit; else the task, its first subject, or what the files say. */
-export function squashMessages(work: Work, tip: string): string[] {
-  const { record } = work;
-  const own = work.commits.filter(isAgentsCommit);
-  const ending = (subject: string): string[] => [taskParagraph(record, subject), trailerFor(record.id, tip)];
+/**
+ * The agent's own words where it wrote exactly one commit; else the task, its first subject, or what the files say.
+ * `tip` is for the trailer by which a squash is known later. The side of a merge has none.
+ */
+export function squashMessages(material: Material, tip: string | null): string[] {
+  const { record } = material;
+  const own = material.commits.filter(isAgentsCommit);
+  const ending = (subject: string): string[] => [taskParagraph(record, subject), tip ? trailerFor(record.id, tip) : ""];
   const [first] = own;
-  const subjects = [...agentsTask(record), ...(first?.subject ? [first.subject] : []), ...subjectsFromFiles(work)];
+  const subjects = [...agentsTask(record), ...(first?.subject ? [first.subject] : []), ...subjectsFromFiles(material)];
   const composed = subjects
     .map((subject) => headline(subject))
     .map((subject) => messageOf(subject, commitList(own), ...ending(subject)));
@@ -77,10 +82,11 @@ export function squashMessages(work: Work, tip: string): string[] {
     : composed;
 }
 
-/** For the commit of what the agent left uncommitted. `given` is the developer's message for the merge. */
-export function uncommittedMessages(work: Work, given: string | undefined): string[] {
-  const { record, commits } = work;
-  const subjects = [...(commits.some(isAgentsCommit) ? [] : agentsTask(record)), ...subjectsFromFiles(work)];
-  const messages = [...subjects.map((subject) => messageOf(headline(subject))), ...(given ? [given.trimEnd()] : [])];
-  return messages.map((message) => `${message}\n\n${SAVED_TRAILER} ${record.id}`);
+/** For the commit of what the agent left uncommitted. */
+export function uncommittedMessages(material: Material): string[] {
+  const subjects = [
+    ...(material.commits.some(isAgentsCommit) ? [] : agentsTask(material.record)),
+    ...subjectsFromFiles(material),
+  ];
+  return subjects.map((subject) => messageOf(headline(subject)));
 }

@@ -1,75 +1,113 @@
-import { scratchCommit } from "../../base/git/commits.ts";
-import { changesBetween, pathChangesBetween, type TreeChange } from "../../base/git/diff.ts";
-import { treeWith } from "../../base/git/index-file.ts";
-import { type MergeResult, mergeCommits } from "../../base/git/merge.ts";
-import type { Head } from "../../base/git/refs.ts";
+import { listCommits, treeOf } from "../../base/git/commits.ts";
+import { pathChangesBetween, type TreeChange } from "../../base/git/diff.ts";
+import { type Head, listDevelopersRefs } from "../../base/git/refs.ts";
 import { fromRaw } from "../../base/git/run.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
 import type { GetOptions } from "../../base/model/integration.ts";
 import { handleOf } from "../../base/model/session.ts";
-import { plural } from "../../base/model/text.ts";
+import { listOf, plural } from "../../base/model/text.ts";
 import type { Context } from "../../core/context/context.ts";
-import { historyWarnings } from "../../session/changes/commits.ts";
-import { type Offer, offerOf, predictMerge } from "../../session/changes/offer.ts";
+import { readPublication } from "../../core/store/publication.ts";
+import { type Offer, offerOf } from "../../session/changes/offer.ts";
 import { refuseUnready } from "../../session/changes/refusals.ts";
-import { requireSnapshot, selectChanges } from "../../session/changes/selection.ts";
+import { requireShownDiff, type Work, workOf } from "../../session/changes/selection.ts";
 import { targetName } from "../../session/changes/target.ts";
 import { failedCheckWarnings, reviewWarnings, unreadWarnings } from "../../session/changes/warnings.ts";
 import type { Inspection } from "../../session/worktree/inspection.ts";
 import { commentsOn } from "../review/comments/list.ts";
+import { type HistoryPlan, hiddenFiles, historyWarnings, planHistory } from "./copy-history.ts";
 
 /** What integrating one session would do. Making it changes nothing. */
-export interface GetPlan {
+export interface GetPlan extends Work {
   inspection: Inspection;
   offer: Offer;
-  merged: MergeResult;
-  /** The session's own changes, as `read` shows them. */
-  changes: TreeChange[];
-  /** For a partial get, a commit of just those changes. */
-  part: string | null;
+  /** The commits that a merge brings. Null for a squash. */
+  history: HistoryPlan | null;
   /** What the base's files go through. */
   baseChanges: TreeChange[];
   warnings: string[];
 }
 
-type Merge = Pick<GetPlan, "changes" | "merged" | "part">;
-
-async function mergeWhole({ snapshot }: Inspection, offer: Offer): Promise<Merge> {
-  const [changes, merged] = await Promise.all([
-    changesBetween(offer.base, offer.from, snapshot.tree),
-    predictMerge(offer, snapshot.tree),
-  ]);
-  return { changes, merged, part: null };
+/** The commits that earlier gets and pushes made in place of the session's, with the same files. */
+async function earlierCopies(
+  { layout }: Context,
+  { record }: Inspection,
+  { base }: Offer,
+): Promise<[string, string][]> {
+  const copies = record.integrations.flatMap(({ rewrittenFrom, commit, into }): [string, string][] =>
+    rewrittenFrom && !into?.startsWith("refs/remotes/") ? [[rewrittenFrom, commit]] : [],
+  );
+  const { pushed } = readPublication(layout, record.id);
+  if (pushed && (await treeOf(base, pushed.source)) === (await treeOf(base, pushed.commit)))
+    copies.unshift([pushed.source, pushed.commit]);
+  return copies;
 }
 
-async function mergePart(inspection: Inspection, offer: Offer, paths: string[]): Promise<Merge> {
-  const { base, from, ours } = offer;
-  const { shown, byPath } = await selectChanges(inspection, offer, paths);
-  const part = await scratchCommit(base, await treeWith(base, from, byPath, "new"), [from]);
-  return { changes: shown, merged: await mergeCommits(base, ours, part), part };
+async function planMergedCommits(
+  context: Context,
+  inspection: Inspection,
+  offer: Offer,
+  { keepCommits }: GetOptions,
+): Promise<Pick<GetPlan, "history" | "warnings">> {
+  const { base, target, tip } = offer;
+  const get = ["gz-ia", "get", handleOf(inspection.record)];
+  const incoming = await listCommits(base, [tip], [target.commit]);
+  const copies = await earlierCopies(context, inspection, offer);
+  const branches = incoming.length + copies.length > 0 ? (await listDevelopersRefs(base)).values() : [];
+  const shared = [target.commit, ...branches];
+  const commits = keepCommits ? "keep" : "keep-if-shown";
+  const { tree } = inspection.snapshot;
+  const history = await planHistory({ inspection, offer, tree, shared, copies, onto: [], commits });
+  const warnings = historyWarnings(history, get);
+  // After an earlier get, a commit of the session's files may itself hold lines that the developer has taken out.
+  if (history.isOneCommit && offer.from !== offer.forkPoint) return { history: null, warnings };
+
+  const unshared = new Set(incoming.length > 0 ? (await listCommits(base, [tip], shared)).map(({ id }) => id) : []);
+  const inShared = await hiddenFiles(
+    history,
+    incoming.filter(({ id }) => !unshared.has(id)),
+  );
+  if (inShared.length > 0) {
+    const fact = `Commits that a remote or another branch already has come along as they are, with lines or files that the diff lacks, in ${listOf(inShared)}`;
+    warnings.push(`${fact}. To leave them out: ${get.join(" ")} --squash`);
+  }
+  return { history, warnings };
 }
 
+/** `earlier` are the plans that made `target`, where several sessions land in one operation. */
 export async function planGet(
   context: Context,
   inspection: Inspection,
   target: Head,
   options: GetOptions,
+  earlier: GetPlan[] = [],
 ): Promise<GetPlan> {
   const { record, snapshot } = inspection;
   const handle = handleOf(record);
-  requireSnapshot(inspection, options.expect);
-  const offer = await offerOf(context, inspection, target, {
-    withAncestors: options.ancestors === "include",
-    again: options.again,
-  });
-  const { base } = offer;
-  const { changes, merged, part } = await (options.paths
-    ? mergePart(inspection, offer, options.paths)
-    : mergeWhole(inspection, offer));
+  const { again } = options;
+  const planned = earlier.map(
+    ({
+      inspection: {
+        record: { id },
+      },
+      offer: { tip, forkPoint },
+    }) => ({ id, tip, forkPoint }),
+  );
+  const asRead = await offerOf(context, inspection, target, { again, planned });
+  await requireShownDiff(inspection, asRead, options);
+  const offer =
+    options.ancestors === "include"
+      ? await offerOf(context, inspection, target, { again, planned, withAncestors: true })
+      : asRead;
+  const work = await workOf(inspection, offer, options.paths);
+  const { changes, merged, part } = work;
   await refuseUnready(inspection, offer, changes, options.ancestors !== undefined);
   const warnings = await reviewWarnings(inspection, offer, changes);
-  if (!options.squash && part === null) warnings.push(...(await historyWarnings(inspection, offer)));
+  // A merge commit would make ancestors of commits that were left out, as if their changes had come too.
+  const isSquash = options.squash || offer.leavesOut || part !== null;
+  const commits = isSquash ? null : await planMergedCommits(context, inspection, offer, options);
+  warnings.push(...(commits?.warnings ?? []));
   warnings.push(...failedCheckWarnings(context.layout, inspection));
   const open = (await commentsOn(context, record, snapshot.tree)).filter(
     ({ state }) => state === "open" || state === "sent",
@@ -77,15 +115,8 @@ export async function planGet(
   if (open.length > 0)
     warnings.push(`Session ${handle} has ${plural(open.length, "open comment")}: gz-ia comments ${handle}`);
   warnings.unshift(...unreadWarnings(inspection, options.expect));
-  return {
-    inspection,
-    offer,
-    merged,
-    changes,
-    part,
-    baseChanges: await pathChangesBetween(base, target.tree, merged.tree),
-    warnings,
-  };
+  const baseChanges = await pathChangesBetween(offer.base, target.tree, merged.tree);
+  return { ...work, inspection, offer, history: commits?.history ?? null, baseChanges, warnings };
 }
 
 export function conflictError({ inspection, offer, merged }: GetPlan, { into }: GetOptions): HarnessError {

@@ -2,7 +2,7 @@ import { mergeFrom } from "../../base/git/apply-change.ts";
 import { commitTree, isAncestor, mergeBases, treeOf } from "../../base/git/commits.ts";
 import { mergeCommits } from "../../base/git/merge.ts";
 import type { Head } from "../../base/git/refs.ts";
-import { fromRaw } from "../../base/git/run.ts";
+import { type Checkout, fromRaw } from "../../base/git/run.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
 import type { SyncResult } from "../../base/model/integration.ts";
@@ -120,6 +120,9 @@ async function mergeIn(context: Context, record: SessionRecord, incoming?: Incom
   );
 }
 
+/** The session's git directory with the developer's files, so that a merge driver is never a script of the session's. */
+const inBase = (context: Context, { gitDir }: Checkout): Checkout => ({ ...requireRepository(context), gitDir });
+
 /** Commits the session's work, and gives the worktree as it is to be with the target merged in. */
 async function planMerge(context: Context, inspection: Inspection, target: Head): Promise<WorktreeState> {
   const { record, checkout, snapshot } = inspection;
@@ -128,7 +131,7 @@ async function planMerge(context: Context, inspection: Inspection, target: Head)
   const offer = await offerOf(context, inspection, target, { withAncestors: true });
   // Names make better labels on conflict markers than ids do.
   const sides = offer.followsHistory ? ["HEAD", target.ref ?? target.commit] : [await offer.theirs(), offer.ours];
-  const merged = await mergeCommits(checkout, sides[0] ?? "", sides[1] ?? "");
+  const merged = await mergeCommits(inBase(context, checkout), sides[0] ?? "", sides[1] ?? "");
   await updateRecord(context.layout, record.id, {
     synced: withMerged(record, target.commit),
     conflicted: [...new Set([...record.conflicted, ...merged.conflicts])],
@@ -153,7 +156,8 @@ async function planIncoming(context: Context, inspection: Inspection, incoming: 
   if (await isAncestor(checkout, commit, tip)) return stateOnBranch(record, tip, inspection.snapshot.tree);
   // An earlier sync may have brought in some of it. Git's own merge base would be older than the published copy.
   const [shared = since] = await mergeBases(checkout, tip, commit);
-  const merged = await mergeFrom(checkout, (await isAncestor(checkout, since, shared)) ? shared : since, tip, commit);
+  const start = (await isAncestor(checkout, since, shared)) ? shared : since;
+  const merged = await mergeFrom(requireRepository(context), start, tip, commit);
   await updateRecord(context.layout, record.id, {
     conflicted: [...new Set([...record.conflicted, ...merged.conflicts])],
   });

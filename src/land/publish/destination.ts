@@ -53,7 +53,7 @@ export async function findDestination(
   const repository = requireRepository(context);
   const publish = ["gz-ia", "publish", handleOf(record)];
 
-  const remotes = await readRemotes(context);
+  const remotes = await readRemotes(context, record.baseBranch);
   const remote = remoteToPushTo(remotes, options.remote ?? last?.remote);
   const upstream = last?.remote === remote.name ? remoteNamed(remotes, last.upstream) : upstreamOf(remotes, remote);
   const branch = options.branch ?? last?.branch ?? branchFrom(remotes.settings.branch ?? "{name}", record, context);

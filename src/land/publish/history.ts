@@ -1,86 +1,105 @@
-import { independentCommits, isAncestor, listCommits, treeOf } from "../../base/git/commits.ts";
-import { commitTreeAsDeveloper, signsCommits } from "../../base/git/developer-commit.ts";
-import { pathChangesBetween, type TreeChange } from "../../base/git/diff.ts";
+import { isAncestor, listCommits, treeOf } from "../../base/git/commits.ts";
+import { signsCommits } from "../../base/git/developer-commit.ts";
+import type { TreeChange } from "../../base/git/diff.ts";
+import { fromRaw } from "../../base/git/run.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
-import type { SessionRecord } from "../../base/model/record.ts";
+import type { PublishOptions } from "../../base/model/publish.ts";
 import { handleOf } from "../../base/model/session.ts";
 import type { Push } from "../../core/store/publication.ts";
-import { isAgentsCommit, SAVED_TRAILER } from "../../session/changes/commits.ts";
+import { isAgentsCommit } from "../../session/changes/commits.ts";
 import type { Offer } from "../../session/changes/offer.ts";
+import type { Work } from "../../session/changes/selection.ts";
+import { targetName } from "../../session/changes/target.ts";
+import type { Inspection } from "../../session/worktree/inspection.ts";
 import { chooseMessage } from "../integrate/commit-plan.ts";
-import { presentableHistory } from "../integrate/copy-history.ts";
+import { historyWarnings, planHistory, writeHistory } from "../integrate/copy-history.ts";
 import { squashMessages, uncommittedMessages } from "../integrate/message.ts";
 
-export interface HistoryPlan {
-  record: SessionRecord;
+export interface Outgoing {
+  inspection: Inspection;
   /** Measured against the remote's base branch. */
   offer: Offer;
+  work: Work;
   /** The session's commit of the reviewed snapshot. */
-  source: string;
+  saved: string;
   /** What was last pushed to this branch, and where the branch is now. */
   earlier: Pick<Push, "source" | "commit"> | undefined;
   tip: string | null;
-  /** Other people's commits that the session began from, which keep their ids. */
-  others: string[];
+  /** Commits that the remote has, or is to get as they are. */
+  shared: string[];
   squash: boolean;
-  title: string | undefined;
-  /** Signs nothing, since a key may have to be touched. */
-  dryRun: boolean;
 }
 
-async function acceptedMessage({ offer, record }: HistoryPlan, messages: string[]): Promise<string> {
-  const { ok, output } = await chooseMessage(offer.base, messages, "message");
-  if (ok) return output;
-  throw new HarnessError("failed", `One of your hooks rejected the commit message, so nothing was pushed.\n${output}`, [
-    hint("Write your own", ["gz-ia", "publish", handleOf(record), "--title"], '"<subject>"'),
-  ]);
-}
-
-/** The commit to push. It has exactly the files of `source`, and builds on whatever the branch has. */
-export async function historyToPublish(plan: HistoryPlan): Promise<string> {
-  const { record, offer, source, earlier, others, title } = plan;
+/** The commit that the branch builds on, and the files that it then has. */
+async function footingOf({ inspection, offer, work }: Outgoing): Promise<{ footing: string; tree: string }> {
   const { base, target, forkPoint } = offer;
-  const onto = plan.tip ?? earlier?.commit;
-  const tree = await treeOf(base, source);
-  if (onto && tree === (await treeOf(base, onto)) && (await isAncestor(base, forkPoint, onto))) return onto;
-
-  const published = [...others, ...(onto ? [onto] : [])];
-  const commits = await listCommits(
-    base,
-    [source],
-    [...offer.known, ...published, ...(earlier ? [earlier.source] : [])],
+  if (await isAncestor(base, forkPoint, target.commit)) return { footing: forkPoint, tree: work.tree };
+  // The session began from work that the remote has under other ids, perhaps in a commit with the very same files.
+  const start = await treeOf(base, forkPoint);
+  const twin = (await listCommits(base, [target.commit], [forkPoint])).find(({ tree }) => tree === start);
+  if (twin) return { footing: twin.id, tree: work.tree };
+  if (work.merged.clean) return { footing: target.commit, tree: work.merged.tree };
+  const handle = handleOf(inspection.record);
+  throw new HarnessError(
+    "conflict",
+    `The work that ${handle} builds on has changed on ${targetName(target)}, and the two conflict.`,
+    [hint("Check out and pull that branch, then merge it into the session", ["gz-ia", "sync", handle])],
+    work.merged.conflicts.map(fromRaw),
   );
-  const sign = !plan.dryRun && (await signsCommits(base));
-  // The task describes the first push, and not what was changed after it.
-  const work = { record: earlier ? { ...record, task: null } : record, commits };
-  const given = title === undefined ? [] : [title];
+}
 
-  // Once the session or the branch has been rewritten, its commits no longer fit on what is there.
-  const fits =
-    !earlier ||
-    ((await isAncestor(base, earlier.source, source)) && (await isAncestor(base, earlier.commit, onto ?? source)));
-  if (fits && !plan.squash) {
-    const messageFor = (changes: TreeChange[]): Promise<string> => {
-      // Without the trailer it is a commit like any other, which no later copy leaves out.
-      const usual = uncommittedMessages({ ...work, changes }, undefined).map((message) =>
-        message.slice(0, message.lastIndexOf(SAVED_TRAILER)).trimEnd(),
-      );
-      const isAllThereIs = !earlier && !commits.some(isAgentsCommit);
-      return acceptedMessage(plan, isAllThereIs ? [...given, ...usual] : [...usual, ...given]);
-    };
-    const copies = new Map(published.map((commit) => [commit, commit]));
-    if (earlier) copies.set(earlier.source, earlier.commit);
-    const request = { record, tip: source, target: target.commit, messageFor, published: { copies, sign } };
-    const history = await presentableHistory(base, request);
-    if (!onto || (await isAncestor(base, onto, history))) return history;
-  }
+/** The commit to push. It builds on whatever the branch has. */
+export async function historyToPublish(
+  outgoing: Outgoing,
+  { title, dryRun, keepCommits }: PublishOptions,
+): Promise<{ commit: string; warnings: string[] }> {
+  const { inspection, offer, work, saved, earlier, tip, shared } = outgoing;
+  const { base, forkPoint, leavesOut } = offer;
+  const { record } = inspection;
+  const publish = ["gz-ia", "publish", handleOf(record)];
+  const { footing, tree } = leavesOut ? await footingOf(outgoing) : { footing: forkPoint, tree: work.tree };
+  if (tip && tree === (await treeOf(base, tip)) && (await isAncestor(base, footing, tip)))
+    return { commit: tip, warnings: [] };
 
-  const wanted = [...(onto ? [onto] : others), forkPoint];
-  const needed = await independentCommits(base, wanted);
-  const parents = wanted.filter((commit) => needed.includes(commit));
-  const changes = await pathChangesBetween(base, parents[0] ?? forkPoint, source);
-  const usual = squashMessages({ ...work, changes }, source);
-  const message = await acceptedMessage(plan, earlier ? [...usual, ...given] : [...given, ...usual]);
-  return commitTreeAsDeveloper(base, { tree, parents, message, sign });
+  const copies: [string, string][] = earlier ? [[earlier.source, earlier.commit]] : [];
+  // Commits that are left out must not come along, so the session's own are kept only where a twin stands for those.
+  const hasTwin =
+    leavesOut && footing !== forkPoint && tree === work.tree && (await isAncestor(base, forkPoint, saved));
+  if (hasTwin) copies.push([forkPoint, footing]);
+  const isRewritten = earlier && tip && !(await isAncestor(base, earlier.commit, tip));
+  const mustSquash = outgoing.squash || isRewritten || work.part !== null || (leavesOut && !hasTwin);
+  const plan = await planHistory({
+    inspection,
+    offer,
+    tree,
+    shared,
+    copies,
+    onto: [...(tip ? [tip] : []), ...(leavesOut ? [footing] : [])],
+    commits: mustSquash ? "squash" : keepCommits ? "keep" : "keep-if-shown",
+  });
+
+  const known = [...offer.known, ...shared, ...(earlier ? [earlier.source] : [])];
+  const commits = work.part ? [] : await listCommits(base, [saved], known);
+  const messageFor = async (changes: TreeChange[]): Promise<string> => {
+    // The task describes the first push, and not what was changed after it.
+    const material = { record: earlier ? { ...record, task: null } : record, commits, changes };
+    const usual = plan.isOneCommit ? squashMessages(material, work.part ?? saved) : uncommittedMessages(material);
+    const given = title === undefined ? [] : [title];
+    const isAllThereIs = !earlier && (plan.isOneCommit || !commits.some(isAgentsCommit));
+    const { ok, output } = await chooseMessage(
+      base,
+      isAllThereIs ? [...given, ...usual] : [...usual, ...given],
+      "message",
+    );
+    if (ok) return output;
+    throw new HarnessError(
+      "failed",
+      `One of your hooks rejected the commit message, so nothing was pushed.\n${output}`,
+      [hint("Write your own", [...publish, "--title"], '"<subject>"')],
+    );
+  };
+  // A dry run signs nothing, since a key may have to be touched.
+  const sign = !dryRun && (await signsCommits(base));
+  return { commit: await writeHistory(plan, saved, { sign, messageFor }), warnings: historyWarnings(plan, publish) };
 }

@@ -1,8 +1,8 @@
 import { type CommitDetails, listCommits, scratchCommit, treeOf } from "../../base/git/commits.ts";
-import { changesBetween, GITLINK_MODE } from "../../base/git/diff.ts";
 import { mergeHeads } from "../../base/git/merge.ts";
 import { readHead } from "../../base/git/refs.ts";
 import { fromRaw } from "../../base/git/run.ts";
+import { versionsIn } from "../../base/git/versions.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
 import type { PublishOptions } from "../../base/model/publish.ts";
@@ -14,21 +14,25 @@ import type { Publication, Push } from "../../core/store/publication.ts";
 import { recordOwnMerge } from "../../session/changes/borrowed.ts";
 import { isMerge } from "../../session/changes/commits.ts";
 import { refuseNestedRepositories } from "../../session/changes/nested-repositories.ts";
-import { offerOf, predictMerge } from "../../session/changes/offer.ts";
+import { type Offer, offerOf } from "../../session/changes/offer.ts";
 import { riskWarnings } from "../../session/changes/risks.ts";
-import { requireSnapshot } from "../../session/changes/selection.ts";
+import { requireShownDiff, workOf } from "../../session/changes/selection.ts";
 import { failedCheckWarnings, unreadWarnings } from "../../session/changes/warnings.ts";
 import { inspect } from "../../session/worktree/inspect.ts";
+import type { Inspection } from "../../session/worktree/inspection.ts";
 import { requireIdle, saveWork } from "../../session/worktree/save-work.ts";
 import { refuseUnresolved } from "../../session/worktree/unresolved.ts";
 import type { Destination } from "./destination.ts";
 import { historyToPublish } from "./history.ts";
-import { filesChangedBy, unreviewedFiles } from "./outgoing.ts";
+import { commitsOfOthers } from "./others-commits.ts";
 import { isSamePlace, refOf } from "./push.ts";
-import { refuseDropped, refuseOverwriting, refuseReverting, refuseSecrets, refuseUnpushed } from "./refusals.ts";
+import { refuseOverwriting, refuseReverting, refuseSecrets, refuseUnpushed } from "./refusals.ts";
+import { requirePushedSubmodules } from "./submodules.ts";
 
 /** What publishing would push. */
 export interface PublishPlan {
+  inspection: Inspection;
+  offer: Offer;
   push: Push;
   integration: Integration;
   snapshot: string;
@@ -65,68 +69,70 @@ export async function planPublish(
   const baseName = `${destination.upstream.name}/${destination.base}`;
   requireIdle(context, record);
   // A merge made by hand may have brought in commits that the developer has not pushed.
-  const inspection = await recordOwnMerge(context, await inspect(context, record), await readHead(base));
+  const checkedOut = await readHead(base);
+  const inspection = await recordOwnMerge(context, await inspect(context, record), checkedOut);
   const { checkout, snapshot, head } = inspection;
-  requireSnapshot(inspection, options.expect);
   refuseUnresolved(inspection);
+  const target = { commit: baseTip, tree: await treeOf(base, baseTip), ref: `refs/heads/${destination.base}` };
+  if (options.expect !== undefined)
+    await requireShownDiff(inspection, await offerOf(context, inspection, checkedOut ?? target), options);
 
-  const earlier = earlierPush(publication, place);
+  const last = earlierPush(publication, place);
+  // Deleting the branch is how someone takes back what they pushed, so the next push then starts afresh.
+  const earlier = tip === null ? undefined : last;
   await refuseOverwriting(base, inspection, destination, earlier?.commit);
   await refuseReverting(context, inspection, destination, earlier?.commit);
-  const target = { commit: baseTip, tree: await treeOf(base, baseTip), ref: `refs/heads/${destination.base}` };
   const offer = await offerOf(context, inspection, target, { withAncestors: true });
-  const others = publication.origin?.kind === "pull" ? [publication.origin.head] : [];
-  const onRemote = [...others, ...(tip === null ? [] : [tip])];
-  if (!options.withAncestors)
-    await refuseUnpushed(inspection, offer, destination, [...onRemote, ...(earlier ? [earlier.source] : [])]);
-  const changes = await changesBetween(base, offer.from, snapshot.tree);
+  const onRemote = [...(publication.origin?.kind === "pull" ? [publication.origin.head] : []), ...(tip ? [tip] : [])];
+  const others = await commitsOfOthers(inspection, offer, destination, [...onRemote, ...(last ? [last.source] : [])]);
+  if (!options.withAncestors) refuseUnpushed(record, destination, others.unpushed);
+  const work = await workOf(inspection, offer, options.paths);
+  const { changes, merged, part } = work;
   await refuseNestedRepositories(inspection, changes, target);
-  const merged = await predictMerge(offer, snapshot.tree);
   if (merged.clean && merged.tree === target.tree) {
     throw new HarnessError("failed", `Session ${handle} holds nothing that ${baseName} lacks.`, [
       hint("See how it stands", ["gz-ia", "show", handle]),
     ]);
   }
-  if (!offer.followsHistory && !earlier) {
+  if (offer.from !== offer.forkPoint && !earlier) {
     throw new HarnessError("refused", `${baseName} has part of the work of ${handle}, which would be proposed again.`, [
       hint("Pull that branch, bring it into the session, then publish again", ["gz-ia", "sync", handle]),
     ]);
   }
+  const unknownSubmodules = await requirePushedSubmodules(context, record, changes, branch);
 
   const isCommitted = snapshot.tree === snapshot.head?.tree;
   const rehearsed = () => (isCommitted ? head : scratchCommit(base, snapshot.tree, [head, ...mergeHeads(checkout)]));
-  const source = await (options.dryRun ? rehearsed() : saveWork(context, inspection));
-  // Commits that were left out once, or that the base branch has under other ids, must not come along later.
-  const squash = options.squash === true || (earlier?.squash ?? offer.known.length > 1);
-  const { title, dryRun = false } = options;
-  // Deleting the branch and squashing again is how someone takes back what they pushed.
-  const kept = squash && tip === null ? undefined : earlier;
-  const commit = await historyToPublish({ record, offer, source, earlier: kept, tip, others, squash, title, dryRun });
+  const saved = await (options.dryRun ? rehearsed() : saveWork(context, inspection));
+  const source = part ?? saved;
+  // Commits that the base branch has under other ids must not come along again.
+  const squash = options.squash === true || (!options.keepCommits && last?.squash) || (!earlier && offer.hasDelivered);
+  const shared = [baseTip, ...onRemote, ...others.pushed, ...(squash ? [] : others.developers)];
+  const outgoing = { inspection, offer, work, saved, earlier, tip, shared, squash };
+  const { commit, warnings: inHistory } = await historyToPublish(outgoing, options);
 
   const commits = await listCommits(base, [commit], [baseTip, ...onRemote]);
-  const paths = await filesChangedBy(base, commits);
-  const unreviewed = await unreviewedFiles(inspection, offer, paths, onRemote);
-  if (!options.allowSecrets) {
-    await refuseSecrets(base, record, paths, [offer.forkPoint, ...onRemote]);
-    await refuseDropped(record, offer, source, unreviewed);
-  }
+  const paths = [...new Set((await versionsIn(base, commits)).map(({ path }) => path))];
+  if (!options.allowSecrets) await refuseSecrets(base, record, paths, [offer.forkPoint, ...onRemote]);
 
-  const submodules = changes.filter(({ newMode }) => newMode === GITLINK_MODE).map(({ path }) => fromRaw(path));
   const warnings = [
     ...unreadWarnings(inspection, options.expect),
     !merged.clean && `It conflicts with ${baseName} in ${listOf(merged.conflicts.map(fromRaw))}.`,
-    unreviewed.length > 0 &&
-      `Its commits change files that the diff does not show: ${listOf(unreviewed.map(fromRaw))}.`,
-    submodules.length > 0 && `The commits of these submodules are not pushed: ${listOf(submodules)}`,
+    ...inHistory,
+    unknownSubmodules.length > 0 &&
+      `You have no checkout of these submodules, so their commits may not be pushed: ${listOf(unknownSubmodules)}`,
     ...failedCheckWarnings(context.layout, inspection),
     ...inspection.otherWork,
     ...(await riskWarnings(checkout, changes)),
   ];
   const proposed = await listCommits(base, [commit], [baseTip]);
   return {
+    inspection,
+    offer,
     push: { ...place, upstream: destination.upstream.name, base: destination.base, source, commit, squash },
     integration: {
       commit: source,
+      ...(part !== null && { partial: true }),
       footing: offer.forkPoint,
       from: offer.from,
       onto: baseTip,

@@ -10,6 +10,7 @@ import { findSession } from "../../core/context/lookup.ts";
 import { type Publication, readPublication, updatePublication } from "../../core/store/publication.ts";
 import { changeWorktree } from "../../session/worktree/change.ts";
 import { requireWorktree } from "../../session/worktree/inspect.ts";
+import { checkPush } from "./check.ts";
 import { type Destination, findDestination } from "./destination.ts";
 import type { Forge, Pull } from "./forges/forge.ts";
 import { planPublish } from "./plan.ts";
@@ -99,6 +100,7 @@ async function publishLocked(context: Context, record: SessionRecord, options: P
   };
   if (options.dryRun) return { ...result, outcome: "planned" };
 
+  if (push.commit !== tip) await checkPush(context, { ...plan, commit: push.commit }, options);
   if (push.commit !== tip || !isRecorded) await pushAndRecord(context, record, { push, tip, integration });
   else if (publication.pushed)
     await updatePublication(context.layout, id, { pushed: { ...publication.pushed, base: push.base } });

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { isAncestor } from "../../base/git/commits.ts";
-import { updateRefs } from "../../base/git/refs.ts";
 import { pushBranch } from "../../base/git/remotes.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import type { Integration, SessionRecord } from "../../base/model/record.ts";
@@ -9,9 +8,10 @@ import { withLock } from "../../base/system/lock.ts";
 import { throwIfInterrupted } from "../../base/system/signals.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { logStep, newOperation } from "../../core/store/history.ts";
-import { sessionRefs, stateFolder } from "../../core/store/layout.ts";
+import { stateFolder } from "../../core/store/layout.ts";
 import { type Publication, type Push, readPublication, updatePublication } from "../../core/store/publication.ts";
 import { updateRecord } from "../../core/store/records.ts";
+import { holdIntegration } from "../../session/changes/stack.ts";
 
 type Place = Pick<Push, "remote" | "branch">;
 type Pending = NonNullable<Publication["pending"]>;
@@ -71,11 +71,9 @@ export async function pushAndRecord(
   { push, tip, integration }: { push: Push; tip: string | null; integration: Integration },
 ): Promise<void> {
   const base = requireRepository(context);
-  const { remote, branch, commit, source } = push;
+  const { remote, branch, commit } = push;
   if (tip !== null && !(await isAncestor(base, tip, commit))) throw new Error(`${commit} does not build on ${tip}.`);
-  const kept = new Set([commit, source, integration.from, integration.onto, integration.tree]);
-  const refs = [...kept].map((to) => ({ ref: `${sessionRefs(record.id)}/published/${to}`, to }));
-  await updateRefs(base, refs, "publish");
+  await holdIntegration(base, record.id, integration);
   const pending = { push, integration, operation: newOperation("publish").operation };
   await updatePublication(context.layout, record.id, { pending });
   context.notify({ level: "progress", message: `Pushing to ${remote}/${branch}` });

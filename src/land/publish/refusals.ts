@@ -1,4 +1,4 @@
-import { type CommitDetails, filesOf, isAncestor, listCommits, pathsChangedBy } from "../../base/git/commits.ts";
+import { type CommitDetails, filesOf, isAncestor, listCommits } from "../../base/git/commits.ts";
 import { mergeHeads } from "../../base/git/merge.ts";
 import { type Checkout, fromRaw, type RawPath } from "../../base/git/run.ts";
 import { HarnessError } from "../../base/model/error.ts";
@@ -7,9 +7,6 @@ import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { headline, plural, printableLine, shortId } from "../../base/model/text.ts";
 import type { Context } from "../../core/context/context.ts";
-import { borrowedCommits } from "../../session/changes/borrowed.ts";
-import { isSafetyCommit } from "../../session/changes/commits.ts";
-import type { Offer } from "../../session/changes/offer.ts";
 import { isNamedLikeSecret } from "../../session/changes/risks.ts";
 import type { Inspection } from "../../session/worktree/inspection.ts";
 import type { Destination } from "./destination.ts";
@@ -67,20 +64,15 @@ export async function refuseReverting(
   ]);
 }
 
-/** `published` are commits that the remote has on other branches than the base. */
-export async function refuseUnpushed(
-  { record, head, checkout }: Inspection,
-  { base, target }: Offer,
+export function refuseUnpushed(
+  record: SessionRecord,
   { upstream, base: branch }: Destination,
-  published: string[],
-): Promise<void> {
-  const tips = [head, ...mergeHeads(checkout)];
-  const borrowed = (await Promise.all(tips.map((tip) => borrowedCommits(base, record, tip, target)))).flat();
-  const riding = await listCommits(base, borrowed, [target.commit, ...published]);
+  riding: CommitDetails[],
+): void {
   if (riding.length === 0) return;
   const lacks = `${plural(riding.length, "commit")} that ${upstream.name}/${branch} lacks`;
   throw new HarnessError("refused", `Session ${handleOf(record)} builds on ${lacks}:${commitLines(riding)}`, [
-    hint("Push them first", ["git", "push", upstream.name, record.baseBranch ?? branch]),
+    hint("Push the branch that has them first, as with", ["git", "push", upstream.name, record.baseBranch ?? branch]),
     hint("Or merge into a branch that has them", publish(record, "--base"), "<branch>"),
     hint("Or publish them too", publish(record, "--with-ancestors")),
   ]);
@@ -100,27 +92,7 @@ export async function refuseSecrets(
   if (files.length === 0) return;
   const hints = [
     hint("Take them out of the session", ["gz-ia", "drop", handleOf(record), "--", ...files]),
-    hint("If its commits still hold them, leave those out", publish(record, "--squash")),
     hint("Or push them", publish(record, "--allow-secrets")),
   ];
   throw new HarnessError("refused", "These files are named like secrets, so nothing was pushed.", hints, files);
-}
-
-/** `drop` leaves the agent's commits as they are, and what it takes back ends up in a safety commit. */
-export async function refuseDropped(
-  record: SessionRecord,
-  { base, target }: Offer,
-  source: string,
-  unreviewed: RawPath[],
-): Promise<void> {
-  if (unreviewed.length === 0) return;
-  const saved = (await listCommits(base, [source], [target.commit])).filter(isSafetyCommit).map(({ id }) => id);
-  const files = (await pathsChangedBy(base, saved)).filter((path) => unreviewed.includes(path)).map(fromRaw);
-  if (files.length === 0) return;
-  const hints = [
-    hint("Leave those commits out", publish(record, "--squash")),
-    hint("Or push them", publish(record, "--allow-secrets")),
-  ];
-  const message = "These files were dropped from the session, but its commits still hold them, so nothing was pushed.";
-  throw new HarnessError("refused", message, hints, files);
 }

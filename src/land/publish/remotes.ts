@@ -1,4 +1,5 @@
 import { lastValue, readSettings } from "../../base/git/config.ts";
+import { readHead, shortBranch } from "../../base/git/refs.ts";
 import { listRemotes, remoteUrls } from "../../base/git/remotes.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
@@ -31,12 +32,15 @@ export interface Remote {
 export interface Remotes {
   all: Remote[];
   settings: PublishSettings;
-  /** Git's `remote.pushDefault`, and the remote chosen with `gh repo set-default`. */
-  pushDefault: string | undefined;
+  /** From git's config: where the branch is pushed to, and where it is pulled from. */
+  pushRemote: string | undefined;
+  tracked: string | undefined;
+  /** The remote chosen with `gh repo set-default`. */
   ghDefault: string | undefined;
 }
 
-export async function readRemotes(context: Context): Promise<Remotes> {
+/** `branch` is the developer's branch whose settings apply: by default, the one checked out. */
+export async function readRemotes(context: Context, branch?: string | null): Promise<Remotes> {
   const base = requireRepository(context);
   const [config, names, git] = await Promise.all([
     loadConfig(context.layout, context.env),
@@ -45,6 +49,7 @@ export async function readRemotes(context: Context): Promise<Remotes> {
   ]);
   requireTrust(config, "publish");
   const settings = config.values.publish;
+  const section = `branch.${branch ?? shortBranch((await readHead(base))?.ref ?? null)}`;
   const describe = async (name: string): Promise<Remote> => {
     const [[url = ""], urls] = await Promise.all([remoteUrls(base, name, "fetch"), remoteUrls(base, name, "push")]);
     const [pushUrl = url] = urls;
@@ -63,7 +68,8 @@ export async function readRemotes(context: Context): Promise<Remotes> {
   return {
     all: await Promise.all(names.map(describe)),
     settings,
-    pushDefault: lastValue(git, "remote.pushdefault"),
+    pushRemote: lastValue(git, `${section}.pushremote`) ?? lastValue(git, "remote.pushdefault"),
+    tracked: names.find((name) => name === lastValue(git, `${section}.remote`)),
     ghDefault: names.find((name) => lastValue(git, `remote.${name}.gh-resolved`) === "base"),
   };
 }
@@ -78,17 +84,23 @@ export function remoteNamed({ all }: Remotes, name: string): Remote {
   ]);
 }
 
+/** As for `gh`, a remote named `upstream` makes the other a fork. */
+const projectRemote = ({ ghDefault }: Remotes): string => ghDefault ?? "upstream";
+
+/** Where `git push` goes, except that a fork is preferred to the project that the branch is pulled from. */
 export function remoteToPushTo(remotes: Remotes, named?: string): Remote {
-  const [only, another] = remotes.all;
-  const usual = only && !another ? only.name : "origin";
-  return remoteNamed(remotes, named ?? remotes.settings.remote ?? remotes.pushDefault ?? usual);
+  const { all, settings, pushRemote, tracked } = remotes;
+  const usual = all.length === 1 ? all[0]?.name : tracked === projectRemote(remotes) ? undefined : tracked;
+  return remoteNamed(remotes, named ?? settings.remote ?? pushRemote ?? usual ?? "origin");
 }
 
-/** The remote that takes pull requests and has the issues. As for `gh`, one named `upstream` makes the other a fork. */
+/** The remote that takes pull requests and has the issues. */
 export function upstreamOf(remotes: Remotes, remote: Remote): Remote {
-  if (remotes.settings.upstream !== undefined) return remoteNamed(remotes, remotes.settings.upstream);
-  const parent = remotes.all.find(({ name }) => name === (remotes.ghDefault ?? "upstream"));
-  return parent?.address && parent.address.site === remote.address?.site ? parent : remote;
+  const { all, settings, pushRemote, tracked = "origin" } = remotes;
+  if (settings.upstream !== undefined) return remoteNamed(remotes, settings.upstream);
+  const project = all.find(({ name, address }) => address && name === projectRemote(remotes));
+  const parent = project ?? all.find(({ name }) => remote.name === pushRemote && name === tracked);
+  return parent && parent.address?.site === remote.address?.site ? parent : remote;
 }
 
 export const NAME_THE_FORGE = 'Name it in the config, under [publish]: forge = "github", "gitlab" or "gitea"';

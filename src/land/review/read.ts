@@ -1,7 +1,7 @@
 import { countCommits, listCommits } from "../../base/git/commits.ts";
 import { readableChanges } from "../../base/git/decrypted-diff.ts";
 import { changesBetween, streamDiff, toChangedFile } from "../../base/git/diff.ts";
-import { shortBranch } from "../../base/git/refs.ts";
+import { shortBranch, updateRefs } from "../../base/git/refs.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import type { DiffOptions, ReadOptions, Review } from "../../base/model/review.ts";
 import { branchOf, handleOf } from "../../base/model/session.ts";
@@ -10,8 +10,8 @@ import { callingSession } from "../../core/context/caller.ts";
 import type { Context } from "../../core/context/context.ts";
 import { findSession } from "../../core/context/lookup.ts";
 import { readWholeTask } from "../../core/store/task.ts";
-import { historyWarnings } from "../../session/changes/commits.ts";
 import { type Offer, offerOf } from "../../session/changes/offer.ts";
+import { readFromRef } from "../../session/changes/selection.ts";
 import { requireTarget } from "../../session/changes/target.ts";
 import { reviewWarnings } from "../../session/changes/warnings.ts";
 import { inspect, lookAt } from "../../session/worktree/inspect.ts";
@@ -48,10 +48,9 @@ export async function readSession(context: Context, handle: string, options: Rea
   const start = (options.sinceRead && record.lastRead) || from;
   const isWhole = start === from && !options.paths?.length;
   const readable = await readableChanges(base, inspection.checkout, start, snapshot.tree, options.paths);
-  const [changes, commits, inHistory, diff] = await Promise.all([
+  const [changes, commits, diff] = await Promise.all([
     readable.changes,
     listCommits(base, [head], known, COMMIT_LIMIT),
-    historyWarnings(inspection, offer),
     options.stat ? { diff: "", truncated: false } : collect(readable.patch, options.maxDiffBytes ?? DIFF_LIMIT),
   ]);
   const warnings = await reviewWarnings(
@@ -66,6 +65,7 @@ export async function readSession(context: Context, handle: string, options: Rea
   const prompt = readWholeTask(context.layout, record.id);
   const isReview = options.markRead ?? (!options.paths?.length && callingSession(context) === null);
   if (isReview) await markAsRead(context, record, snapshot.tree);
+  if (isReview && start === from) await updateRefs(base, [{ ref: readFromRef(record.id), to: from }], "read");
   return {
     id: record.id,
     name: record.name,
@@ -75,7 +75,7 @@ export async function readSession(context: Context, handle: string, options: Rea
     commits: commits.map(({ id, subject, author, date }) => ({ id, subject, author, date })),
     commitCount: commits.length < COMMIT_LIMIT ? commits.length : await countCommits(base, [head], known),
     files: changes.map(toChangedFile),
-    warnings: [...warnings, ...inHistory],
+    warnings,
     comments: (await commentsOn(context, record, snapshot.tree)).filter(({ state }) => state !== "resolved"),
     ...(prompt !== null && { prompt }),
     ...diff,

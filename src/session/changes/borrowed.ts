@@ -1,14 +1,10 @@
 import { forkPointInReflog, hasObject, isAncestor, mergeBases } from "../../base/git/commits.ts";
 import type { Head } from "../../base/git/refs.ts";
-import { refsContaining } from "../../base/git/refs.ts";
 import type { Checkout } from "../../base/git/run.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
-import { sessionRefs } from "../../core/store/layout.ts";
-import { findRecord, updateRecord } from "../../core/store/records.ts";
-import { readTrashEntry } from "../../core/store/trash.ts";
+import { updateRecord } from "../../core/store/records.ts";
 import type { Inspection } from "../worktree/inspection.ts";
-import { deliveriesOf } from "./delivered.ts";
 
 /** Each remembered merge costs every review two git calls, and a newer merge mostly contains the older ones. */
 const REMEMBERED_MERGES = 5;
@@ -53,32 +49,4 @@ export async function borrowedCommits(
     }
   }
   return [...borrowed];
-}
-
-/**
- * A subagent, or a session started `--after` another, builds on that one's commits. A squash or a copy delivers those
- * under other ids. Gives the tips of such gets.
- */
-export async function deliveredByOthers(
-  context: Context,
-  id: string,
-  borrowed: string[],
-  target: Head,
-): Promise<string[]> {
-  const { layout } = context;
-  const base = requireRepository(context);
-  const holders = await refsContaining(base, borrowed, `${sessionRefs("*")}/integrations/*`);
-  const tips: string[] = [];
-  for (const other of new Set(holders.flatMap((ref) => ref.split("/")[3] ?? []))) {
-    const record = other === id ? undefined : (findRecord(layout, other) ?? readTrashEntry(layout, other))?.record;
-    for (const { integration, stands } of record ? await deliveriesOf(base, record, target.commit) : []) {
-      if (!stands || integration.partial || !record?.integrations.includes(integration)) continue;
-      // Commits under that session's fork point were not its own work, so its get did not deliver them.
-      const wasOwnWork = await Promise.all(
-        borrowed.map(async (commit) => !(await isAncestor(base, commit, integration.footing))),
-      );
-      if (wasOwnWork.every(Boolean)) tips.push(integration.rewrittenFrom ?? integration.commit);
-    }
-  }
-  return tips;
 }

@@ -1,6 +1,7 @@
 import {
   type CommitDetails,
   emptyTree,
+  independentCommits,
   isAncestor,
   listCommits,
   mergeBases,
@@ -10,22 +11,26 @@ import { type MergeResult, mergeCommits, mergeHeads, withFilesOf } from "../../b
 import type { Head } from "../../base/git/refs.ts";
 import type { Checkout } from "../../base/git/run.ts";
 import { fromRaw } from "../../base/git/run.ts";
-import type { Integration, SessionRecord } from "../../base/model/record.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import type { Inspection } from "../worktree/inspection.ts";
-import { borrowedCommits, deliveredByOthers } from "./borrowed.ts";
+import { borrowedCommits } from "./borrowed.ts";
 import { deliveriesOf, unconfirmedFiles, withDelivered, withNothingDelivered } from "./delivered.ts";
+import { landedCommits, lentCommits, type PlannedLanding } from "./stack.ts";
 
 /** What a session has to give a target commit. This decides what `read` shows, `get` merges and `prune` removes. */
 export interface Offer {
   base: Checkout;
   target: Head;
+  /** The session's newest commit. */
+  tip: string;
   /** Commits whose work is not the session's to deliver. */
   known: string[];
   /** Commits that it took from the developer, that the target lacks, and that no earlier `get` took or left out. */
   foreign: CommitDetails[];
   /** Whether its history has commits whose changes are to stay out of the target. */
   leavesOut: boolean;
+  /** Whether the target has work of an earlier get or push of this session. */
+  hasDelivered: boolean;
   /** The newest of the developer's work that the session builds on. */
   forkPoint: string;
   /** Where the diff and the merge start: `forkPoint`, plus what the session has delivered already. */
@@ -40,24 +45,39 @@ export interface Offer {
 }
 
 /**
- * The merge base of two commits. Several are merged into one, as git does. If two of them conflict and the target has
- * only one, that one's version of the file is taken, since the session has resolved the conflict already.
+ * Merges several merge bases into one, as git does. If two of them conflict and the target has only one, that one's
+ * version of the file is taken, since the session has resolved the conflict already.
  */
-async function commonStart(base: Checkout, one: string, other: string, target: Head): Promise<string> {
-  const [first, ...rest] = await mergeBases(base, one, other);
+async function commonStart(base: Checkout, [first, ...rest]: string[], target: string): Promise<string> {
   let start = first ?? (await scratchCommit(base, await emptyTree(base), []));
   for (const next of rest) {
     const { tree, conflicts } = await mergeCommits(base, start, next);
     const onTarget: string[] = [];
     for (const side of conflicts.length > 0 ? [start, next] : [])
-      if (await isAncestor(base, side, target.commit)) onTarget.push(side);
+      if (await isAncestor(base, side, target)) onTarget.push(side);
     const [only, another] = onTarget;
-    start = await scratchCommit(base, only && !another ? await withFilesOf(base, tree, conflicts, only) : tree, [
-      start,
-      next,
-    ]);
+    const files = only && !another ? await withFilesOf(base, tree, conflicts, only) : tree;
+    start = await scratchCommit(base, files, [start, next]);
   }
   return start;
+}
+
+/** Where the session's own work begins. `landedIn` gives the commits whose work a commit has under other ids. */
+async function forkPointOf(
+  { base, target, tip }: Pick<Offer, "base" | "target" | "tip">,
+  leftOut: string[],
+  landedIn: (commit: string) => Promise<string[]>,
+): Promise<string> {
+  if (leftOut.length === 0) return commonStart(base, await mergeBases(base, target.commit, tip), target.commit);
+  // Commits that are left out count as the target's, so that the session's work is measured from them.
+  const bases = await mergeBases(base, await scratchCommit(base, target.tree, [target.commit, ...leftOut]), tip);
+  const [synced] = bases.length > 1 ? await mergeBases(base, target.commit, tip) : [];
+  const landed = synced === undefined ? [] : await landedIn(synced);
+  if (synced === undefined || landed.length === 0) return commonStart(base, bases, target.commit);
+  // The session has merged in a squash of commits that it began from. Had that been a merge, they would be its parents.
+  const asMerge = await scratchCommit(base, `${synced}^{tree}`, [synced, ...landed]);
+  const newest = await independentCommits(base, [asMerge, ...bases]);
+  return newest.length === 1 ? synced : commonStart(base, newest, asMerge);
 }
 
 export interface OfferOptions {
@@ -65,6 +85,8 @@ export interface OfferOptions {
   withAncestors?: boolean;
   /** Count nothing as delivered. */
   again?: boolean;
+  /** The sessions that the target, which is on no branch yet, has just been given. */
+  planned?: PlannedLanding[];
 }
 
 /** A merge that is not yet committed already has the other side's work in its files. */
@@ -73,26 +95,11 @@ function tipOf({ checkout, head, snapshot, unfinished }: Inspection): Promise<st
   return merging.length > 0 ? scratchCommit(checkout, snapshot.tree, [head, ...merging]) : head;
 }
 
-/** Decides what becomes of the commits that the session took from the developer and that the target lacks. */
-async function ruleOnBorrowed(
-  context: Context,
-  record: SessionRecord,
-  { tip, target, last }: { tip: string; target: Head; last: Integration | undefined },
-): Promise<{ foreign: CommitDetails[]; leftOut: string[] }> {
-  const base = requireRepository(context);
-  const borrowed = await borrowedCommits(base, record, tip, target);
-  if (borrowed.length === 0) return { foreign: [], leftOut: [] };
-  const others = await deliveredByOthers(context, record.id, borrowed, target);
-  const foreign = await listCommits(base, borrowed, [target.commit, ...others, ...(last ? [last.commit] : [])]);
-  // With none new since the last get, leave out what that get left out: the commits under its fork point.
-  return { foreign, leftOut: foreign.length === 0 && last ? [last.footing] : borrowed };
-}
-
 export async function offerOf(
   context: Context,
   inspection: Inspection,
   target: Head,
-  { withAncestors = false, again = false }: OfferOptions = {},
+  { withAncestors = false, again = false, planned }: OfferOptions = {},
 ): Promise<Offer> {
   const base = requireRepository(context);
   const { record, snapshot } = inspection;
@@ -100,13 +107,19 @@ export async function offerOf(
   const last = deliveries.findLast(
     ({ stands, integration }) => stands && record.integrations.includes(integration),
   )?.integration;
-  const ruling = await ruleOnBorrowed(context, record, { tip, target, last });
-  const leftOut = withAncestors ? [] : ruling.leftOut;
-
-  // Commits that are left out count as the target's, so that the session's work is measured from them.
-  const developers =
-    leftOut.length > 0 ? await scratchCommit(base, target.tree, [target.commit, ...leftOut]) : target.commit;
-  const forkPoint = await commonStart(base, developers, tip, target);
+  const [borrowed, lent] = await Promise.all([
+    borrowedCommits(base, record, tip, target),
+    tip === record.baseCommit ? [] : lentCommits(base, record.id),
+  ]);
+  const shared = { record, borrowed, lent };
+  const landed = await landedCommits(context, shared, target.commit, planned);
+  const foreign = await listCommits(base, borrowed, [target.commit, ...landed, ...(last ? [last.commit] : [])]);
+  // With no borrowed commit new since the last get, leave out what that get left out: those under its fork point.
+  const unwanted = borrowed.length > 0 && foreign.length === 0 && last ? [last.footing] : borrowed;
+  const leftOut = [...new Set([...landed, ...(withAncestors ? [] : unwanted)])];
+  const forkPoint = await forkPointOf({ base, target, tip }, leftOut, (commit) =>
+    landedCommits(context, shared, commit),
+  );
   const from = again
     ? await withNothingDelivered(base, forkPoint, record)
     : await withDelivered(base, forkPoint, deliveries);
@@ -116,9 +129,11 @@ export async function offerOf(
   return {
     base,
     target,
+    tip,
     known: [target.commit, ...(last && !again ? [last.commit] : []), ...leftOut],
-    foreign: ruling.foreign,
+    foreign,
     leavesOut: leftOut.length > 0,
+    hasDelivered: last !== undefined,
     forkPoint,
     from,
     unconfirmed: again ? [] : unconfirmedFiles(deliveries).map(fromRaw),

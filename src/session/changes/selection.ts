@@ -1,22 +1,48 @@
+import { scratchCommit } from "../../base/git/commits.ts";
 import { changesBetween, pathChangesBetween, type TreeChange } from "../../base/git/diff.ts";
+import { treeWith } from "../../base/git/index-file.ts";
+import { type MergeResult, mergeCommits } from "../../base/git/merge.ts";
+import { resolveRevision } from "../../base/git/refs.ts";
 import { fromRaw } from "../../base/git/run.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
 import { inTheWayOf, isWithin } from "../../base/model/path.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { listOf, shortId } from "../../base/model/text.ts";
+import { sessionRefs } from "../../core/store/layout.ts";
 import type { Inspection } from "../worktree/inspection.ts";
-import type { Offer } from "./offer.ts";
+import { type Offer, predictMerge } from "./offer.ts";
 
-/** Refuses to act on anything but what the developer saw. */
-export function requireSnapshot({ record, snapshot }: Inspection, expected: string | undefined): void {
-  if (expected === undefined || snapshot.id.startsWith(expected)) return;
+/** Where the diff began when the developer last read it. */
+export const readFromRef = (id: string): string => `${sessionRefs(id)}/read-from`;
+
+/**
+ * Refuses to act on anything but the diff that the developer saw: `expect` is its end, and `from` its start, by default
+ * as `read` last showed it. An undo or a change of branch moves the start, and the same snapshot then brings other work.
+ */
+export async function requireShownDiff(
+  { record, snapshot }: Inspection,
+  offer: Pick<Offer, "base" | "from">,
+  { expect, from }: { expect?: string; from?: string },
+): Promise<void> {
+  if (expect === undefined) return;
   const handle = handleOf(record);
-  throw new HarnessError(
-    "refused",
-    `Session ${handle} is at snapshot ${shortId(snapshot.id)}, not ${shortId(expected)}.`,
-    [hint("Read it again", ["gz-ia", "read", handle])],
-  );
+  const refusal = (fact: string): HarnessError =>
+    new HarnessError("refused", fact, [hint("Read it again", ["gz-ia", "read", handle])]);
+  if (!snapshot.id.startsWith(expect))
+    throw refusal(`Session ${handle} is at snapshot ${shortId(snapshot.id)}, not ${shortId(expect)}.`);
+  if (from === undefined && record.lastRead !== snapshot.id) return;
+  const shown = await resolveRevision(offer.base, `${from ?? readFromRef(record.id)}^{commit}`);
+  if (shown === null && from === undefined) return;
+  if (shown === null) throw refusal(`The diff of ${handle} does not begin at ${shortId(from ?? "")}.`);
+  // Files that have left the diff, as by a get of those alone, do no harm.
+  const moved = new Set((await pathChangesBetween(offer.base, shown, offer.from)).map(({ path }) => path));
+  const now = moved.size > 0 ? await pathChangesBetween(offer.base, offer.from, snapshot.tree) : [];
+  const unseen = now.filter(({ path }) => moved.has(path)).map(({ path }) => fromRaw(path));
+  if (unseen.length > 0)
+    throw refusal(
+      `Your branch has moved since the diff of ${handle} was shown, and it now differs in ${listOf(unseen)}.`,
+    );
 }
 
 export interface Selection {
@@ -76,4 +102,28 @@ export async function selectChanges(
     side,
   );
   return { shown, byPath };
+}
+
+/** The session's changes, or some of them, and their merge into the target. */
+export interface Work {
+  /** As `read` shows them. */
+  changes: TreeChange[];
+  /** The files with those changes made. */
+  tree: string;
+  /** Where only some are taken, a commit of that tree. */
+  part: string | null;
+  merged: MergeResult;
+}
+
+export async function workOf(inspection: Inspection, offer: Offer, paths: string[] | undefined): Promise<Work> {
+  const { base, from, ours } = offer;
+  if (paths === undefined) {
+    const { tree } = inspection.snapshot;
+    const [changes, merged] = await Promise.all([changesBetween(base, from, tree), predictMerge(offer, tree)]);
+    return { changes, tree, part: null, merged };
+  }
+  const { shown, byPath } = await selectChanges(inspection, offer, paths);
+  const tree = await treeWith(base, from, byPath, "new");
+  const part = await scratchCommit(base, tree, [from]);
+  return { changes: shown, tree, part, merged: await mergeCommits(base, ours, part) };
 }

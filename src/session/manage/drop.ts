@@ -10,7 +10,7 @@ import type { Context } from "../../core/context/context.ts";
 import { findSession } from "../../core/context/lookup.ts";
 import { newOperation } from "../../core/store/history.ts";
 import { offerOf } from "../changes/offer.ts";
-import { requireSnapshot, type Selection, selectChanges } from "../changes/selection.ts";
+import { requireShownDiff, type Selection, selectChanges } from "../changes/selection.ts";
 import { requireTarget } from "../changes/target.ts";
 import { changeWorktree } from "../worktree/change.ts";
 import { takeCheckpoint } from "../worktree/checkpoints.ts";
@@ -56,14 +56,10 @@ export function dropChanges(
     requireIdle(context, record);
     const inspection = await lookAt(context, record);
     const { checkout } = inspection;
-    requireSnapshot(inspection, options.expect);
+    const offer = await offerOf(context, inspection, await requireTarget(context));
+    await requireShownDiff(inspection, offer, options);
     refuseUnresolved(inspection);
-    const selection = await selectChanges(
-      inspection,
-      await offerOf(context, inspection, await requireTarget(context)),
-      paths,
-      "old",
-    );
+    const selection = await selectChanges(inspection, offer, paths, "old");
     const changes = options.lines ? await linesToDrop(checkout, selection, options.lines) : selection.byPath;
     const dropped = selection.shown.map(({ path }) => fromRaw(path));
     const checkpoint = await takeCheckpoint(context, inspection, "before a drop");

@@ -11,8 +11,9 @@ import { type Hint, hint } from "../../base/model/hint.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { branchRef, handleOf } from "../../base/model/session.ts";
 import { callingSession } from "../../core/context/caller.ts";
-import type { Context } from "../../core/context/context.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
 import { toSession } from "../../core/context/describe.ts";
+import { sessionRefs } from "../../core/store/layout.ts";
 import { liveRuns } from "../../core/store/runs.ts";
 import { changeWorktree } from "./change.ts";
 import { takeCheckpoint } from "./checkpoints.ts";
@@ -73,7 +74,14 @@ export async function saveWork(context: Context, inspection: Inspection): Promis
   return commit;
 }
 
+/** The refs of a session's commits that others have started from. It may amend those before it lands. */
+export const lentRefs = (id: string): string => `${sessionRefs(id)}/lent`;
+
 /** A child starts from a commit on its parent's branch, so that the parent can later merge it without false conflicts. */
 export function commitCurrentWork(context: Context, { id }: SessionRecord): Promise<string> {
-  return changeWorktree(context, id, async (record) => saveWork(context, await inspect(context, record)));
+  return changeWorktree(context, id, async (record) => {
+    const commit = await saveWork(context, await inspect(context, record));
+    await updateRefs(requireRepository(context), [{ ref: `${lentRefs(id)}/${commit}`, to: commit }], "start a session");
+    return commit;
+  });
 }

@@ -37,16 +37,6 @@ test("lines that were saved, merged by sync and then deleted stay out of history
   expect(repo.git("log", "-m", "-p", "--format=", "main")).not.toContain("secret");
 });
 
-test("a file that only the agent's own commits hold is warned of", () => {
-  const repo = after("run s 'echo k > id_rsa; echo a > a; git add .; git commit -m 1; rm id_rsa'");
-  const warning = /does not show: id_rsa\. .*get s --squash/;
-
-  expect(repo.json("read", "s").warnings.join()).toMatch(warning);
-  expect(repo.json("get", "s", "--dry-run").results[0].warnings.join()).toMatch(warning);
-  expect(repo.json("get", "s", "--squash").results[0].warnings).toEqual([]);
-  expect(everyPathEver(repo)).toBe("a f");
-});
-
 test("a subagent can follow its parent, whose safety commit it started from", () => {
   const repo = after(`run p 'echo p > p; gz-ia run --name c -- sh -c "echo c > c"; echo more >> p'; gz-ia get p c`);
 

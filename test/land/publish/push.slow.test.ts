@@ -67,8 +67,8 @@ test("refuses what should not leave, each with the way forward", () => {
   expect(refusal("--base", "nope")).toContain("has no branch nope");
   expect(refusal()).toMatch(/^refused.*My unpushed commit.*git push origin main/s);
   repo.git("push", "-q", "origin", "main");
-  expect(refusal()).toMatch(/^refused.*--squash.*--allow-secrets\n\.env$/s);
-  expect(repo.json("publish", "fix", "--allow-secrets", "--dry-run").files).toEqual([".env", "c"]);
+  expect(refusal("--keep-commits")).toMatch(/^refused.*--allow-secrets\n\.env$/s);
+  expect(repo.json("publish", "fix", "--keep-commits", "--allow-secrets", "--dry-run").files).toEqual([".env", "c"]);
 
   repo.write(".git/hooks/pre-push", "#!/bin/sh\necho not today >&2; exit 1\n", 0o755);
   expect(refusal("--squash")).toContain("not today");
@@ -169,11 +169,9 @@ test("what was dropped stays on this machine, also after a branch that had it is
     "fix",
     "touch c dump notes scrap; git add -A; git commit -qm Work; git rm -q scrap; git commit -qm Tidy",
   );
-  expect(repo.json("publish", "fix", "--dry-run").warnings).toEqual([expect.stringContaining("does not show: scrap")]);
   repo.gz("drop", "fix", "--", "dump");
-  expect(repo.json("publish", "fix").error).toMatchObject({ code: "refused", files: ["dump"] });
-
-  repo.gz("publish", "fix", "--squash");
+  repo.gz("publish", "fix");
+  expect(remote.git("log", "--format=", "--name-only", "main..fix")).toBe("c\nnotes");
   remote.git("branch", "-D", "fix");
   repo.gz("drop", "fix", "--", "notes");
   repo.gz("publish", "fix");
@@ -197,4 +195,37 @@ test("a rewind past a sync does not revert what someone else pushed", () => {
   repo.gz("sync", "fix");
   repo.gz("publish", "fix");
   expect(remote.git("ls-tree", "--name-only", "fix")).toBe("a.txt\nb.txt\nc.txt\ntheirs.txt");
+});
+
+test("refuses a branch of the developer's that the agent merged, until the remote has it", () => {
+  const { repo, remote } = repoWithRemote();
+  repo.sh("git switch -qc private; echo p > p; git add p; git commit -qm 'My experiment'; git switch -q main");
+  repo.session("fix", "git merge -q private; echo c > c.txt");
+  expect(repo.json("publish", "fix").error).toMatchObject({ message: expect.stringContaining("My experiment") });
+
+  repo.git("push", "-q", "origin", "private");
+  repo.gz("publish", "fix");
+  expect(remote.git("rev-parse", "fix^")).toBe(repo.git("rev-parse", "private"));
+});
+
+test("refuses a submodule's commit that its remote lacks, with commands that work", () => {
+  const { repo } = repoWithRemote();
+  repo.sh('git clone -q --bare . ../m; git submodule -q add "$PWD/../m" m; git commit -qm m; git push -q origin main');
+  repo.session("fix", "git -C m commit -q --allow-empty -m inner");
+  const { error } = repo.json("publish", "fix");
+  expect(error.code).toBe("refused");
+
+  for (const hint of error.hints) repo.sh(hint.slice(hint.indexOf(": ") + 2));
+  expect(repo.json("publish", "fix")).toMatchObject({ outcome: "pushed", files: ["m"] });
+});
+
+test("goes where git push would, and is measured against the branch that is pulled from", () => {
+  const { repo, remote } = repoWithRemote();
+  repo.sh("git clone -q --bare . ../fork; git remote add mine ../fork; git config branch.main.pushRemote mine");
+  repo.commit({ "newer.txt": "the fork is behind\n" });
+  repo.git("push", "-q", "-u", "origin", "main");
+  repo.session("fix", "echo c > c.txt");
+
+  expect(repo.json("publish", "fix")).toMatchObject({ remote: "mine", base: "origin/main", outcome: "pushed" });
+  expect(remote.git("branch", "--list", "fix")).toBe("");
 });

@@ -63,6 +63,9 @@ export const INTEGRATE_COMMANDS: Commands = {
       .argument("[ids...]", `${ID_HELP}; after one and --, only those paths, as a squash`)
       .option("--passing", "every finished session whose check passed, each checked again on top of the last")
       .option("--squash", "make one ordinary commit, not a merge commit")
+      .addOption(
+        new Option("--keep-commits", "merge its commits even if they hold what its diff lacks").conflicts("squash"),
+      )
       .option("--no-commit", "leave the result staged")
       .option("--message <text>", "the commit message")
       .option("--dry-run", "show what would happen")
@@ -70,7 +73,7 @@ export const INTEGRATE_COMMANDS: Commands = {
       .option("--check <command>", "a command that must pass besides the session's check and the configured one")
       .option("--no-check", "run no check on the merged result")
       .option("--recheck", "run a check even if its verdict is known")
-      .option("--expect <snapshot>", "refuse unless the session is at this snapshot")
+      .option("--expect <snapshot>", "refuse unless its diff is the one that you read, at this snapshot")
       .option("--leave-conflicts", "leave a conflicted merge in your checkout")
       .option("--into <branch>", "into a branch that is not checked out, made from HEAD if it is missing")
       .option("--allow-dirty", "even beside your uncommitted changes to other files")
@@ -106,7 +109,7 @@ export const INTEGRATE_COMMANDS: Commands = {
     add("Take some files' changes out of a session", "drop fix -- notes.txt")
       .argument("<id>", ID_HELP)
       .argument("<paths...>", "files or folders, after --")
-      .option("--expect <snapshot>", "refuse unless the session is at this snapshot")
+      .option("--expect <snapshot>", "refuse unless its diff is the one that you read, at this snapshot")
       .option(...JSON_OPTION)
       .action(async (id, given, { expect, json }, self) => {
         const harness = await harnessOf(self);

@@ -1,3 +1,4 @@
+import { Option } from "@commander-js/extra-typings";
 import { hint, hintLines } from "../../../base/model/hint.ts";
 import type { PublishResult } from "../../../base/model/publish.ts";
 import { plural, printable, printableLine, shortId } from "../../../base/model/text.ts";
@@ -31,17 +32,20 @@ export const PUBLISH_COMMANDS: Commands = {
     )
       .argument("<id>", ID_HELP)
       .option("--branch <name>", "the branch on the remote (default: the session's name)")
-      .option("--remote <name>", "the remote to push to (default: origin)")
+      .option("--remote <name>", "the remote to push to (default: where git push goes)")
       .option("--base <branch>", "the branch to merge into (default: the one that the session began on)")
       .option("--title <text>", "the pull request's title")
       .option("--draft", "open it as a draft")
       .option("--squash", "push what is new as one commit")
+      .addOption(
+        new Option("--keep-commits", "push its commits even if they hold what its diff lacks").conflicts("squash"),
+      )
       .option("--no-pr", "only push")
       .option("--no-check", "push without running the session's check and the configured one")
-      .option("--expect <snapshot>", "refuse unless the session is at this snapshot")
+      .option("--expect <snapshot>", "refuse unless its diff is the one that you read, at this snapshot")
       .option("--dry-run", "show what would leave this machine")
-      .option("--allow-secrets", "also push files that are named like secrets, or that you dropped")
-      .option("--with-ancestors", "also push commits that it began from and the base branch lacks")
+      .option("--allow-secrets", "also push files that are named like secrets")
+      .option("--with-ancestors", "also push commits that it began from or merged, and the base branch lacks")
       .option(...JSON_OPTION)
       .action(async (id, { json, dir: _, ...options }, self) => {
         const result = await (await harnessOf(self)).publish(id, options);
