@@ -43,7 +43,7 @@ export async function fetchBranches(at: Checkout): Promise<void> {
 }
 
 /**
- * Pushes one commit through the developer's `pre-push` hook, if the branch is still at `from` (null: still missing).
+ * Pushes one commit, without the `pre-push` hook, if the branch is still at `from` (null: still missing).
  * The lease would also let a rewrite through, so `to` must build on `from`.
  */
 export function pushBranch(
@@ -52,6 +52,11 @@ export function pushBranch(
   { branch, from, to }: { branch: string; from: string | null; to: string },
 ): Promise<HookedResult> {
   const ref = `refs/heads/${branch}`;
-  const flags = ["--no-follow-tags", "--recurse-submodules=no", `--force-with-lease=${ref}:${from ?? ""}`];
+  const flags = [
+    "--no-verify",
+    "--no-follow-tags",
+    "--recurse-submodules=no",
+    `--force-with-lease=${ref}:${from ?? ""}`,
+  ];
   return runWithHooks(at, ["push", ...flags, "--", remote, `${to}:${ref}`]);
 }

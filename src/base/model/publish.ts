@@ -42,6 +42,8 @@ export interface PublishOptions {
   keepCommits?: boolean;
   /** Only these files or folders, relative to the repository's root, as a squash. */
   paths?: string[];
+  /** Run `pre-push` outside the sandbox, though the session is sandboxed. */
+  runHooks?: true;
   /** False only pushes. */
   pr?: boolean;
   /** As for `get`. */

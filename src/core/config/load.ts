@@ -69,10 +69,15 @@ function layer(user: Settings, project: Settings, base: string, userHome: string
   };
 }
 
+/** The user's own file, without the project's over it. */
+export function readUserSettings({ HOME, XDG_CONFIG_HOME }: Env): Promise<Settings> {
+  const configHome = XDG_CONFIG_HOME && isAbsolute(XDG_CONFIG_HOME) ? XDG_CONFIG_HOME : null;
+  return readSettings(join(configHome ?? join(HOME || homedir(), ".config"), "gz-ia/config.toml"));
+}
+
 export async function readProjectConfig(base: string, env: Env): Promise<ProjectConfig> {
   const userHome = env.HOME || homedir();
-  const configHome = env.XDG_CONFIG_HOME && isAbsolute(env.XDG_CONFIG_HOME) ? env.XDG_CONFIG_HOME : null;
-  const user = await readSettings(join(configHome ?? join(userHome, ".config"), "gz-ia/config.toml"));
+  const user = await readUserSettings(env);
   const file = join(base, PROJECT_FILE);
   const project = await readSettings(file);
   const values = layer(user, project, base, userHome);

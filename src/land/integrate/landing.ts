@@ -1,11 +1,11 @@
 // The first half of a get: a session's commit is planned and made in the object store. No branch of the developer's
 // moves, so a landing can be planned on top of another. `land.ts` then lands the whole chain.
 
-import { holdingCommit, listCommits, scratchCommit } from "../../base/git/commits.ts";
+import { listCommits, scratchCommit } from "../../base/git/commits.ts";
 import { commitTreeAsDeveloper, signsCommits } from "../../base/git/developer-commit.ts";
 import { pathChangesBetween, toChangedFile } from "../../base/git/diff.ts";
 import type { HookScene } from "../../base/git/hooks.ts";
-import { type Head, updateRefs } from "../../base/git/refs.ts";
+import type { Head } from "../../base/git/refs.ts";
 import type { CheckResult } from "../../base/model/check.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
@@ -15,10 +15,10 @@ import { handleOf } from "../../base/model/session.ts";
 import { listOf, printable } from "../../base/model/text.ts";
 import type { Context } from "../../core/context/context.ts";
 import { withBaseLock } from "../../core/context/locks.ts";
-import { sessionRefs } from "../../core/store/layout.ts";
 import { readLink } from "../../core/store/links.ts";
 import { recordOwnMerge } from "../../session/changes/borrowed.ts";
 import { isAgentsCommit } from "../../session/changes/commits.ts";
+import { holdIntegration } from "../../session/changes/stack.ts";
 import { requireTarget, targetName } from "../../session/changes/target.ts";
 import { changeWorktree } from "../../session/worktree/change.ts";
 import { refuseCollisions } from "../../session/worktree/collisions.ts";
@@ -86,7 +86,13 @@ export function planLanding(context: Context, id: string, request: LandingReques
   }
   const planSession = async (record: SessionRecord): Promise<Landing | GetOutcome> => {
     const inspection = first ? asFirstSeen(first, record) : await inspectIdle(context, record, start, options);
-    const plan = await planGet(context, inspection, target, options);
+    const plan = await planGet(
+      context,
+      inspection,
+      target,
+      options,
+      chain.map((one) => one.plan),
+    );
     if (await bringsNothing(plan, options)) return outcomeOf(plan, "nothing-new");
     const saved =
       first?.commit.saved ?? (options.dryRun ? await plan.offer.theirs() : await saveWork(context, inspection));
@@ -102,7 +108,7 @@ export function planLanding(context: Context, id: string, request: LandingReques
 
 /** A dry run saves nothing, signs nothing and runs no hook. */
 function rehearsed(tip: string): CommitPlan {
-  return { squash: false, commits: true, message: "", saved: tip, tip, hooks: "" };
+  return { squash: false, commits: true, message: "", judgedMessage: "", saved: tip, tip, hooks: "" };
 }
 
 const parentsOf = ({ offer }: GetPlan, { squash, tip }: CommitPlan): string[] => [
@@ -173,16 +179,8 @@ function integrationOf(
 }
 
 /** Keeps `git gc` off the commits that a landing's integration names. */
-export async function keepIntegration({ record, plan, commit, integration }: Landing): Promise<void> {
-  const { base } = plan.offer;
-  const { tree, onto, footing, from } = integration;
-  const holder = await holdingCommit(
-    base,
-    tree,
-    [onto, commit.tip, commit.saved, footing, from],
-    "gz-ia: an integration",
-  );
-  await updateRefs(base, [{ ref: `${sessionRefs(record.id)}/integrations/${holder}`, to: holder }], "get");
+export function keepIntegration({ record, plan, integration }: Landing): Promise<void> {
+  return holdIntegration(plan.offer.base, record.id, integration);
 }
 
 /** The hooks that `commitLanding` runs. With `--into`, as with `git update-ref`, none sees the files. */
@@ -238,7 +236,7 @@ export async function commitLanding(
   const landed = await commitTreeAsDeveloper(base, {
     tree: after.tree,
     parents: parentsOf(plan, commit),
-    message: tidied(commit.message),
+    message: tidied(commit.judgedMessage),
     sign: await signsCommits(base),
   });
   await runHook("reference-transaction", ["prepared"], `${target.commit} ${landed} ${target.ref ?? "HEAD"}\n`);

@@ -101,7 +101,7 @@ async function publishLocked(context: Context, record: SessionRecord, options: P
   if (options.dryRun) return { ...result, outcome: "planned" };
 
   if (push.commit !== tip) await checkPush(context, { ...plan, commit: push.commit }, options);
-  if (push.commit !== tip || !isRecorded) await pushAndRecord(context, record, { push, tip, integration });
+  if (push.commit !== tip || !isRecorded) await pushAndRecord(context, record, { push, tip, integration }, options);
   else if (publication.pushed)
     await updatePublication(context.layout, id, { pushed: { ...publication.pushed, base: push.base } });
   if (forge === null) return result;

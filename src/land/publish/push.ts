@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { isAncestor } from "../../base/git/commits.ts";
 import { pushBranch } from "../../base/git/remotes.ts";
 import { HarnessError } from "../../base/model/error.ts";
+import type { PublishOptions } from "../../base/model/publish.ts";
 import type { Integration, SessionRecord } from "../../base/model/record.ts";
 import { printable } from "../../base/model/text.ts";
 import { withLock } from "../../base/system/lock.ts";
@@ -12,6 +13,7 @@ import { stateFolder } from "../../core/store/layout.ts";
 import { type Publication, type Push, readPublication, updatePublication } from "../../core/store/publication.ts";
 import { updateRecord } from "../../core/store/records.ts";
 import { holdIntegration } from "../../session/changes/stack.ts";
+import { runPrePush } from "../integrate/hooks.ts";
 
 type Place = Pick<Push, "remote" | "branch">;
 type Pending = NonNullable<Publication["pending"]>;
@@ -69,11 +71,13 @@ export async function pushAndRecord(
   context: Context,
   record: SessionRecord,
   { push, tip, integration }: { push: Push; tip: string | null; integration: Integration },
+  { runHooks }: PublishOptions,
 ): Promise<void> {
   const base = requireRepository(context);
   const { remote, branch, commit } = push;
   if (tip !== null && !(await isAncestor(base, tip, commit))) throw new Error(`${commit} does not build on ${tip}.`);
   await holdIntegration(base, record.id, integration);
+  await runPrePush(context, record, { remote, ref: `refs/heads/${branch}`, from: tip, to: commit }, runHooks);
   const pending = { push, integration, operation: newOperation("publish").operation };
   await updatePublication(context.layout, record.id, { pending });
   context.notify({ level: "progress", message: `Pushing to ${remote}/${branch}` });
@@ -81,6 +85,6 @@ export async function pushAndRecord(
   if (ok) return recordPush(context, record, pending);
   throwIfInterrupted("Interrupted during the push. Run the command again to finish it.");
   throw new HarnessError("failed", `The push to ${remote}/${branch} failed.\n${printable(output)}`, [
-    "Put right what git, your pre-push hook or the remote reports, then run the command again.",
+    "Put right what git or the remote reports, then run the command again.",
   ]);
 }

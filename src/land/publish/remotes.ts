@@ -3,9 +3,9 @@ import { readHead, shortBranch } from "../../base/git/refs.ts";
 import { listRemotes, remoteUrls } from "../../base/git/remotes.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
-import type { PublishSettings } from "../../base/model/publish.ts";
+import type { ForgeName, PublishSettings } from "../../base/model/publish.ts";
 import { listOf, printableLine } from "../../base/model/text.ts";
-import { loadConfig, requireTrust } from "../../core/config/load.ts";
+import { loadConfig, readUserSettings, requireTrust } from "../../core/config/load.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { addressOf, forgeAt, withoutPassword } from "./address.ts";
 import type { Address, Forge } from "./forges/forge.ts";
@@ -13,7 +13,7 @@ import { gitea } from "./forges/gitea.ts";
 import { github } from "./forges/github.ts";
 import { gitlab } from "./forges/gitlab.ts";
 
-const FORGES = { gitea, github, gitlab };
+const FORGES: Record<ForgeName, typeof gitea> = { gitea, github, gitlab };
 
 export interface Remote {
   name: string;
@@ -42,14 +42,18 @@ export interface Remotes {
 /** `branch` is the developer's branch whose settings apply: by default, the one checked out. */
 export async function readRemotes(context: Context, branch?: string | null): Promise<Remotes> {
   const base = requireRepository(context);
-  const [config, names, git] = await Promise.all([
+  const [config, user, names, git] = await Promise.all([
     loadConfig(context.layout, context.env),
+    readUserSettings(context.env),
     listRemotes(base),
     readSettings(base),
   ]);
   requireTrust(config, "publish");
   const settings = config.values.publish;
   const section = `branch.${branch ?? shortBranch((await readHead(base))?.ref ?? null)}`;
+  // A project's own file can set `forge` without `gz-ia trust`, so only the user's vouches for the host of `origin`.
+  const originUrl = lastValue(git, `remote.${names.length === 1 ? names[0] : "origin"}.url`) ?? "";
+  const configured = settings.url ?? (user.publish?.forge === "gitea" ? addressOf(originUrl)?.site : undefined);
   const describe = async (name: string): Promise<Remote> => {
     const [[url = ""], urls] = await Promise.all([remoteUrls(base, name, "fetch"), remoteUrls(base, name, "push")]);
     const [pushUrl = url] = urls;
@@ -62,7 +66,7 @@ export async function readRemotes(context: Context, branch?: string | null): Pro
       pushedTo: pushUrl === url ? name : pushUrl,
       address,
       pushAddress: addressOf(pushUrl, settings.url) ?? address,
-      forge: address && kind && FORGES[kind](address, context.env),
+      forge: address && kind && FORGES[kind](address, context.env, configured),
     };
   };
   return {

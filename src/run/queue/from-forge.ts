@@ -65,6 +65,8 @@ async function fromIssue(context: Context, reference: string | number, options: 
     ...options,
     prompt: [task, options.prompt].filter(Boolean).join("\n\n"),
     description: options.description ?? title,
+    // The agent will follow a stranger's text.
+    sandbox: options.sandbox ?? true,
     origin: { kind: "issue", remote: remote.name, number, title, url },
   };
 }

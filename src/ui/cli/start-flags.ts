@@ -37,7 +37,7 @@ export function withSessionFlags<Args extends unknown[], Flags extends Record<st
   return command
     .option("--name <name>", "a name to use in place of the id")
     .option("--base <rev>", "start from this commit (default: the local HEAD)")
-    .option("--issue <issue>", "take this issue as the task: its number or URL")
+    .option("--issue <issue>", "take this issue as the task, in the sandbox: its number or URL")
     .option("--pr <pull request>", "start from this pull request's head, in the sandbox: its number or URL")
     .option("--with-changes", "also copy in your uncommitted changes")
     .addOption(new Option("--isolation <kind>", "none runs in place, with no guards").choices(["worktree", "none"]))

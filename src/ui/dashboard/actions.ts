@@ -1,4 +1,3 @@
-import { requireSameStart } from "../../api/shown-diff.ts";
 import { toHarnessError } from "../../base/model/error.ts";
 import { type Operation, operationInWords, timeOf } from "../../base/model/history.ts";
 import { handleOf, isRunning, type Session } from "../../base/model/session.ts";
@@ -50,14 +49,13 @@ export function get(dashboard: Dashboard, session: Session): void {
   }
   const integrate = (squash: boolean, runHooks?: true) => (): void =>
     dashboard.act(`Integrating ${handle}`, async () => {
-      await requireSameStart(dashboard.harness, session.id, diff.baseCommit);
       let hookWarning = "";
       const decline = async (warning: string): Promise<boolean> => {
         hookWarning = warning;
         return false;
       };
-      // Only the snapshot that was on the screen, whatever has happened in the worktree since.
-      const options = { squash, expect: diff.snapshot, runHooks: runHooks ?? decline };
+      // Only the diff that was on the screen, whatever has happened in the worktree since.
+      const options = { squash, expect: diff.snapshot, from: diff.baseCommit, runHooks: runHooks ?? decline };
       const result = await dashboard.screen
         .share(() => dashboard.harness.get(session.id, options))
         .catch((error) => {

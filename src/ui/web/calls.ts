@@ -1,13 +1,11 @@
 import { stripVTControlCharacters } from "node:util";
 import * as v from "valibot";
-import { requireSameStart } from "../../api/shown-diff.ts";
 import { HarnessError, type SentError } from "../../base/model/error.ts";
 import type { Notice, SessionEvent } from "../../base/model/event.ts";
 import type { Harness } from "../../base/model/harness.ts";
 import type { ListNames } from "../../base/model/names.ts";
 import { objectId } from "../../base/model/object-id.ts";
 import { foldersAbove } from "../../base/model/path.ts";
-import type { ChangedFile } from "../../base/model/review.ts";
 import { PERMISSIONS } from "../../base/model/session.ts";
 import { listOf } from "../../base/model/text.ts";
 import type { Live } from "./live.ts";
@@ -42,7 +40,9 @@ const change: typeof call = (entries, run) =>
   );
 
 /** The page chooses files, but to `get` a path also means what lies under it, where a file and a folder share a name. */
-function refuseUnchosen(files: ChangedFile[], paths: string[]): void {
+async function refuseUnchosen(harness: Harness, id: string, paths: string[] | undefined): Promise<void> {
+  if (paths === undefined) return;
+  const { files } = await harness.read(id, { stat: true, markRead: false });
   const chosen = new Set(paths);
   const along = files.filter(
     ({ path, oldPath = path }) =>
@@ -117,14 +117,23 @@ const CALLS = {
   undo: change({ operation: v.pipe(text, v.nonEmpty()) }, (options, harness) => harness.undo(options)),
   drop: change(
     { id, paths, expect: objectId, from: objectId, lines: v.optional(v.object({ first: line, last: line })) },
-    async ({ id, paths, from, ...options }, harness) => {
-      await requireSameStart(harness, id, from);
-      return harness.drop(id, paths, options);
-    },
+    ({ id, paths, ...options }, harness) => harness.drop(id, paths, options),
   ),
   publish: change(
-    { id, expect: objectId, branch: v.optional(text), squash: flag, draft: flag, dryRun: flag },
-    ({ id, ...options }, harness) => harness.publish(id, options),
+    {
+      id,
+      expect: objectId,
+      from: v.optional(objectId),
+      paths: v.optional(paths),
+      branch: v.optional(text),
+      squash: flag,
+      draft: flag,
+      dryRun: flag,
+    },
+    async ({ id, ...options }, harness) => {
+      await refuseUnchosen(harness, id, options.paths);
+      return harness.publish(id, options);
+    },
   ),
   fetchComments: change({ id }, ({ id }, harness) => harness.fetchComments(id)),
   integrate: change(
@@ -140,8 +149,8 @@ const CALLS = {
       /** The warning about hooks that the user has agreed to. */
       acceptedWarning: v.optional(text),
     },
-    async ({ id, from, acceptedWarning, ...options }, harness) => {
-      refuseUnchosen(await requireSameStart(harness, id, from), options.paths ?? []);
+    async ({ id, acceptedWarning, ...options }, harness) => {
+      await refuseUnchosen(harness, id, options.paths);
       let hookWarning: string | undefined;
       const runHooks = async (warning: string): Promise<boolean> => {
         if (warning !== acceptedWarning) hookWarning = warning;

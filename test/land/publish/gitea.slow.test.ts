@@ -27,8 +27,25 @@ test("from an issue to a merged pull request, and from a stranger's pull request
 
   expect(repo.json("run", "--issue", "9", "-p", "scripted").error.code).toBe("not-found");
   expect(repo.json("run", "--issue", `${site}/other/app/issues/1`, "-p", "scripted").error.code).toBe("usage");
+  expect(repo.json("new", "--issue", "1").sandboxed).toBe(true);
+  // The same server under another name stands for another Gitea.
+  const elsewhere = site.replace("127.0.0.1", "localhost");
+  repo.git("remote", "set-url", "origin", `${elsewhere}/dev/app.git`);
+  expect(repo.json("new", "--issue", "1").error.message).toMatch(/^GITEA_TOKEN is for 127.*not sent to localhost/);
+  repo.git("remote", "set-url", "origin", gitUrl("dev", "dev/app"));
   repo.write("../home/script", "sed -i s/two/TWO/ a.txt");
-  repo.gz("run", "--jobs", "1", "--issue", `${site}/dev/app/issues/1`, "--name", "fix", "-p", "scripted");
+  repo.gz(
+    "run",
+    "--no-sandbox",
+    "--jobs",
+    "1",
+    "--issue",
+    `${site}/dev/app/issues/1`,
+    "--name",
+    "fix",
+    "-p",
+    "scripted",
+  );
   expect(repo.read("../home/prompt")).toContain(
     "gitea:rev:\n\n> Shout the second line\n> \n> It is too quiet.\n> Really.",
   );

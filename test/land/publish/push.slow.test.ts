@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { needs } from "../../support/programs.ts";
+import { PROJECT } from "../../support/scratch.ts";
 import { repoWithRemote } from "./support.ts";
 
 const exec = (repo, id, script) => repo.gz("exec", id, "--", "sh", "-ec", script);
@@ -228,4 +229,17 @@ test("goes where git push would, and is measured against the branch that is pull
 
   expect(repo.json("publish", "fix")).toMatchObject({ remote: "mine", base: "origin/main", outcome: "pushed" });
   expect(remote.git("branch", "--list", "fix")).toBe("");
+});
+
+test("pre-push sees the files that are pushed, which are only those that were chosen", () => {
+  const { repo, remote } = repoWithRemote();
+  repo.session("fix", "echo c > c.txt; echo d > d.txt");
+  repo.write(".git/hooks/pre-push", "#!/bin/sh\nls > ~/seen\n", 0o755);
+  repo.write("mine.txt", "untracked\n");
+  const script = `const harness = await (await import(process.argv[1])).openHarness({ dir: "." });
+    await harness.publish("fix", { paths: ["c.txt"] });`;
+  repo.sh('node --input-type=module -e "$1" "$2"', script, `${PROJECT}/dist/index.js`);
+
+  expect(repo.read("../home/seen")).toBe("a.txt\nb.txt\nc.txt\n");
+  expect(remote.git("log", "--format=", "--name-only", "main..fix")).toBe("c.txt");
 });

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { HarnessError } from "../../../base/model/error.ts";
 import type { Env } from "../../../base/model/session.ts";
 import { type Address, type Check, type Forge, ownerOf } from "./forge.ts";
+import { giteaTokenFor, howToLogIn } from "./gitea-token.ts";
 import { issueReply, pullReply, reviewsReply, said, status, toRemark } from "./hub-replies.ts";
 import { Rest, TIMEOUT_MS, type Transport } from "./rest.ts";
 
@@ -38,24 +39,20 @@ async function logOfJob(api: Rest, repo: string, commit: string, page: string): 
   throw new HarnessError("not-found", "The forge lists no such job.");
 }
 
-function overHttp(site: string, env: Env): Transport {
-  const { host } = new URL(site);
-  const logIn = `Make a token at ${site}/user/settings/applications that may write repositories and issues, then: export GITEA_TOKEN=<token>`;
+function overHttp(site: string, env: Env, configured: string | undefined): Transport {
   return {
-    host,
-    logIn,
+    host: new URL(site).host,
+    logIn: howToLogIn(site),
     async send(method, path, body) {
-      const token = env.GITEA_TOKEN?.trim() ?? "";
-      // An error about a bad header would quote it.
-      if (!/^[!-~]+$/.test(token))
-        throw new HarnessError("failed", `GITEA_TOKEN does not hold a token for ${host}.`, [logIn]);
+      const token = giteaTokenFor(site, env, configured);
       try {
         const response = await fetch(`${site}/api/v1/${path}`, {
           method,
-          headers: { authorization: `token ${token}`, "content-type": "application/json" },
+          headers: { authorization: `token ${token.value}`, "content-type": "application/json" },
           body: body === undefined ? undefined : JSON.stringify(body),
           signal: AbortSignal.timeout(TIMEOUT_MS),
         });
+        if (response.ok) token.accepted();
         return { status: response.status, headers: response.headers, text: await response.text() };
       } catch (error) {
         const { message } = ((error as Error).cause ?? error) as Error;
@@ -67,9 +64,9 @@ function overHttp(site: string, env: Env): Transport {
   };
 }
 
-/** Also Forgejo. */
-export function gitea(address: Address, env: Env): Forge {
-  const api = new Rest(overHttp(address.site, env));
+/** Also Forgejo. `configured` is the Gitea that the user's config names, if any. */
+export function gitea(address: Address, env: Env, configured?: string): Forge {
+  const api = new Rest(overHttp(address.site, env, configured));
   const repo = `repos/${address.path}`;
   return {
     name: "gitea",

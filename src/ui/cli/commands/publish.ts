@@ -45,6 +45,7 @@ export const PUBLISH_COMMANDS: Commands = {
       .option("--expect <snapshot>", "refuse unless its diff is the one that you read, at this snapshot")
       .option("--dry-run", "show what would leave this machine")
       .option("--allow-secrets", "also push files that are named like secrets")
+      .option("--run-hooks", "run your pre-push hook outside the sandbox, even on a sandboxed session's code")
       .option("--with-ancestors", "also push commits that it began from or merged, and the base branch lacks")
       .option(...JSON_OPTION)
       .action(async (id, { json, dir: _, ...options }, self) => {

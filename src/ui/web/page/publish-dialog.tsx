@@ -1,5 +1,6 @@
-import { type ReactElement, useCallback, useState } from "react";
+import { type ReactElement, useCallback, useMemo, useState } from "react";
 import type { PublishResult } from "../../../base/model/publish.ts";
+import type { Review } from "../../../base/model/review.ts";
 import type { Session } from "../../../base/model/session.ts";
 import { plural, printable, printableLine } from "../../../base/model/text.ts";
 import type { Closable } from "./app-dialogs.tsx";
@@ -39,17 +40,27 @@ function Plan({ plan }: { plan: PublishResult }): ReactElement {
 /** Pushes only once the dry run of the same choices, on the snapshot in view, is on the screen. */
 export function PublishDialog({
   session,
-  snapshot,
+  review,
+  leftOut,
   onClose,
-}: Closable & { session: Session; snapshot: string }): ReactElement {
+}: Closable & {
+  session: Session;
+  review: Pick<Review, "snapshot" | "baseCommit" | "files">;
+  leftOut: ReadonlySet<string>;
+}): ReactElement {
   const { id } = session;
   const [typed, setTyped] = useState("");
   const [branch, setBranch] = useState("");
   const [squash, setSquash] = useState(false);
   const [draft, setDraft] = useState(false);
+  const shown = useMemo(() => {
+    const ticked = review.files.map(({ path }) => path).filter((path) => !leftOut.has(path));
+    const paths = ticked.length < review.files.length ? ticked : undefined;
+    return { expect: review.snapshot, from: review.baseCommit, paths };
+  }, [review, leftOut]);
   const rehearse = useCallback(
-    () => call("publish", { id, expect: snapshot, branch: branch || undefined, squash, dryRun: true }),
-    [id, snapshot, branch, squash],
+    () => call("publish", { id, ...shown, branch: branch || undefined, squash, dryRun: true }),
+    [id, shown, branch, squash],
   );
   const { value: plan, error, isLoading } = useLoaded(rehearse);
   const isRenamed = typed.trim() !== branch;
@@ -58,7 +69,7 @@ export function PublishDialog({
       setBranch(typed.trim());
       return "stay";
     }
-    const pushed = await act("publish", { id, expect: snapshot, branch: plan?.branch, squash, draft });
+    const pushed = await act("publish", { id, ...shown, branch: plan?.branch, squash, draft });
     toast({ text: printableLine(`Published ${titleOf(session)} as ${pushed.remote}/${pushed.branch}.`) });
   };
   const submit = { label: isRenamed ? "Preview" : "Publish", run, disabled: !isRenamed && (isLoading || !plan) };

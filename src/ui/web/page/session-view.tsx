@@ -269,7 +269,7 @@ export function SessionView(props: Props): ReactElement {
       {dialog === "delete" && <DeleteDialog {...common} />}
       {dialog === "sync" && <SyncDialog {...common} reload={reload} />}
       {dialog === "compare" && <CompareDialog {...common} sessions={sessions} />}
-      {dialog === "publish" && review && <PublishDialog {...common} snapshot={review.snapshot} />}
+      {dialog === "publish" && review && <PublishDialog {...common} review={review} leftOut={leftOut} />}
       {dialog === "integrate" && review && (
         <IntegrateDialog
           {...common}
