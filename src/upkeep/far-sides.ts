@@ -14,7 +14,7 @@ import { hasWorktree } from "../land/review/list.ts";
 import { knownClones } from "../runners/far/address.ts";
 import { GLANCE_MS } from "../runners/far/connection.ts";
 import { contact } from "../runners/far/contact.ts";
-import { eraseClone, ignoredFilesIn, releaseFarSide } from "../runners/far/release.ts";
+import { eraseFarClone, ignoredFilesIn, releaseFarSide } from "../runners/far/release.ts";
 
 /** One attempt at each. What fails stays owed. */
 export async function settleDebts(context: Context): Promise<void> {
@@ -77,7 +77,7 @@ export async function ignoredFilesOnRunners(context: Context, records: SessionRe
 
 export async function eraseClones(context: Context): Promise<void> {
   for (const address of knownClones(context.layout)) {
-    await eraseClone(context, address).catch((error) =>
+    await eraseFarClone(context, address).catch((error) =>
       warnOf(context, {
         message: `The clone on runner ${address.runner} stays. ${toHarnessError(error).message}`,
         hints: [`It is named ${address.repository}, in gz-ia's folder there.`],

@@ -166,3 +166,9 @@ export function filteredFiles(at: Checkout): Promise<RawPath[]> {
 export function removeEntries(at: Checkout, paths: RawPath[]): Promise<unknown> {
   return updateIndex(at, ["--force-remove", "--stdin"], paths);
 }
+
+/** Untracked and ignored files alike, apart from those in folders of these names. A wholly new folder is one path. */
+export function pathsNotInIndex(at: Checkout, exceptFolders: string[]): Promise<RawPath[]> {
+  const rules = exceptFolders.map((name) => `--exclude=${name}/`);
+  return gitFields(at, ["ls-files", "-z", "--others", "--directory", "--no-empty-directory", ...rules]);
+}

@@ -7,7 +7,7 @@ import { readText, unlessMissing } from "../../base/system/files.ts";
 import type { ClientJson } from "./adapter.ts";
 
 /** JSON as the clients accept it, with comments and trailing commas. */
-export function parseSettings(text: string, origin: string): ClientJson {
+export function parseClientSettings(text: string, origin: string): ClientJson {
   try {
     const settings = JSON.parse(stripJsonComments(text, { trailingCommas: true }).trim() || "{}");
     if (settings?.constructor === Object) return settings;
@@ -19,8 +19,8 @@ export function parseSettings(text: string, origin: string): ClientJson {
   }
 }
 
-export function readSettings(file: string): ClientJson {
-  return parseSettings(readText(file) ?? "", file);
+export function readClientSettings(file: string): ClientJson {
+  return parseClientSettings(readText(file) ?? "", file);
 }
 
 /** Layers settings as the clients do: tables are merged, lists are joined, and otherwise the later value wins. */

@@ -1,5 +1,5 @@
 import type { ForgeName } from "../../base/model/publish.ts";
-import type { Address } from "./forges/forge.ts";
+import type { ForgeAddress } from "./forges/forge.ts";
 
 /** Hosts that take SSH on port 443 for another. */
 const SSH_HOSTS: Record<string, string> = { "ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com" };
@@ -13,7 +13,7 @@ const HOSTS: [ForgeName, RegExp][] = [
 export const withoutPassword = (url: string): string => url.replace(/(?<=^https?:\/\/)[^/]*@|:[^/@:]*(?=@)/, "");
 
 /** Null for a path on this machine. `site` is the forge's web address, where the remote's URL does not tell it. */
-export function addressOf(remoteUrl: string, site?: string): Address | null {
+export function addressOf(remoteUrl: string, site?: string): ForgeAddress | null {
   const full = remoteUrl.includes("://") ? remoteUrl : remoteUrl.replace(/^([^/:]+):\/?/, "ssh://$1/");
   if (!/^(https?|ssh|git):\/\//.test(full) || !URL.canParse(full)) return null;
   const { protocol, origin, hostname, pathname } = new URL(full);
@@ -25,7 +25,7 @@ export function addressOf(remoteUrl: string, site?: string): Address | null {
   return /^[\w.-]+(\/[\w.-]+)+$/.test(path) ? { site: root, path } : null;
 }
 
-export function forgeAt({ site }: Address): ForgeName | null {
+export function forgeAt({ site }: ForgeAddress): ForgeName | null {
   return HOSTS.find(([, pattern]) => pattern.test(new URL(site).hostname))?.[0] ?? null;
 }
 

@@ -8,7 +8,7 @@ import { listOf, printableLine } from "../../base/model/text.ts";
 import { loadConfig, readUserSettings, requireTrust } from "../../core/config/load.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { addressOf, forgeAt, withoutPassword } from "./address.ts";
-import type { Address, Forge } from "./forges/forge.ts";
+import type { Forge, ForgeAddress } from "./forges/forge.ts";
 import { gitea } from "./forges/gitea.ts";
 import { github } from "./forges/github.ts";
 import { gitlab } from "./forges/gitlab.ts";
@@ -22,8 +22,8 @@ export interface Remote {
   /** What to fetch from to see what was pushed: the name, unless pushes go to another URL. */
   pushedTo: string;
   /** The repository that is fetched from, and the one that is pushed to. */
-  address: Address | null;
-  pushAddress: Address | null;
+  address: ForgeAddress | null;
+  pushAddress: ForgeAddress | null;
   /** Null if it is none that we know. */
   forge: Forge | null;
 }

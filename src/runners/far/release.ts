@@ -94,7 +94,7 @@ export async function ignoredFilesIn(context: Context, address: Address, ids: st
 }
 
 /** Removes the clone, and all that the repository's sessions shared there. */
-export async function eraseClone(context: Context, address: Address): Promise<void> {
+export async function eraseFarClone(context: Context, address: Address): Promise<void> {
   const place = await placeOf(address.settings);
   if (place.erase) await place.erase(context, address);
   else await (await connect(context, address, PATIENT_MS)).call("erase", {});

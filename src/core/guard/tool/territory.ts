@@ -9,7 +9,7 @@ import { ignoresCase, respell } from "./spelling.ts";
  * How a program treats a path. `write` follows a final symlink, `replace` acts on the link itself, `recurse` changes
  * whatever lies under the path, and `remove` takes the path away with all that is in it.
  */
-export type Effect = "write" | "replace" | "recurse" | "remove";
+export type FileEffect = "write" | "replace" | "recurse" | "remove";
 
 // What git's own messages tell people to edit or remove by hand.
 const HAND_EDITED = /^(?:[^/]+\.lock$|[A-Z_]+MSG$|(?:rebase-merge|rebase-apply|sequencer|modules|info)(?:\/|$))/;
@@ -91,7 +91,7 @@ export class Territory {
     if (this.readOnly) refuse(`This session is read-only, so you may not ${what}. Describe the change instead.`);
   }
 
-  checkChange(path: string, effect: Effect): void {
+  checkChange(path: string, effect: FileEffect): void {
     const gitFile = join(this.worktree, ".git");
     const roots = [this.base, this.commonDir, ...this.checkouts];
     const matches = /[*?[]/.test(path) ? [...roots, gitFile].map((root) => globTowards(path, root)) : [];

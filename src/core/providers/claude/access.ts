@@ -4,17 +4,17 @@ import { isAccessible } from "../../../base/system/files.ts";
 import type { AgentRun } from "../adapter.ts";
 import { type Access, bedrock, foundry, isSwitchedOn, joinAccess, vertex } from "../clouds.ts";
 import { hostsOf, variablesMatching } from "../injection.ts";
-import { readSettings } from "../settings.ts";
-import { stateOf } from "./client.ts";
+import { readClientSettings } from "../settings.ts";
+import { claudeFolder } from "./client.ts";
 import { projectSettings, trustsBase } from "./project.ts";
 
 const MANAGED_SETTINGS = "/etc/claude-code/managed-settings.json";
 
 /** The `env` blocks of its settings. A project's counts only once trusted, since it would open the sandbox to a host. */
 function variablesInSettings(run: AgentRun): Env {
-  const inFile = (file: string): Env => (isAccessible(file, "read") ? readSettings(file).env : {});
+  const inFile = (file: string): Env => (isAccessible(file, "read") ? readClientSettings(file).env : {});
   return {
-    ...inFile(join(stateOf(run.env), "settings.json")),
+    ...inFile(join(claudeFolder(run.env), "settings.json")),
     ...(trustsBase(run) && projectSettings(run).env),
     ...inFile(MANAGED_SETTINGS),
   };

@@ -6,10 +6,10 @@ import { homeOf } from "../client.ts";
 import { type Access, NO_ACCESS } from "../clouds.ts";
 import * as inject from "../injection.ts";
 import { subfolderInstructions } from "../instructions.ts";
-import { layered, readSettings } from "../settings.ts";
+import { layered, readClientSettings } from "../settings.ts";
 import { isAtLeast } from "../version.ts";
 import { accessOf } from "./access.ts";
-import { claudeClient, stateOf } from "./client.ts";
+import { claudeClient, claudeFolder } from "./client.ts";
 import { scriptCopies, withScriptsFromBase } from "./hook-scripts.ts";
 import { integration } from "./integration.ts";
 import { outputReader, usageOf } from "./output.ts";
@@ -65,7 +65,7 @@ function mcpServersFor(run: AgentRun, settings: ClientJson): object {
   const isApproved = (name: string) =>
     !settings.disabledMcpjsonServers?.includes(name) &&
     (!run.interactive || settings.enableAllProjectMcpServers || settings.enabledMcpjsonServers?.includes(name));
-  const project = Object.entries(readSettings(join(run.base, ".mcp.json")).mcpServers ?? {});
+  const project = Object.entries(readClientSettings(join(run.base, ".mcp.json")).mcpServers ?? {});
   return {
     ...Object.fromEntries(project.filter(([name]) => isApproved(name))),
     [inject.MCP_SERVER_NAME]: inject.mcpServer(),
@@ -73,7 +73,7 @@ function mcpServersFor(run: AgentRun, settings: ClientJson): object {
 }
 
 function needsOf({ env, base }: AgentRun, { variables, hosts }: Access): SandboxNeeds {
-  const state = stateOf(env);
+  const state = claudeFolder(env);
   const within = (names: string[]) => names.map((name) => join(state, name));
   return {
     shared: claudeClient.userFiles(env).shared,

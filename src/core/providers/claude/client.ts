@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Env } from "../../../base/model/session.ts";
 import { type Client, homeOf } from "../client.ts";
 
-export const stateOf = (env: Env): string => env.CLAUDE_CONFIG_DIR || join(homeOf(env), ".claude");
+export const claudeFolder = (env: Env): string => env.CLAUDE_CONFIG_DIR || join(homeOf(env), ".claude");
 
 export const claudeClient: Client = {
   name: "claude",
@@ -15,9 +15,9 @@ export const claudeClient: Client = {
   projectDefinitions: [".claude/agents"],
   makesWorktrees: true,
   userFiles: (env) => ({
-    all: [stateOf(env), join(homeOf(env), ".claude"), join(homeOf(env), ".claude.json")],
+    all: [claudeFolder(env), join(homeOf(env), ".claude"), join(homeOf(env), ".claude.json")],
     // It replaces .credentials.json by rename, under a lock beside it, so nothing less than the folder will do.
-    shared: [stateOf(env)],
-    definitions: [join(stateOf(env), "agents")],
+    shared: [claudeFolder(env)],
+    definitions: [join(claudeFolder(env), "agents")],
   }),
 };

@@ -17,7 +17,7 @@ import {
 } from "../../../base/system/files.ts";
 import type { ClientIntegration, ClientJson } from "../adapter.ts";
 import { HOOK_TIMEOUT_SECONDS } from "../injection.ts";
-import { layered, readSettings } from "../settings.ts";
+import { layered, readClientSettings } from "../settings.ts";
 import { INTEGRATION_ARGUMENT, withoutIntegration } from "./project.ts";
 
 const SETTINGS = ".claude/settings.local.json";
@@ -47,8 +47,8 @@ async function add(repository: Repository): Promise<string> {
       hint("Stop tracking it", ["git", "rm", "--cached", SETTINGS]),
     ]);
   }
-  const settings = withoutIntegration(readSettings(file));
-  const shared = readSettings(join(repository.workTree, ".claude/settings.json"));
+  const settings = withoutIntegration(readClientSettings(file));
+  const shared = readClientSettings(join(repository.workTree, ".claude/settings.json"));
   if (settings.hooks?.WorktreeCreate || shared.hooks?.WorktreeCreate) {
     throw new HarnessError("refused", "This project's Claude Code settings already have a WorktreeCreate hook.", [
       "Only one can make the worktree. Take that one out, then run the command again.",
@@ -66,7 +66,7 @@ async function add(repository: Repository): Promise<string> {
 function remove(repository: Repository): boolean {
   const file = join(repository.workTree, SETTINGS);
   if (!readText(file)?.includes(INTEGRATION_ARGUMENT)) return false;
-  const rest = withoutIntegration(readSettings(file));
+  const rest = withoutIntegration(readClientSettings(file));
   if (JSON.stringify(rest) !== "{}") {
     save(file, rest);
     return true;

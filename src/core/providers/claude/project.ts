@@ -6,7 +6,7 @@ import { exists, makeFolder, removeTree } from "../../../base/system/files.ts";
 import type { AgentRun, ClientJson } from "../adapter.ts";
 import { homeOf } from "../client.ts";
 import { instructionsIn } from "../instructions.ts";
-import { filesIn, layered, readSettings } from "../settings.ts";
+import { filesIn, layered, readClientSettings } from "../settings.ts";
 
 export const INSTRUCTION_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 export const PROJECT_FOLDERS = ["agents", "commands", "skills", "output-styles"];
@@ -27,13 +27,13 @@ const userConfigFile = ({ env }: AgentRun): string => join(env.CLAUDE_CONFIG_DIR
 
 /** Trust in a folder above it does not cover a repository. */
 export function trustsBase(run: AgentRun): boolean {
-  return readSettings(userConfigFile(run)).projects?.[run.base]?.hasTrustDialogAccepted === true;
+  return readClientSettings(userConfigFile(run)).projects?.[run.base]?.hasTrustDialogAccepted === true;
 }
 
 /** In the sandbox it cannot tell that the worktree belongs to the base, nor save an answer about trust. */
 export function trustForWorktree(run: AgentRun): Record<string, string> {
   if (!run.sandboxed || !trustsBase(run)) return {};
-  const config = readSettings(userConfigFile(run));
+  const config = readClientSettings(userConfigFile(run));
   const projects = { ...config.projects, [run.cwd]: config.projects[run.base] };
   return { [userConfigFile(run)]: JSON.stringify({ ...config, projects }) };
 }
@@ -51,8 +51,8 @@ function anchored(rules: unknown, roots: string[]): unknown {
 
 export function projectSettings(run: AgentRun): ClientJson {
   const settings = layered(
-    readSettings(join(run.base, ".claude/settings.json")),
-    withoutIntegration(readSettings(join(run.base, ".claude/settings.local.json"))),
+    readClientSettings(join(run.base, ".claude/settings.json")),
+    withoutIntegration(readClientSettings(join(run.base, ".claude/settings.local.json"))),
   );
   const { allow, additionalDirectories, deny, ask, ...rest } = settings.permissions ?? {};
   const limits = { deny: anchored(deny, [run.cwd, run.base]), ask: anchored(ask, [run.cwd, run.base]) };

@@ -10,9 +10,9 @@ import { foldersDownTo, instructionsFor } from "../instructions.ts";
 import { filesIn, layered } from "../settings.ts";
 import { usageEvent } from "../usage.ts";
 import { askCodex } from "./app-server.ts";
-import { codexClient, stateOf } from "./client.ts";
+import { codexClient, codexFolder } from "./client.ts";
 import { accessOf, refuseKeyringLogin, renewLogin } from "./login.ts";
-import { readOutput } from "./output.ts";
+import { readCodexOutput } from "./output.ts";
 import { skillsFromBase } from "./skills.ts";
 
 const EVENTS = ["SessionStart", "UserPromptSubmit", "PermissionRequest", "Stop"];
@@ -59,7 +59,7 @@ function baseProjectConfig(run: AgentRun, layers: ClientJson[]): object {
 }
 
 function needsOf({ env, base }: AgentRun, { variables, hosts }: Access): SandboxNeeds {
-  const state = stateOf(env);
+  const state = codexFolder(env);
   const within = (names: string[]) => names.map((name) => join(state, name));
   return {
     shared: codexClient.userFiles(env).shared,
@@ -151,7 +151,7 @@ export const codex: Adapter = {
   protocol: {
     readHook: readClaudeHook,
     denial: claudeDenial,
-    outputReader: () => readOutput,
+    outputReader: () => readCodexOutput,
     readLogLine,
   },
 };

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Env } from "../../../base/model/session.ts";
 import { type Client, homeOf } from "../client.ts";
 
-export const stateOf = (env: Env): string => env.CODEX_HOME || join(homeOf(env), ".codex");
+export const codexFolder = (env: Env): string => env.CODEX_HOME || join(homeOf(env), ".codex");
 
 export const codexClient: Client = {
   name: "codex",
@@ -11,5 +11,5 @@ export const codexClient: Client = {
   login: "Log in with `codex login`, or correct the key that its config names.",
   testedVersion: "0.177.3",
   projectSettings: [".codex", ".agents"],
-  userFiles: (env) => ({ all: [stateOf(env), join(homeOf(env), ".codex")], shared: [stateOf(env)] }),
+  userFiles: (env) => ({ all: [codexFolder(env), join(homeOf(env), ".codex")], shared: [codexFolder(env)] }),
 };

@@ -12,12 +12,12 @@ import { homeOf } from "../client.ts";
 import { type Access, bedrock, joinAccess } from "../clouds.ts";
 import { hostsOf, variablesMatching } from "../injection.ts";
 import { askCodex } from "./app-server.ts";
-import { stateOf } from "./client.ts";
+import { codexFolder } from "./client.ts";
 
 /** Codex renews a token that names no expiry after eight days. */
 const UNDATED_LIFETIME_MS = 8 * DAY_MS;
 
-const loginFile = (env: Env): string => join(stateOf(env), "auth.json");
+const loginFile = (env: Env): string => join(codexFolder(env), "auth.json");
 
 /** Whether the login would need renewing during a long run: within a day, or half its lifetime if that is shorter. */
 function isDue(env: Env): boolean {
@@ -57,7 +57,7 @@ export function refuseKeyringLogin({ env, interactive }: AgentRun, config: Clien
   const hasKey = env.CODEX_ACCESS_TOKEN || (env.CODEX_API_KEY && !interactive);
   if (!isInKeyring || !needsLogin || hasKey) return;
   throw new HarnessError("refused", "Codex keeps its login in the desktop keyring, which the sandbox hides.", [
-    `Put this line at the top of ${join(stateOf(env), "config.toml")}: cli_auth_credentials_store = "file"`,
+    `Put this line at the top of ${join(codexFolder(env), "config.toml")}: cli_auth_credentials_store = "file"`,
     hint("Then log in again", ["codex", "login"]),
   ]);
 }

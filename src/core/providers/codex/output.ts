@@ -26,7 +26,7 @@ function readRetry(line: string): OutputReport {
   return setback ? { retry: { setback, attempt: Number(attempt), nextAt: null, message } } : {};
 }
 
-export function readOutput({ type, item, usage, error, message }: ClientJson): OutputReport {
+export function readCodexOutput({ type, item, usage, error, message }: ClientJson): OutputReport {
   if (type === "item.completed" && item.type === "agent_message")
     return { events: [{ type: "message", text: item.text }] };
   if (type === "item.started") return { isPastFirstHook: true };

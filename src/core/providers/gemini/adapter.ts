@@ -6,7 +6,7 @@ import { NO_ACCESS } from "../clouds.ts";
 import * as inject from "../injection.ts";
 import { instructionsIn, subfolderInstructions } from "../instructions.ts";
 import { OUTAGE, secondsFromNow, setbackIn } from "../setbacks.ts";
-import { layered, readSettings } from "../settings.ts";
+import { layered, readClientSettings } from "../settings.ts";
 import { shellCall, subjectOf, summaryOf, writeCall } from "../tool-calls.ts";
 import { usageEvent } from "../usage.ts";
 import { accessOf } from "./access.ts";
@@ -110,10 +110,10 @@ export const gemini: Adapter = {
   enforces: ["tokens", "turns"],
   async prepare(run) {
     const userFolder = geminiFolder(run.env);
-    const user = readSettings(join(userFolder, "settings.json"));
+    const user = readClientSettings(join(userFolder, "settings.json"));
     requireFolderTrust(run, user);
     refuseDisabledHooks(run);
-    const own = layered(user, readSettings(join(run.base, ".gemini/settings.json")));
+    const own = layered(user, readClientSettings(join(run.base, ".gemini/settings.json")));
     const { variables, hosts, grants } = run.sandboxed ? accessOf(run, own) : NO_ACCESS;
     const events = run.interactive ? [...EVENTS, "AfterTool", "Notification"] : EVENTS;
     const settings = layered(own, shellPolicy(run, own), {

@@ -5,7 +5,7 @@ import { isWithin } from "../../../base/model/path.ts";
 import { shellWord } from "../../../base/model/text.ts";
 import { exists, listFolder, makeFolder, removeTree } from "../../../base/system/files.ts";
 import type { AgentRun, ClientJson } from "../adapter.ts";
-import { readSettings } from "../settings.ts";
+import { readClientSettings } from "../settings.ts";
 import { userHomeOf } from "./client.ts";
 
 // Gemini CLI takes settings only from files, and ignores a system file that root does not own. So each session gets a
@@ -29,7 +29,7 @@ export function linkUserHome(userHome: string, home: string): void {
 export function requireFolderTrust({ base, cwd, env }: AgentRun, userSettings: ClientJson): void {
   if (env.GEMINI_CLI_TRUST_WORKSPACE === "true" || userSettings.security?.folderTrust?.enabled === false) return;
   const file = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ?? join(userHomeOf(env), ".gemini/trustedFolders.json");
-  const nearest = Object.entries(readSettings(file))
+  const nearest = Object.entries(readClientSettings(file))
     .filter(([folder, level]) => isWithin(level === "TRUST_PARENT" ? dirname(folder) : folder, base))
     .sort(([one], [other]) => other.length - one.length)[0];
   const loaded = [join(base, ".gemini"), ...[".gemini", ".agents", ".env"].map((name) => join(cwd, name))];
@@ -42,7 +42,7 @@ export function requireFolderTrust({ base, cwd, env }: AgentRun, userSettings: C
 /** The worktree's settings outrank the ones that carry the tool guard. */
 export function refuseDisabledHooks({ cwd, startsIn }: AgentRun): void {
   const file = join(cwd, startsIn, ".gemini/settings.json");
-  const { enabled, disabled } = readSettings(file).hooksConfig ?? {};
+  const { enabled, disabled } = readClientSettings(file).hooksConfig ?? {};
   if (enabled !== false && !String(disabled).includes("GZ_IA_HOOK")) return;
   throw new HarnessError("refused", `${file} turns hooks off, and with them the tool guard.`, [
     "Take `hooksConfig` out of that file. If the project has it committed, take it out there.",

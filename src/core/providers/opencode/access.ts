@@ -4,7 +4,7 @@ import { readPlainFile } from "../../../base/system/untrusted-files.ts";
 import type { ClientJson } from "../adapter.ts";
 import { type Access, bedrock, foundry, joinAccess, vertex } from "../clouds.ts";
 import { hostsOf, variablesMatching } from "../injection.ts";
-import { foldersOf } from "./client.ts";
+import { opencodeFolders } from "./client.ts";
 
 const CATALOGUE_LIMIT_BYTES = 64 * 1024 * 1024;
 
@@ -63,7 +63,7 @@ function cloudOf(vendor: string, env: Env, options: ClientJson, hasLogin: boolea
 
 /** The variables, hosts and logins of the vendors that opencode is set up to use. `config` is all of its settings. */
 export function accessOf(env: Env, config: ClientJson, model: string | null): Access {
-  const { cache, data, state } = foldersOf(env);
+  const { cache, data, state } = opencodeFolders(env);
   const catalogue = readOwn(env.OPENCODE_MODELS_PATH ?? join(cache, "models.json"));
   const logins = readOwn(join(data, "auth.json"));
   const vendorHosts = (vendor: string): string[] => [

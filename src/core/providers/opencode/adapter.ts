@@ -13,11 +13,11 @@ import { type Access, NO_ACCESS } from "../clouds.ts";
 import * as inject from "../injection.ts";
 import { instructionsFor } from "../instructions.ts";
 import { OUT_OF_CREDIT, OUTAGE, secondsFromNow, setbackIn } from "../setbacks.ts";
-import { layered, parseSettings, readSettings } from "../settings.ts";
+import { layered, parseClientSettings, readClientSettings } from "../settings.ts";
 import { patchCall, shellCall, subjectOf, summaryOf, writeCall } from "../tool-calls.ts";
 import { usageEvent } from "../usage.ts";
 import { accessOf } from "./access.ts";
-import { foldersOf, opencodeClient } from "./client.ts";
+import { opencodeClient, opencodeFolders } from "./client.ts";
 
 const CONFIG_FILES = ["opencode.json", "opencode.jsonc"];
 /** In its state folder: the last model chosen, and the interface's switches. */
@@ -115,15 +115,15 @@ function defaultPermissions({ permission, interactive, sandboxed, base }: AgentR
 function userSettings(env: Env, extraSettings: string | undefined): ClientJson {
   const inFolder = (folder: string) => CONFIG_FILES.map((name) => join(folder, name));
   const files = [
-    inFolder(foldersOf(env).settings),
+    inFolder(opencodeFolders(env).settings),
     env.OPENCODE_CONFIG ?? [],
     extraSettings ? inFolder(extraSettings) : [],
   ];
-  return layered(...files.flat().map(readSettings));
+  return layered(...files.flat().map(readClientSettings));
 }
 
 function needsOf(env: Env, { variables, hosts }: Access, extraSettings: string | undefined): SandboxNeeds {
-  const { settings, cache, data, state } = foldersOf(env);
+  const { settings, cache, data, state } = opencodeFolders(env);
   // It loads code from its settings folders, and fails at the start if it cannot write its own files there.
   const settingsFolders = [settings, extraSettings ?? []].flat();
   const remembered = REMEMBERED.map((name) => join(state, name)).filter(exists);
@@ -156,7 +156,7 @@ export const opencode: Adapter = {
   restrictsTools: true,
   enforces: ["tokens", "cost"],
   async prepare(run) {
-    const project = layered(...CONFIG_FILES.map((name) => readSettings(join(run.base, name))));
+    const project = layered(...CONFIG_FILES.map((name) => readClientSettings(join(run.base, name))));
     project.instructions = project.instructions?.map((path: string) =>
       /^(https?:|~)/.test(path) ? path : resolve(run.base, path),
     );
@@ -164,18 +164,24 @@ export const opencode: Adapter = {
     const extraSettings = run.env.OPENCODE_CONFIG_DIR ?? [join(run.base, ".opencode")].find(exists);
     // With a second settings folder it no longer looks for the user's own instructions.
     const ownInstructions =
-      extraSettings === run.env.OPENCODE_CONFIG_DIR ? [] : [join(foldersOf(run.env).settings, "AGENTS.md")];
-    const config = layered(project, parseSettings(run.env.OPENCODE_CONFIG_CONTENT ?? "", "OPENCODE_CONFIG_CONTENT"), {
-      plugin: [[pathToFileURL(join(BUNDLE_FOLDER, "opencode-plugin.cjs")).href, { defaults: defaultPermissions(run) }]],
-      mcp: { [inject.MCP_SERVER_NAME]: { type: "local", command: [command, ...args], timeout: 120_000 } },
-      instructions: [
-        ...ownInstructions,
-        inject.writeForClient(run, "instructions.md", instructionsFor(run, ["AGENTS.md"], ["CLAUDE.md"])),
-      ],
-      // Otherwise a denied call ends the run without a word.
-      experimental: { continue_loop_on_deny: true },
-      ...(run.permission === "readonly" && { permission: { bash: "deny" } }),
-    });
+      extraSettings === run.env.OPENCODE_CONFIG_DIR ? [] : [join(opencodeFolders(run.env).settings, "AGENTS.md")];
+    const config = layered(
+      project,
+      parseClientSettings(run.env.OPENCODE_CONFIG_CONTENT ?? "", "OPENCODE_CONFIG_CONTENT"),
+      {
+        plugin: [
+          [pathToFileURL(join(BUNDLE_FOLDER, "opencode-plugin.cjs")).href, { defaults: defaultPermissions(run) }],
+        ],
+        mcp: { [inject.MCP_SERVER_NAME]: { type: "local", command: [command, ...args], timeout: 120_000 } },
+        instructions: [
+          ...ownInstructions,
+          inject.writeForClient(run, "instructions.md", instructionsFor(run, ["AGENTS.md"], ["CLAUDE.md"])),
+        ],
+        // Otherwise a denied call ends the run without a word.
+        experimental: { continue_loop_on_deny: true },
+        ...(run.permission === "readonly" && { permission: { bash: "deny" } }),
+      },
+    );
     const access = run.sandboxed
       ? accessOf(run.env, layered(userSettings(run.env, extraSettings), config), run.model)
       : NO_ACCESS;

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Env } from "../../../base/model/session.ts";
 import { type Client, homeOf } from "../client.ts";
 
-export function foldersOf(env: Env): Record<"settings" | "cache" | "data" | "state", string> {
+export function opencodeFolders(env: Env): Record<"settings" | "cache" | "data" | "state", string> {
   const folder = (variable: string, usual: string) => join(env[variable] || join(homeOf(env), usual), "opencode");
   return {
     settings: folder("XDG_CONFIG_HOME", ".config"),
@@ -24,11 +24,11 @@ export const opencodeClient: Client = {
   },
   projectSettings: [".opencode", "opencode.json", "opencode.jsonc"],
   userFiles: (env) => ({
-    all: [foldersOf(env), foldersOf({ HOME: env.HOME })].flatMap(({ settings, data, state }) => [
+    all: [opencodeFolders(env), opencodeFolders({ HOME: env.HOME })].flatMap(({ settings, data, state }) => [
       settings,
       data,
       state,
     ]),
-    shared: [foldersOf(env).data],
+    shared: [opencodeFolders(env).data],
   }),
 };

@@ -1,7 +1,7 @@
 import type { ForgeName, PullRequest } from "../../../base/model/publish.ts";
 
 /** A repository on a forge. */
-export interface Address {
+export interface ForgeAddress {
   /** The forge's own web address, with no slash at its end. */
   site: string;
   /** `owner/name`, or on GitLab `group/subgroup/name`. */
@@ -20,7 +20,7 @@ export interface Pull extends Omit<PullRequest, "checks"> {
 
 export interface Proposal {
   /** The repository that has `branch`: this one, or a fork. */
-  from: Address;
+  from: ForgeAddress;
   branch: string;
   base: string;
   title: string;
@@ -64,7 +64,7 @@ export interface Forge {
   issue(number: number): Promise<Issue>;
   pull(number: number): Promise<Pull>;
   /** The open pull request of that branch. */
-  find(from: Address, branch: string): Promise<Pull | null>;
+  find(from: ForgeAddress, branch: string): Promise<Pull | null>;
   open(proposal: Proposal): Promise<Pull>;
   update(pull: Pull, change: { title?: string; base?: string }): Promise<Pull>;
   /** Without drafts, and without resolved threads where the forge tells them. */
@@ -72,4 +72,4 @@ export interface Forge {
   checks(pull: Pull): Promise<Check[]>;
 }
 
-export const ownerOf = ({ path }: Address): string => path.slice(0, path.lastIndexOf("/"));
+export const accountOf = ({ path }: ForgeAddress): string => path.slice(0, path.lastIndexOf("/"));

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { HarnessError } from "../../../base/model/error.ts";
 import type { Env } from "../../../base/model/session.ts";
-import { type Address, type Check, type Forge, ownerOf } from "./forge.ts";
+import { accountOf, type Check, type Forge, type ForgeAddress } from "./forge.ts";
 import { giteaTokenFor, howToLogIn } from "./gitea-token.ts";
 import { issueReply, pullReply, reviewsReply, said, status, toRemark } from "./hub-replies.ts";
 import { Rest, TIMEOUT_MS, type Transport } from "./rest.ts";
@@ -65,7 +65,7 @@ function overHttp(site: string, env: Env, configured: string | undefined): Trans
 }
 
 /** Also Forgejo. `configured` is the Gitea that the user's config names, if any. */
-export function gitea(address: Address, env: Env, configured?: string): Forge {
+export function gitea(address: ForgeAddress, env: Env, configured?: string): Forge {
   const api = new Rest(overHttp(address.site, env, configured));
   const repo = `repos/${address.path}`;
   return {
@@ -81,7 +81,7 @@ export function gitea(address: Address, env: Env, configured?: string): Forge {
 
     open: ({ from, branch, base, title, body, draft }) =>
       api.call("POST", `${repo}/pulls`, pullReply, {
-        head: from.path === address.path ? branch : `${ownerOf(from)}:${branch}`,
+        head: from.path === address.path ? branch : `${accountOf(from)}:${branch}`,
         base,
         title: draft ? DRAFT + title : title,
         body,

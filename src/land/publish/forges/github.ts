@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { Env } from "../../../base/model/session.ts";
-import { type Address, type Check, type Forge, ownerOf, type Remark } from "./forge.ts";
+import { accountOf, type Check, type Forge, type ForgeAddress, type Remark } from "./forge.ts";
 import { issueReply, pullReply, reviewsReply, said, status, toRemark } from "./hub-replies.ts";
 import { Rest, text } from "./rest.ts";
 import { throughTool } from "./through-tool.ts";
@@ -49,7 +49,7 @@ function onLines(comment: v.InferOutput<typeof lineComment>): Remark {
   return { ...toRemark("line", comment), place };
 }
 
-export function github(address: Address, env: Env): Forge {
+export function github(address: ForgeAddress, env: Env): Forge {
   const api = new Rest(throughTool("gh", address.site, env));
   const repo = `repos/${address.path}`;
   return {
@@ -59,15 +59,15 @@ export function github(address: Address, env: Env): Forge {
     pull: (number) => api.call("GET", `${repo}/pulls/${number}`, pullReply),
 
     async find(from, branch) {
-      const head = encodeURIComponent(`${ownerOf(from)}:${branch}`);
+      const head = encodeURIComponent(`${accountOf(from)}:${branch}`);
       const open = await api.list(`${repo}/pulls?state=open&head=${head}&${PAGE}`, v.array(pullReply));
       return open.find((pull) => pull.fromBranch === branch) ?? null;
     },
 
     open({ from, branch, ...rest }) {
       // The owner alone does not tell a fork from its parent when one organisation has both.
-      const isSibling = from.path !== address.path && ownerOf(from) === ownerOf(address);
-      const head = { head: `${ownerOf(from)}:${branch}`, ...(isSibling && { head_repo: from.path }) };
+      const isSibling = from.path !== address.path && accountOf(from) === accountOf(address);
+      const head = { head: `${accountOf(from)}:${branch}`, ...(isSibling && { head_repo: from.path }) };
       return api.call("POST", `${repo}/pulls`, pullReply, { ...head, ...rest });
     },
 

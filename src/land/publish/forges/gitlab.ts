@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { objectId } from "../../../base/model/object-id.ts";
 import type { Env } from "../../../base/model/session.ts";
-import type { Address, Check, Forge, Pull, Remark } from "./forge.ts";
+import type { Check, Forge, ForgeAddress, Pull, Remark } from "./forge.ts";
 import { Rest, text, webUrl } from "./rest.ts";
 import { throughTool } from "./through-tool.ts";
 
@@ -85,10 +85,10 @@ function toRemark({ id, body, author, position }: v.InferOutput<typeof note>): R
   return { ...remark, place: { commit: position.head_sha, path: position.new_path, line: first, endLine } };
 }
 
-export function gitlab(address: Address, env: Env): Forge {
+export function gitlab(address: ForgeAddress, env: Env): Forge {
   const api = new Rest(throughTool("glab", address.site, env));
-  const projectAt = ({ path }: Address): string => `projects/${encodeURIComponent(path)}`;
-  const idOf = async (one: Address): Promise<number> => (await api.call("GET", projectAt(one), withId)).id;
+  const projectAt = ({ path }: ForgeAddress): string => `projects/${encodeURIComponent(path)}`;
+  const idOf = async (one: ForgeAddress): Promise<number> => (await api.call("GET", projectAt(one), withId)).id;
   const requests = `${projectAt(address)}/merge_requests`;
   return {
     name: "gitlab",

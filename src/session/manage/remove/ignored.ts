@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { resetIndex, withScratchIndex } from "../../../base/git/index-file.ts";
+import { pathsNotInIndex, resetIndex, withScratchIndex } from "../../../base/git/index-file.ts";
 import { type Repository, sessionCheckout } from "../../../base/git/repository.ts";
-import { type Checkout, fromRaw, gitFields } from "../../../base/git/run.ts";
+import { type Checkout, fromRaw } from "../../../base/git/run.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
 import { listFolder, statOf } from "../../../base/system/files.ts";
 import type { Layout } from "../../../core/store/layout.ts";
@@ -27,15 +27,7 @@ export function trashedCheckout(repository: Repository, layout: Layout, entry: T
 export function filesBeside(at: Checkout, snapshot: string, { provisionedAt }: SessionRecord): Promise<string[]> {
   return withScratchIndex(at, null, async (scratch) => {
     await resetIndex(scratch, snapshot);
-    const caches = [...CACHES].map((name) => `--exclude=${name}/`);
-    const paths = await gitFields(scratch, [
-      "ls-files",
-      "-z",
-      "--others",
-      "--directory",
-      "--no-empty-directory",
-      ...caches,
-    ]);
+    const paths = await pathsNotInIndex(scratch, [...CACHES]);
     return paths
       .map(fromRaw)
       .filter((path) => !isCache(at.workTree, path) && !isUntouchedSince(join(at.workTree, path), provisionedAt));

@@ -4,7 +4,7 @@ import type { GuardFacts } from "../../../../base/model/guard-facts.ts";
 import { exists } from "../../../../base/system/files.ts";
 import { refuseTooInvolved, UNKNOWN } from "../refusal.ts";
 import type { GuardScope } from "../scope.ts";
-import { type Effect, Territory } from "../territory.ts";
+import { type FileEffect, Territory } from "../territory.ts";
 
 const MAX_STEPS = 50_000;
 const MAX_VALUE = 65_536;
@@ -99,7 +99,7 @@ export function checkFolder(shell: Shell): void {
   shell.inspection.territory.keepOut(locate(shell, "."), "run commands in");
 }
 
-export function change(shell: Shell, paths: string[], effect: Effect): void {
+export function change(shell: Shell, paths: string[], effect: FileEffect): void {
   const { inspection } = shell;
   for (const path of paths) {
     const real = locate(shell, path, effect === "write" || effect === "recurse");

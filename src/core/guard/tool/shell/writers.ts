@@ -1,13 +1,13 @@
 import { basename } from "node:path";
 import { statOf } from "../../../../base/system/files.ts";
 import { byName, type Options, readOptions } from "../options.ts";
-import type { Effect } from "../territory.ts";
+import type { FileEffect } from "../territory.ts";
 import { change, locate, type Shell } from "./state.ts";
 
 type Writer = (args: string[], shell: Shell) => void;
 
 /** A program that changes each of its operands. */
-function operands(effect: Effect, valued = ""): Writer {
+function operands(effect: FileEffect, valued = ""): Writer {
   return (args, shell) => change(shell, readOptions(args, valued).operands, effect);
 }
 
