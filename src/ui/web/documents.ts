@@ -5,10 +5,11 @@ import { createHash } from "node:crypto";
 const HEAD = `<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1"><title>gz-ia</title>`;
 
-export const pageDocument = (token: string): string => `${HEAD}
-<link rel="icon" href="/page/icon.svg?token=${token}">
-<link rel="stylesheet" href="/page/page.css?token=${token}">
-<script type="module" src="/page/page.js?token=${token}"></script>
+export const pageDocument = (key: string): string => `${HEAD}
+<meta name="key" content="${key}">
+<link rel="icon" href="/page/icon.svg?key=${key}">
+<link rel="stylesheet" href="/page/page.css?key=${key}">
+<script type="module" src="/page/page.js?key=${key}"></script>
 <div id="root"></div><noscript>This page needs JavaScript.</noscript>`;
 
 const CODE_STYLE = `
@@ -20,7 +21,19 @@ input { border: 1px solid GrayText; font: 1.8rem ui-monospace, monospace; letter
 button { border: 0; background: #4f46e5; color: white; font-weight: 600; cursor: pointer; }
 [role=alert] { color: #e5484d; }`;
 
-export const CODE_STYLE_HASH = `'sha256-${createHash("sha256").update(CODE_STYLE).digest("base64")}'`;
+/** A reload comes with no token. The tab that has the key then gets a new link with it. */
+const CODE_SCRIPT = `
+const key = sessionStorage.getItem("key");
+if (key) {
+  document.documentElement.hidden = true;
+  fetch("/link", { method: "POST", headers: { Authorization: "Bearer " + key } })
+    .then(async (reply) => (reply.ok ? location.replace((await reply.text()) + location.hash) : Promise.reject()))
+    .catch(() => (document.documentElement.hidden = false));
+}`;
+
+const policyHashOf = (text: string): string => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+export const CODE_STYLE_HASH = policyHashOf(CODE_STYLE);
+export const CODE_SCRIPT_HASH = policyHashOf(CODE_SCRIPT);
 
 const CODE_FORM = `<form method="post" action="/code">
 <label>Type the code that <b>gz-ia web</b> shows in your terminal.
@@ -30,9 +43,9 @@ const CODE_FORM = `<form method="post" action="/code">
 const CODE_BODIES = {
   asking: CODE_FORM,
   wrong: `<p role="alert">That was not the code.</p>${CODE_FORM}`,
-  spent: "<p>The code is used up. Open the link that <b>gz-ia web</b> printed in your terminal.</p>",
+  spent: "<p>The code is used up. Open the link in your terminal, which also works once, or start <b>gz-ia web</b> again.</p>",
 };
 
 /** All that is shown without the secret. */
 export const codeDocument = (state: keyof typeof CODE_BODIES): string =>
-  `${HEAD}<style>${CODE_STYLE}</style><main><h1>gz-ia</h1>${CODE_BODIES[state]}</main>`;
+  `${HEAD}<style>${CODE_STYLE}</style><script>${CODE_SCRIPT}</script><main><h1>gz-ia</h1>${CODE_BODIES[state]}</main>`;

@@ -2,7 +2,7 @@ import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
-import { CODE_STYLE_HASH, codeDocument } from "./documents.ts";
+import { CODE_SCRIPT_HASH, CODE_STYLE_HASH, codeDocument, pageDocument } from "./documents.ts";
 import type { Secret } from "./secret.ts";
 
 const NONE = ["'none'"];
@@ -11,7 +11,7 @@ const SELF = ["'self'"];
 const HEADERS = secureHeaders({
   contentSecurityPolicy: {
     defaultSrc: NONE,
-    scriptSrc: SELF,
+    scriptSrc: [...SELF, CODE_SCRIPT_HASH],
     styleSrc: [...SELF, CODE_STYLE_HASH],
     imgSrc: [...SELF, "data:"],
     connectSrc: SELF,
@@ -48,14 +48,20 @@ export function door(secret: Secret): Hono<{ Bindings: HttpBindings }> {
 
   app.post("/code", bodyLimit({ maxSize: 100 }), async (c) => {
     const typed = new URLSearchParams(await c.req.text()).get("code") ?? "";
-    if (secret.redeem(typed)) return c.redirect(`/?token=${secret.token}`, 303);
+    if (secret.redeem(typed)) return c.redirect(secret.newLink(), 303);
     return c.html(codeDocument(secret.isCodeSpent ? "spent" : "wrong"), 401);
   });
 
-  app.use(async (c, next) => {
-    if (secret.admits(c.req.header("authorization")?.replace(/^Bearer /, "") ?? c.req.query("token"))) return next();
-    if (c.req.path !== "/") return c.text("Refused: no secret.", 401);
+  app.get("/", (c) => {
+    if (secret.useToken(c.req.query("token"))) return c.html(pageDocument(secret.key));
     return c.html(codeDocument(secret.isCodeSpent ? "spent" : "asking"), 401);
   });
+
+  app.use(async (c, next) => {
+    const given = c.req.header("authorization")?.replace(/^Bearer /, "") ?? c.req.query("key");
+    return secret.admits(given) ? next() : c.text("Refused: no secret.", 401);
+  });
+
+  app.post("/link", (c) => c.text(secret.newLink()));
   return app;
 }

@@ -5,17 +5,38 @@ const CODE_TRIES = 5;
 const digestOf = (text: string): Buffer => createHash("sha256").update(text).digest();
 const isSame = (one: string, other: string): boolean => timingSafeEqual(digestOf(one), digestOf(other));
 
+const newSecret = (): string => randomBytes(32).toString("base64url");
+
 /**
- * Lives only in this process's memory. A browser that we open cannot be handed the token, since arguments and files
- * are open to an agent. So the user carries a short code from the terminal to it.
+ * Lives only in this process's memory. A link stays in the browser's history, so its token opens the page once, and the
+ * page is then given the key. A browser that we open cannot be handed a token, since arguments and files are open to an
+ * agent. So the user carries a short code from the terminal to it.
  */
 export class Secret {
-  readonly token = randomBytes(32).toString("base64url");
+  readonly key = newSecret();
   readonly code = String(randomInt(1_000_000)).padStart(6, "0");
+  private readonly unusedTokens = new Set<string>();
   private triesLeft = CODE_TRIES;
 
-  admits(token: string | undefined): boolean {
-    return token !== undefined && isSame(token, this.token);
+  /** A path that opens the page once. */
+  newLink(): string {
+    const token = newSecret();
+    this.unusedTokens.add(token);
+    return `/?token=${token}`;
+  }
+
+  /** True once at most for each link. */
+  useToken(token: string | undefined): boolean {
+    return this.unusedTokens.delete(this.unused(token) ?? "");
+  }
+
+  /** A token is as good as the key until it is used, since it could be exchanged for that. */
+  admits(given: string | undefined): boolean {
+    return given !== undefined && (isSame(given, this.key) || this.unused(given) !== undefined);
+  }
+
+  private unused(given = ""): string | undefined {
+    return [...this.unusedTokens].find((token) => isSame(given, token));
   }
 
   get isCodeSpent(): boolean {

@@ -9,7 +9,6 @@ import type { ServeWeb } from "../../api/web.ts";
 import { errnoOf, HarnessError, packError } from "../../base/model/error.ts";
 import type { Notice } from "../../base/model/event.ts";
 import { answer, type Reply } from "./calls.ts";
-import { pageDocument } from "./documents.ts";
 import { door } from "./door.ts";
 import { Live } from "./live.ts";
 import { Secret } from "./secret.ts";
@@ -22,7 +21,6 @@ export const serveWeb: ServeWeb = async ({ port, assets, harnessWith, listNames 
   const live = new Live(harnessWith(() => {}));
   const app = door(secret);
 
-  app.get("/", (c) => c.html(pageDocument(secret.token)));
   // Read now, so that an upgrade under a running server cannot give it another version's page.
   for (const [name, type] of Object.entries(ASSETS)) {
     const text = readFileSync(join(assets, name), "utf8");
@@ -52,7 +50,7 @@ export const serveWeb: ServeWeb = async ({ port, assets, harnessWith, listNames 
   });
   const address = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
   return {
-    url: `${address}?token=${secret.token}`,
+    url: new URL(secret.newLink(), address).href,
     address,
     code: secret.code,
     async close() {

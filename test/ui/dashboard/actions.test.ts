@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { breakSandbox } from "../../land/integrate/support.ts";
 import { sandboxRepo } from "../../runners/sandbox/support.ts";
 import { eventually, scratchRepo } from "../../support/scratch.ts";
 import { openDashboard } from "./open.ts";
@@ -106,14 +107,15 @@ test("g does not take what an undo has put back on offer since it asked", async 
   expect(repo.read("a.txt")).toBe("one\n");
 });
 
-test("the question about hooks says what they would run", async (context) => {
+test("the question about hooks comes up where no sandbox can be made for them", async (context) => {
   const repo = sandboxRepo(context, { files: { "lint.sh": "true\n" } });
   repo.write(".git/hooks/pre-commit", "#!/bin/sh\nsh lint.sh\n", 0o755);
   repo.session("boxed", "echo : changed > lint.sh", "--sandbox");
+  breakSandbox(repo);
   const terminal = await openDashboard(context, repo);
   await terminal.shows("+: changed");
   terminal.type("gs");
-  expect(await terminal.shows("Run your hooks on it?")).toMatch(/outside the sandbox.*lint\.sh.*Run your hooks/s);
+  expect(await terminal.shows("Run your hooks on it?")).toMatch(/may run the code of boxed.*Run your hooks/s);
 });
 
 test("a comment that is refused is offered again", async (context) => {

@@ -1,5 +1,6 @@
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { launchChromium } from "../../../scripts/chromium.mjs";
+import { breakSandbox } from "../../land/integrate/support.ts";
 import { sandboxRepo } from "../../runners/sandbox/support.ts";
 import { configure, relayRepo } from "../../runners/support.ts";
 import { needs } from "../../support/programs.ts";
@@ -62,6 +63,7 @@ test("a review: comments, drafts, viewed files, what is new, drops, and integrat
   await page.locator('.diff-gutter[data-change-key="N7"]').last().hover();
   await page.mouse.up();
   await page.keyboard.type("Why in words?");
+  expect(page.url()).not.toContain("token");
   await page.reload();
   const draft = page.getByRole("textbox", { name: "Comment on lines 5 to 7" });
   expect(await draft.inputValue()).toBe("Why in words?");
@@ -246,9 +248,10 @@ test("markup in names, code, tasks, commits, comments and output stays text", as
 
 test("a large file is offered, and integrating asks about uncommitted changes and about hooks", async (context) => {
   const repo = sandboxRepo(context, { files: { "lint.sh": "true\n", "mine.txt": "mine\n" } });
-  repo.write(".git/hooks/commit-msg", "#!/bin/sh\nsh lint.sh\n", 0o755);
+  repo.write(".git/hooks/pre-commit", "#!/bin/sh\nsh lint.sh\n", 0o755);
   repo.session("boxed", "echo 'touch ../ran' > lint.sh; seq 50000 | sed s/^/row/ > rows.txt", "--sandbox");
   repo.write("mine.txt", "edited\n");
+  breakSandbox(repo);
   const { server, page, see, click, press } = await open(context, repo);
   await page.goto(server.url.href);
   await click("Show it");

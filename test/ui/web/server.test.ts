@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { breakSandbox } from "../../land/integrate/support.ts";
 import { sandboxRepo } from "../../runners/sandbox/support.ts";
 import { eventually, PROJECT, processesOf, scratchRepo } from "../../support/scratch.ts";
 import { serve } from "./serve.ts";
@@ -43,13 +44,20 @@ test("a request with no secret, from another origin or with another Host does no
   const page = await ask(url);
   expect(page.status).toBe(200);
   expect(page.headers["content-security-policy"]).toMatch(
-    /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/,
+    /^default-src 'none'; script-src 'self' 'sha256-[^ ]+';.*frame-ancestors 'none'/,
   );
   expect(page.headers["content-security-policy"]).not.toMatch(/unsafe|\*|https?:/);
   expect(page.headers).toMatchObject({ "cache-control": "no-store", "x-content-type-options": "nosniff" });
   expect(page.headers["set-cookie"]).toBeUndefined();
 
-  expect((await ask("/api/integrate", { body, headers: { ...bearer, origin: url.origin } })).status).toBe(200);
+  // What the browser's history has of the link is of no use now.
+  expect((await ask(url)).status).toBe(401);
+  for (const path of ["/api/integrate", "/link"]) expect((await ask(path, { body, headers: bearer })).status).toBe(401);
+  const headers = { authorization: `Bearer ${page.text.match(/name="key" content="(.+)"/)[1]}`, origin: url.origin };
+  const link = (await ask("/link", { body: "", headers })).text;
+  expect([(await ask(link)).status, (await ask(link)).status]).toEqual([200, 401]);
+
+  expect((await ask("/api/integrate", { body, headers })).status).toBe(200);
   expect(repo.read("a.txt")).toBe("new\n");
 });
 
@@ -83,7 +91,7 @@ test("the browser is opened without the secret, which is in no file, argument or
 
   const type = (headers) => ask("/code", { body: new URLSearchParams({ code }).toString(), headers });
   expect((await type({ origin: "http://example.test" })).status).toBe(403);
-  expect((await type({ origin: url.origin })).headers.location).toBe(`/?token=${token}`);
+  expect((await ask((await type({ origin: url.origin })).headers.location)).status).toBe(200);
   expect((await type({ origin: url.origin })).status).toBe(401);
 });
 
@@ -115,16 +123,17 @@ test("the library serves it too; five wrong codes spend the code; a session and 
   });
 });
 
-test("hooks run a sandboxed session's code only once that very warning is accepted", async (context) => {
+test("with no sandbox for them, hooks run a sandboxed session's code only once that very warning is accepted", async (context) => {
   const repo = sandboxRepo(context, { files: { "lint.sh": "true\n" } });
   repo.write(".git/hooks/pre-commit", "#!/bin/sh\nsh lint.sh\n", 0o755);
   const { id } = repo.session("boxed", "echo 'touch ../ran' > lint.sh", "--sandbox");
+  breakSandbox(repo);
   const { call } = await serve(repo);
   const { snapshot, baseCommit: from } = (await call("review", { id, markRead: true })).result;
   const input = { id, squash: true, expect: snapshot, from };
 
   const { hookWarning } = (await call("integrate", input)).result;
-  expect(hookWarning).toContain("lint.sh");
+  expect(hookWarning).toContain("may run the code of boxed");
   expect((await call("integrate", { ...input, acceptedWarning: "another" })).result).toEqual({ hookWarning });
   expect(repo.has("../ran")).toBe(false);
   expect((await call("integrate", { ...input, acceptedWarning: hookWarning })).result.results[0].outcome).toBe(

@@ -13,7 +13,7 @@ export const WEB_COMMANDS: Commands = {
         print(url);
         const digits = paint("bold", `${code.slice(0, 3)} ${code.slice(3)}`, process.stderr);
         tell("", `Open that link, or type this code into the page at ${address}`, "", `    ${digits}`, "");
-        tell("Both let their holder integrate: keep them from agents. Ctrl-C stops the server.");
+        tell("Each works once, and lets its holder integrate: keep them from agents. Ctrl-C stops the server.");
       });
   },
 };

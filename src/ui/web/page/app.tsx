@@ -2,7 +2,7 @@ import { HistoryIcon, InboxIcon, MoonIcon, PlusIcon, QuestionIcon, SunIcon } fro
 import { type ReactElement, useEffect, useLayoutEffect, useState, useSyncExternalStore } from "react";
 import { printableLine } from "../../../base/model/text.ts";
 import { HelpDialog, HistoryDialog, StartDialog } from "./app-dialogs.tsx";
-import { TOKEN, usePolled } from "./client.ts";
+import { KEY, usePolled } from "./client.ts";
 import { Compare } from "./compare.tsx";
 import { Button, Empty, Loading, Problem } from "./controls.tsx";
 import { useKeys } from "./keys.ts";
@@ -66,7 +66,7 @@ export function App(): ReactElement {
   return (
     <div className={`app ${id || sessions.length === 0 ? "has-main" : ""}`}>
       <header className="top">
-        <img src={`/page/icon.svg?token=${TOKEN}`} alt="gz-ia" />
+        <img src={`/page/icon.svg?key=${KEY}`} alt="gz-ia" />
         <b className="clip" title={overview?.root}>
           {project}
         </b>

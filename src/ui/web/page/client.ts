@@ -4,7 +4,10 @@ import { HarnessError, type SentError, unpackError } from "../../../base/model/e
 import type { Notice } from "../../../base/model/event.ts";
 import type { CallName, InputOf, Reply, ResultOf } from "../calls.ts";
 
-export const TOKEN = new URLSearchParams(location.search).get("token") ?? "";
+export const KEY = document.querySelector<HTMLMetaElement>("meta[name=key]")?.content ?? "";
+// The link's token is used up. After a reload, the server's page for the code finds the key here.
+sessionStorage.setItem("key", KEY);
+history.replaceState(null, "", `/${location.hash}`);
 
 /** A refusal or a failure, with what a check or a hook printed before it. */
 export type Failure = HarnessError & { output?: string };
@@ -19,7 +22,7 @@ export async function call<Name extends CallName>(
   input: InputOf<Name>,
   onWarning?: (notice: Notice) => void,
 ): Promise<ResultOf<Name>> {
-  const request = { method: "POST", headers: { Authorization: `Bearer ${TOKEN}` }, body: JSON.stringify(input) };
+  const request = { method: "POST", headers: { Authorization: `Bearer ${KEY}` }, body: JSON.stringify(input) };
   const response = await fetch(`/api/${name}`, request).catch(() => null);
   if (response === null || response.status === 401)
     throw new HarnessError("failed", "The server has stopped.", ["Run gz-ia web again, and open its new link."]);
