@@ -6,7 +6,7 @@ import type { SessionRecord } from "../../base/model/record.ts";
 import { exists } from "../../base/system/files.ts";
 import { isExecutable } from "../../base/system/spawn.ts";
 import { installGuard, projectHooksOf } from "../guard/git/install.ts";
-import { guardSettings } from "../guard/git/settings.ts";
+import { filtersFromBase, guardSettings } from "../guard/git/settings.ts";
 import { eventsFile, guardFolder, type Layout } from "../store/layout.ts";
 import { type Context, requireRepository } from "./context.ts";
 import { excludeHarnessFolder, needsWorktreeConfig, turnOnWorktreeConfig } from "./installation.ts";
@@ -42,7 +42,9 @@ export async function ensureGuard(context: Context, record: SessionRecord, known
   };
   linkWorktree(checkout);
   secureSurroundings(context, record.path);
-  installGuard(site, guardSettings(folder, settings, canResetLists));
+  const guard = guardSettings(folder, settings, canResetLists);
+  if (record.sandboxed || record.runner) guard.worktreeOnly.push(...filtersFromBase(settings, record.id, layout.base));
+  installGuard(site, guard);
 }
 
 /** Whether the guard would find a hook of the project's to chain to. */

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import type { HookedResult } from "../../base/git/developer-commit.ts";
 import { pathChangesBetween } from "../../base/git/diff.ts";
 import { type HookScene, setSceneCommand } from "../../base/git/hooks.ts";
@@ -14,6 +13,7 @@ import { throwIfInterrupted } from "../../base/system/signals.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { runProcess } from "../../runners/launch.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
+import { strictestPlace } from "../../session/check/place.ts";
 import { withTemporarySession } from "../../session/manage/create/create.ts";
 import { tearDown } from "../../session/manage/remove/teardown.ts";
 import { hookFileChanges, hookLocations } from "./hook-files.ts";
@@ -81,11 +81,10 @@ async function runHook(
 
 /**
  * Starts from the developer's own commit, so that `setup` and `post-checkout` run no session's code. It is a sandbox if
- * there are `untrusted` sessions, with their network if they share one and otherwise none.
+ * there are `untrusted` sessions, with no more network than any of them had.
  */
 export function openHookCheckout(context: Context, folder: string, untrusted: SessionRecord[]): Promise<HookCheckout> {
-  const wanted = untrusted[0]?.network;
-  const network = untrusted.every((session) => isDeepStrictEqual(session.network, wanted)) ? wanted : "none";
+  const { network } = strictestPlace(untrusted);
   const request = { parent: null, on: LOCAL_RUNNER, sandbox: untrusted.length > 0, network };
   return new Promise((resolve, reject) => {
     const removed: Promise<void> = withTemporarySession(context, request, async ({ record }) => {

@@ -43,7 +43,8 @@ const CODE_FORM = `<form method="post" action="/code">
 const CODE_BODIES = {
   asking: CODE_FORM,
   wrong: `<p role="alert">That was not the code.</p>${CODE_FORM}`,
-  spent: "<p>The code is used up. Open the link in your terminal, which also works once, or start <b>gz-ia web</b> again.</p>",
+  spent:
+    "<p>The code is used up. Open the link in your terminal, which also works once, or start <b>gz-ia web</b> again.</p>",
 };
 
 /** All that is shown without the secret. */

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { scratchRepo } from "../../support/scratch.ts";
 import { killAtEveryStep } from "../../upkeep/recovery/crash.ts";
 import { stateOf } from "../../upkeep/recovery/work.ts";
 import { divergedSession, LOG, operationsOf } from "./support.ts";
@@ -52,6 +53,22 @@ describe("killed at any step", { timeout: 900_000 }, () => {
     expect(outcomes).toEqual(new Set([false, true]));
     expect([...results]).toEqual([state().replace(/^[0-9a-f]{40}$/gm, "")]);
   });
+});
+
+test("an undo of several steps, killed at any point, happens whole or not at all", { timeout: 900_000 }, async () => {
+  const repo = scratchRepo();
+  for (const name of ["a", "b"]) repo.session(name, `echo ${name} > ${name}`);
+  repo.gz("get", "a", "b", "--delete");
+  const state = () => [repo.has("a"), repo.has("b"), repo.json("list").sessions.length].join();
+
+  const outcomes = await killAtEveryStep(repo, ["undo"], (when) => {
+    const now = state();
+    expect(["true,true,0", "false,false,2"], when).toContain(now);
+    expect(repo.git("status", "--porcelain"), when).toBe("");
+    return now === "false,false,2";
+  });
+
+  expect(outcomes).toEqual(new Set([false, true]));
 });
 
 test.for([

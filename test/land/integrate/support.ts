@@ -13,3 +13,6 @@ export function after(script) {
 }
 
 export const contents = (repo) => repo.sh("git status --porcelain; git grep '' -- ':!f' | xargs");
+
+/** From now on no sandbox can be made, as on a machine whose sessions run in containers. */
+export const breakSandbox = (repo) => repo.write("../bin/bwrap", "#!/bin/sh\necho not here >&2; exit 1\n", 0o755);

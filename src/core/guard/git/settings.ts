@@ -1,6 +1,7 @@
 import { type Setting, valuesOf } from "../../../base/git/config.ts";
 import type { ConfigEntry } from "../../../base/git/environment.ts";
 import { hasUrlCredentials } from "../../../base/git/secrets.ts";
+import { shellWord } from "../../../base/model/text.ts";
 
 /** A URL that reaches no server: git's `ext` transport runs our refusal in its place, with no shell in between. */
 const deadEndFor = (folder: string): string => `ext::sh ${folder.replace(/[% ]/g, "%$&")}/refuse-push `;
@@ -18,6 +19,23 @@ export interface GuardSettings {
   worktreeOnly: ConfigEntry[];
   baseOnly: ConfigEntry[];
   submodules: ConfigEntry[];
+}
+
+/** These run no file of the project's, and look at the files of the checkout that they filter. */
+const SELF_CONTAINED_FILTER = /^filter\.(lfs|annex|git-crypt[\w-]*)\./;
+
+/**
+ * Git starts a filter in the worktree, where `./filter.sh` or `python -m name` would find a sandboxed session's file.
+ * With these settings any git but the session's own starts the filter in the base checkout.
+ */
+export function filtersFromBase(settings: Setting[], id: string, base: string): ConfigEntry[] {
+  const filters = settings.filter(({ key }) => /^filter\..+\.(clean|smudge|process)$/.test(key));
+  const commands = new Map(filters.map(({ key, value }) => [key, value]));
+  // To git, `%` starts a placeholder in the command of a filter that is not a `process`.
+  const folderFor = (key: string): string => shellWord(key.endsWith(".process") ? base : base.replaceAll("%", "%%"));
+  return [...commands]
+    .filter(([key, command]) => command !== "" && !SELF_CONTAINED_FILTER.test(key))
+    .map(([key, command]) => [key, `[ "$GZ_IA_SESSION" = ${id} ] || cd ${folderFor(key)} || exit; ${command}`]);
 }
 
 function remoteNames(settings: Setting[]): string[] {
