@@ -94,16 +94,19 @@ export function settleIndexLater(at: Checkout): void {
   startDetached({ ...check, argv: ["sh", "-c", script, "sh", ...check.argv] });
 }
 
+export function postCheckoutCommand(commit: string): string[] {
+  return ["git", "hook", "run", "--ignore-missing", "post-checkout", "--", "0".repeat(commit.length), commit, "1"];
+}
+
 /**
  * Runs the hook with the arguments that `git worktree add` gives it. Its output goes to a file, because a job that
  * it leaves in the background would hold a pipe open.
  */
 export async function runPostCheckout(at: Checkout, commit: string, log: string): Promise<number> {
-  const args = ["hook", "run", "--ignore-missing", "post-checkout", "--", "0".repeat(commit.length), commit, "1"];
+  const launch = { argv: postCheckoutCommand(commit), cwd: at.workTree, env: at.env };
   const output = openSync(log, "w");
   try {
-    return (await ended(start({ argv: ["git", ...args], cwd: at.workTree, env: at.env }, ["ignore", output, output])))
-      .status;
+    return (await ended(start(launch, ["ignore", output, output]))).status;
   } finally {
     closeSync(output);
   }

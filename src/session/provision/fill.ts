@@ -1,7 +1,9 @@
 import { join } from "node:path";
+import { isAncestor } from "../../base/git/commits.ts";
 import { readSettings } from "../../base/git/config.ts";
 import { indexOf } from "../../base/git/index-file.ts";
-import { foldersOf, runPostCheckout, settleIndexLater } from "../../base/git/populate.ts";
+import { foldersOf, postCheckoutCommand, runPostCheckout, settleIndexLater } from "../../base/git/populate.ts";
+import { readHead } from "../../base/git/refs.ts";
 import { sessionCheckout } from "../../base/git/repository.ts";
 import type { Checkout } from "../../base/git/run.ts";
 import type { Config } from "../../base/model/config.ts";
@@ -16,6 +18,7 @@ import { hasProjectHook } from "../../core/context/guard.ts";
 import { stateFolder } from "../../core/store/layout.ts";
 import { keepReserve } from "../../core/store/reserve.ts";
 import { discard } from "../../core/store/trash.ts";
+import { runnerOf } from "../../runners/runner-of.ts";
 import { writeCheckout } from "./checkout.ts";
 import { type Claimed, canHoldSpare, claimSpare } from "./pool/claim.ts";
 import { noteFirstCheckout } from "./pool/first-checkout.ts";
@@ -62,9 +65,35 @@ async function checkOutFresh(
   return { ...found.value, recipe: written.value };
 }
 
-async function runCheckoutHook(context: Context, id: string, session: Checkout, commit: string): Promise<void> {
+/** A commit that the developer's branch lacks may hold a sandboxed session's code, and the hook may run that. */
+async function mustConfineHook(context: Context, record: SessionRecord, commit: string): Promise<boolean> {
+  if (!runnerOf(record).hasPrivateGit) return false;
+  const base = requireRepository(context);
+  const head = await readHead(base);
+  return head === null || !(await isAncestor(base, commit, head.commit));
+}
+
+async function runCheckoutHookInside(context: Context, record: SessionRecord, commit: string): Promise<void> {
+  // The worktree of a session on a runner is only a mirror here.
+  if (record.runner) return;
+  const { runProcess } = await import("../../runners/launch.ts");
+  const options = { stdio: "notices", key: `${record.id}-post-checkout`, endsOnSignal: true } as const;
+  const { status } = await runProcess(context, record, { argv: postCheckoutCommand(commit) }, options);
+  if (status === 0) return;
+  throw new HarnessError("git-failed", `The post-checkout hook exited with status ${status} in the sandbox.`, [
+    "Fix the hook, then run the command again.",
+  ]);
+}
+
+async function runCheckoutHook(
+  context: Context,
+  record: SessionRecord,
+  session: Checkout,
+  commit: string,
+): Promise<void> {
   context.notify({ level: "progress", message: "Running the post-checkout hook" });
-  const log = join(stateFolder(context.layout, id), "post-checkout.log");
+  if (await mustConfineHook(context, record, commit)) return runCheckoutHookInside(context, record, commit);
+  const log = join(stateFolder(context.layout, record.id), "post-checkout.log");
   const { env } = inheritInto(session.env, { base: context.layout.base, worktree: session.workTree });
   const status = await runPostCheckout({ ...session, env }, commit, log);
   const output = readText(log)?.trim().slice(-4000) ?? "";
@@ -118,7 +147,7 @@ export async function fillWorktree(context: Context, record: SessionRecord, conf
   const coldMs = claimed?.buildMs ?? filesMs + buildsMs;
   clearClaim(context, claim, claimed);
   const hasHook = hasProjectHook(layout, record, "post-checkout");
-  if (hasHook) await runCheckoutHook(context, record.id, session, commit);
+  if (hasHook) await runCheckoutHook(context, record, session, commit);
 
   const indexBytes = statOf(indexOf(session))?.size ?? 0;
   if ((claimed?.rewrittenFiles ?? indexBytes / INDEX_ENTRY_BYTES) >= MANY_FILES) settleIndexLater(session);

@@ -35,7 +35,7 @@ test("a request with no secret, from another origin or with another Host does no
     ).toEqual(Array(4).fill(status));
     for (const { text } of replies) expect(text).not.toContain(token);
   }
-  expect((await ask(`/api/integrate?token=${token}`)).status).toBe(404);
+  expect((await ask(`/api/integrate?key=${token}`)).status).toBe(404);
   for (const input of [{}, { expect: "" }, { expect: snapshot, check: "touch ran" }])
     expect((await call("integrate", { id, from, ...input })).error.code).toBe("usage");
   expect((await call("constructor", {})).error.code).toBe("usage");
