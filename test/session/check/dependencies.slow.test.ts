@@ -73,8 +73,7 @@ async function pythonDeveloper(t, files) {
     ["extra", "1.0"],
   ])
     publishWheel(registry, name, version, `version = "${version}"`);
-  const python = repo.sh("command -v python");
-  Object.assign(repo.env, { PIP_INDEX_URL: `${url}/simple`, UV_DEFAULT_INDEX: `${url}/simple`, UV_PYTHON: python });
+  Object.assign(repo.env, { PIP_INDEX_URL: `${url}/simple`, UV_DEFAULT_INDEX: `${url}/simple`, UV_PYTHON_DOWNLOADS: "never" });
   return repo;
 }
 
@@ -86,7 +85,6 @@ test.for(["python -m venv .venv; .venv/bin/pip install", "uv venv; uv pip instal
   async (make, t) => {
     const repo = await pythonDeveloper(t, { "requirements.txt": "kept==1.0\r\ngone  # for now\r\n" });
     repo.sh(`${make} -r requirements.txt`);
-    delete repo.env.UV_PYTHON;
     expect(checked(repo, "same", "touch new", ".venv/bin/python -c 'import gone'")).toEqual(passesWarm);
     const check = `${IN_VENV}; ${UPGRADED} && ! python -c 'import gone'`;
     expect(checked(repo, "swap", "echo kept==2.0 > requirements.txt", check)).toEqual(passes);
