@@ -73,7 +73,11 @@ async function pythonDeveloper(t, files) {
     ["extra", "1.0"],
   ])
     publishWheel(registry, name, version, `version = "${version}"`);
-  Object.assign(repo.env, { PIP_INDEX_URL: `${url}/simple`, UV_DEFAULT_INDEX: `${url}/simple`, UV_PYTHON_DOWNLOADS: "never" });
+  Object.assign(repo.env, {
+    PIP_INDEX_URL: `${url}/simple`,
+    UV_DEFAULT_INDEX: `${url}/simple`,
+    UV_PYTHON_DOWNLOADS: "never",
+  });
   return repo;
 }
 
