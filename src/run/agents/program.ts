@@ -91,7 +91,7 @@ export async function agentProgram(
   const run: AgentRun = {
     ...job,
     // A plain program has no other way to be given instructions.
-    prompt: adapter.protocol ? prompt : [instructions, wayOut, prompt ?? []].flat().join("\n\n") || null,
+    prompt: adapter.protocol ? prompt : [instructions, prompt ?? [], wayOut].flat().join("\n\n") || null,
     conversationId: record.conversationId,
     permission: record.permission,
     sandboxed: runnerOf(record).confines,

@@ -5,12 +5,14 @@ import { createHash } from "node:crypto";
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { foldersOf } from "../../base/git/populate.ts";
+import { trackedFilesAndLinks } from "../../base/git/tracked-files.ts";
 import type { Config } from "../../base/model/config.ts";
 import type { Env } from "../../base/model/session.ts";
 import { isExecutable } from "../../base/system/spawn.ts";
 import { loadConfig } from "../../core/config/load.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { findInBase, includesOf } from "../provision/provision.ts";
+import { findSiblings } from "../provision/siblings.ts";
 import type { Place } from "./place.ts";
 
 /** One command on one commit. Only the commit's tree counts, and not its history. */
@@ -24,7 +26,7 @@ export interface Question {
 export interface Inputs {
   /** A hash, so that no variable's value is stored. */
   key: string;
-  /** The ignored files and folders of the base that the checkout gets a copy of. They are too large to hash. */
+  /** The ignored files that the checkout gets from the base, and the siblings that it uses. They are too large to hash. */
   copied: string[];
 }
 
@@ -78,7 +80,8 @@ async function copiedFromBase(context: Context, config: Config, { commit, place 
   const { paths } = await includesOf(context, config, [...dependencies.paths, ...built]);
   // Any other build folder is a cache, which its tool brings up to date with the tree.
   const virtualenvs = built.filter((path) => existsSync(join(base, path, "pyvenv.cfg")));
-  return [...paths, ...(place.runner ? [] : [...dependencies.paths, ...virtualenvs])]
+  const siblings = findSiblings(base, await trackedFilesAndLinks(requireRepository(context)));
+  return [...paths, ...(place.runner ? [] : [...dependencies.paths, ...virtualenvs, ...siblings])]
     .map((path) => join(base, path))
     .filter((path) => existsSync(path));
 }

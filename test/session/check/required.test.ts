@@ -79,7 +79,7 @@ test("publish checks what it pushes, and get then knows the verdict", () => {
 
 test("a clash with what has landed goes to the agent, and stands until it is mended", () => {
   const repo = repoWithTurns();
-  repo.turns("touch right", "true", "git add -A; git commit -qm right; git merge -q main; rm left");
+  repo.turns("touch right", "true", "git merge -q main; rm left");
   repo.agent(
     "b",
     "--attempts",

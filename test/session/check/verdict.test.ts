@@ -15,9 +15,16 @@ afterAll(() => void vi.unstubAllGlobals());
 const HERE = { runner: undefined, sandboxed: false, network: "open" };
 
 function project() {
-  const repo = scratchRepo({ files: { "a.txt": "one\n", ".gitignore": "node_modules/\n.env*\n*.log\n" } });
+  const repo = scratchRepo({
+    files: {
+      "a.txt": "one\n",
+      Makefile: "include ../shared/rules.mk\n",
+      ".gitignore": "node_modules/\n.env*\n*.log\n",
+    },
+  });
   repo.write("node_modules/dep/lib/index.js", "");
   repo.write(".env", "");
+  repo.write("../shared/rules.mk", "");
   repo.write(`${repo.root}/outside.sh`, "");
   const counter = counted(repo);
   const state = { command: counter.check(`sh ${repo.root}/outside.sh`), env: { ...repo.env }, settings: {} };
@@ -41,6 +48,7 @@ const INPUTS = {
   "the time limit": ({ state }, n) => (state.settings.check_timeout = `${n}m`),
   "a variable": ({ state }, n) => (state.env.FEATURE = `${n}`),
   "a dependency": ({ repo }, n) => repo.write("node_modules/dep/lib/index.js", `${n}`),
+  "a sibling": ({ repo }, n) => repo.write("../shared/rules.mk", `# ${n}`),
   "a copied file": ({ repo }, n) => repo.write(".env", `${n}`),
   "one more copied file": ({ repo }, n) => repo.write(`.env.${n}`, ""),
   "a program on the PATH": ({ repo }, n) => repo.write(`${repo.root}/bin/tool${n}`, "", 0o755),
