@@ -3,6 +3,7 @@ import { type Head, resolveRevision, shortBranch } from "../../base/git/refs.ts"
 import type { Checkout } from "../../base/git/run.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
+import { handleOf } from "../../base/model/session.ts";
 import { shellWord, shortId } from "../../base/model/text.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import type { BaseEffect } from "../../core/store/effects.ts";
@@ -82,5 +83,8 @@ export async function refuseMovedBranch(
   if (reverts.length === 0) await passOver(context, steps, `${branch} no longer has the get`, dryRun);
   throw new HarnessError("refused", `${branch} has moved since the get, so taking it back would drop newer commits.`, [
     `Reverse it with a new commit: ${reverts.join(" && ")}`,
+    ...steps.flatMap(({ session, name, effect }) =>
+      effect.after.integration?.landed ? hint("Or", ["gz-ia", "undo", handleOf({ id: session, name })], "(also checks what remains)") : [],
+    ),
   ]);
 }

@@ -29,11 +29,12 @@ export interface CommitPlan {
   saved: string;
   /** The commit that the base is handed: `saved`, a part of it, or for a merge the last of the planned commits. */
   tip: string;
-  /** The developer's hooks folder. */
-  hooks: string;
 }
 
-/** The first message that the hooks accept, and what they made of it. If none, the first, and what they said of it. */
+/**
+ * The first message that the hooks accept, and what they made of it. If none, the first, and what they said of it. They
+ * run in the developer's checkout, which has none of the session's files yet.
+ */
 export async function chooseMessage(
   base: Checkout,
   messages: string[],
@@ -100,7 +101,6 @@ export async function planCommit(
   const chosen = isJudged && commits ? await chooseMessage(base, messages, squash ? "message" : "merge") : null;
   if (chosen && !chosen.ok && (squash || !hookDefinitions(base, hooks, ["commit-msg"]).includes("MERGE_HEAD")))
     throw rejection(handleOf(record), chosen);
-  // `git commit` runs the hooks again. With `--into` nothing does, so what they made of the message is kept.
-  const message = (options.into !== undefined && chosen?.ok ? chosen.output : chosen?.message) ?? messages[0] ?? "";
-  return { squash, commits, message, judgedMessage: chosen?.ok ? chosen.output : message, saved, tip, hooks };
+  const message = chosen?.message ?? messages[0] ?? "";
+  return { squash, commits, message, judgedMessage: chosen?.ok ? chosen.output : message, saved, tip };
 }

@@ -139,7 +139,9 @@ async function landTogether(context: Context, candidates: Candidate[], batch: Ba
     );
   } catch (error) {
     if (batch.throws) throw error;
-    for (const { record } of chain) batch.results.set(record.id, skipped(record, error));
+    // One that had nothing new on top of the chain has not landed either.
+    for (const { record } of candidates)
+      if (batch.results.get(record.id)?.outcome !== "skipped") batch.results.set(record.id, skipped(record, error));
   }
 }
 

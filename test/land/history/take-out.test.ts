@@ -23,7 +23,7 @@ test.for(["", "--squash --delete"])("undo <session> takes one out of get %s, and
 
 test("what remains is checked, and lines that later work changed are a conflict", () => {
   const repo = after(`run a 'echo a > a'; run d 'echo d > d'; run b 'echo b > b'
-    gz-ia get a d; gz-ia get b --check 'test -e a'; echo mine > d; commit mine`);
+    gz-ia get a d; gz-ia check b --command 'test -e a'; gz-ia get b; echo mine > d; commit mine`);
 
   expect(repo.json("undo", "a").error.code).toBe("check-failed");
   expect(repo.json("undo", "d").error).toMatchObject({ code: "conflict", files: ["d"] });
