@@ -33,8 +33,8 @@ export interface GetOptions {
   /** Offer all of the session's work, whatever was integrated before. */
   again?: boolean;
   /**
-   * Whether your commit hooks may run code that a sandboxed session changed: yes, or a function that is shown the warning
-   * and answers. Default: warn and go on, or with `again`, `paths` or `allowDirty`, refuse.
+   * True runs your hooks outside the sandbox, even on a sandboxed session's code. By default they run inside one. Where
+   * none can be made, a function is shown the warning and answers, and with no function `get` refuses.
    */
   runHooks?: true | ((warning: string) => Promise<boolean>);
   /** What to do about commits that the session began from and the target lacks. */

@@ -84,7 +84,9 @@ export async function refuseMovedBranch(
   throw new HarnessError("refused", `${branch} has moved since the get, so taking it back would drop newer commits.`, [
     `Reverse it with a new commit: ${reverts.join(" && ")}`,
     ...steps.flatMap(({ session, name, effect }) =>
-      effect.after.integration?.landed ? hint("Or", ["gz-ia", "undo", handleOf({ id: session, name })], "(also checks what remains)") : [],
+      effect.after.integration?.landed
+        ? hint("Or", ["gz-ia", "undo", handleOf({ id: session, name })], "(also checks what remains)")
+        : [],
     ),
   ]);
 }

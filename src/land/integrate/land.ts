@@ -148,7 +148,15 @@ async function moveCheckout(
   for (const event of runsHooksHere ? [] : closingHooks) {
     warnOf(context, {
       message: `Your ${event} hook was not run, as it could run a sandboxed session's code outside the sandbox.`,
-      hints: [hint("Run it yourself", ["git", "hook", "run", event, "--", ...argsOf(event)], "(--run-hooks does)")],
+      hints: [
+        hint("Run it yourself", [
+          "git",
+          "hook",
+          "run",
+          event,
+          ...(event === "post-merge" ? ["--", ...argsOf(event)] : []),
+        ]),
+      ],
     });
   }
   warnOfMovedSubmodules(context, changes);

@@ -108,7 +108,7 @@ export function planLanding(context: Context, id: string, request: LandingReques
 
 /** A dry run saves nothing, signs nothing and runs no hook. */
 function rehearsed(tip: string): CommitPlan {
-  return { squash: false, commits: true, message: "", judgedMessage: "", saved: tip, tip, hooks: "" };
+  return { squash: false, commits: true, message: "", judgedMessage: "", saved: tip, tip };
 }
 
 const parentsOf = ({ offer }: GetPlan, { squash, tip }: CommitPlan): string[] => [

@@ -78,7 +78,7 @@ export const INTEGRATE_COMMANDS: Commands = {
       .option("--into <branch>", "into a branch that is not checked out, made from HEAD if it is missing")
       .option("--allow-dirty", "even beside your uncommitted changes to other files")
       .option("--again", "offer all of its work, whatever was integrated before")
-      .option("--run-hooks", "do not ask before your hooks run code that a sandboxed session changed")
+      .option("--run-hooks", "run your hooks outside the sandbox, even on a sandboxed session's code")
       .option("--force", "even while the agent is still working")
       .addOption(
         new Option("--only-session", "leave out commits that it began from and your branch lacks").conflicts(
