@@ -11,7 +11,7 @@ test("a provider with no conversation is sent its task and what has happened sin
   repo.sh("gz-ia comment job x.txt:1 Why; gz-ia send job --comments; gz-ia wait job");
 
   expect(repo.prompt(1)).toBe("The task");
-  expect(repo.prompt(3)).toMatch(/gz-ia ask.*The task.*> Made x\..*> Rename it.*> Renamed it\..*new message.*> Why/s);
+  expect(repo.prompt(3)).toMatch(/The task.*> Made x\..*> Rename it.*> Renamed it\..*new message.*> Why.*gz-ia ask/s);
   expect(repo.prompt(3)).not.toMatch(/comment_reply|ask_developer/);
 });
 
