@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import type { HookedResult } from "../../base/git/developer-commit.ts";
 import { pathChangesBetween } from "../../base/git/diff.ts";
 import { type HookScene, setSceneCommand } from "../../base/git/hooks.ts";
@@ -52,7 +53,7 @@ async function runInside(
     { stdio: "notices", key: `${record.id}-${randomId()}`, endsOnSignal: true },
   );
   throwIfInterrupted("Interrupted, so your checkout is as it was.");
-  return { ok: status === 0, output: output.trim() };
+  return { ok: status === 0, output: stripVTControlCharacters(output).trim() };
 }
 
 async function runHook(

@@ -68,7 +68,9 @@ export async function withHooks<T>(
     opening ??= import("./hook-checkout.ts").then((m) =>
       m.openHookCheckout(context, folder, confined ? untrusted : []),
     );
-    return (await opening).run(hookCommands(settings, folder, event), scene, args, input);
+    const outcome = await (await opening).run(hookCommands(settings, folder, event), scene, args, input);
+    // With several sessions, only a failure's output is worth its lines.
+    return outcome.ok && request.sessions.length > 1 ? { ...outcome, output: "" } : outcome;
   };
   try {
     return await work({ folder, confined, has, runApart });

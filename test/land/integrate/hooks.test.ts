@@ -23,7 +23,7 @@ test("no hook runs a sandboxed session's code outside the sandbox, in a check, a
   repo.sh("gz-ia undo; gz-ia redo");
 
   expect([status, repo.has("n"), hasEscaped()]).toEqual([0, true, false]);
-  expect(stderr).toMatch(/pre-commit hook in a sandbox[\s\S]*linted[\s\S]*git hook run post-merge/);
+  expect(stderr).toMatch(/pre-commit hook in a sandbox[\s\S]*git hook run post-merge/);
   expect(repo.git("worktree", "list").split("\n")).toHaveLength(3);
 });
 

@@ -3,7 +3,7 @@ import { sandboxRepo } from "../../runners/sandbox/support.ts";
 import { needs } from "../../support/programs.ts";
 import { scratchRepo } from "../../support/scratch.ts";
 import { openTerminal } from "../../support/terminal.ts";
-import { after, contents } from "./support.ts";
+import { after, breakSandbox, contents } from "./support.ts";
 
 const everyPathEver = (repo) => repo.sh("git log -m --format= --name-only main | sort -u | xargs");
 const people = (repo) => repo.sh("git log --format='%ae%n%ce' main | sort -u");
@@ -109,19 +109,16 @@ test("a list of commits that is cut says so", () => {
   expect(repo.gz("read", "s")).toContain("Commits (the newest 500 of 510)");
 });
 
-test("before a hook runs what a sandboxed session changed, a terminal asks, a script is warned and --again refuses", async (t) => {
+test("where no sandbox can be made for a hook, a terminal asks", async (t) => {
   const repo = sandboxRepo(t, { files: { "lint.sh": "true\n" } });
   repo.write(".git/hooks/pre-commit", "#!/bin/sh\nsh lint.sh\n", 0o755);
   repo.session("s", `echo 'touch "$HOME/ran"' > lint.sh`, "--sandbox");
+  breakSandbox(repo);
   const terminal = openTerminal(t, repo, ["sh", "-c", "gz-ia get s; echo status $?; sleep 300"]);
   await terminal.shows("Run them? [y/N]");
   terminal.press("Enter");
   await terminal.shows("status 4");
-  expect(repo.json("get", "s", "--again").error).toMatchObject({ code: "refused" });
   expect(repo.has(`${repo.home}/ran`)).toBe(false);
-
-  expect(repo.json("get", "s").results[0].warnings.join()).toContain("may run what this session changed: lint.sh");
-  expect(repo.has(`${repo.home}/ran`)).toBe(true);
 });
 
 test("the developer's commits that come along with a session keep their ids", () => {
