@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { openHarness } from "../../dist/index.js";
+import { openHarness } from "../../../dist/index.js";
 import { after, contents } from "./support.ts";
 
 const pathsOnOffer = (repo) => repo.json("read", "s").files.map(({ path }) => path);

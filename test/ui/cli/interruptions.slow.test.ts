@@ -33,7 +33,7 @@ test("Ctrl-C during a check integrates neither that session nor the next", async
 
 test.for([
   ["pre-commit", "test -e two || exit 0; touch ../begun; sleep 100", /Integrated one.*Skipped two: Interrupted/s],
-  ["post-merge", "touch ../begun; sleep 100", /Integrated one.*Skipped two: Interrupted before/s],
+  ["post-merge", "touch ../begun; sleep 100", /Integrated one.*Integrated two/s],
 ])("Ctrl-C in a %s hook reports what was integrated, and stops there", async ([hook, script, report]) => {
   const repo = repoWithTwo();
   repo.write(`.git/hooks/${hook}`, `#!/bin/sh\n${script}\n`, 0o755);
@@ -42,7 +42,11 @@ test.for([
     signal: "SIGINT",
     stdout: expect.stringMatching(report),
   });
-  expect([repo.has("one"), repo.has("two"), repo.git("status", "--porcelain")]).toEqual([true, false, ""]);
+  expect([repo.has("one"), repo.has("two"), repo.git("status", "--porcelain")]).toEqual([
+    true,
+    hook === "post-merge",
+    "",
+  ]);
 });
 
 test.for([
