@@ -7,7 +7,7 @@ const GROUPS = {
   ui: [["cli", "dashboard", "mcp", "web"]],
   api: [],
   upkeep: [],
-  run: [["queue"], ["agents"], ["supervisor"]],
+  run: [["messages"], ["queue"], ["agents"], ["supervisor"]],
   land: [["publish"], ["history"], ["integrate"], ["review"]],
   session: [["check"], ["manage"], ["changes"], ["worktree"], ["provision"]],
   runners: [],

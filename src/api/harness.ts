@@ -1,6 +1,7 @@
 import { toHarnessError } from "../base/model/error.ts";
 import type { Harness } from "../base/model/harness.ts";
 import type { Reversal, UndoOptions, UndoResult } from "../base/model/history.ts";
+import type { Session } from "../base/model/session.ts";
 import { deliverHeldSignal } from "../base/system/signals.ts";
 import type { Context } from "../core/context/context.ts";
 import { findSessionPath } from "../core/context/lookup.ts";
@@ -60,10 +61,12 @@ export function harnessFor(context: Context): Harness {
     runMany: (count, options) => everyday(import("../run/queue/batch.ts"), (m) => m.runMany(context, count, options)),
     resumeAll: (options = {}) => call(import("../run/queue/resume.ts"), (m) => m.resumeAll(context, options)),
     waitAll: (options = {}) => call(import("../run/queue/wait.ts"), (m) => m.waitForAll(context, options)),
-    attach: (id) => call(import("../run/agents/terminal.ts"), (m) => m.attachSession(context, id)),
-    send: (id, text) => call(import("../run/agents/terminal.ts"), (m) => m.sendToSession(context, id, text)),
+    attach: (id) => call(import("../run/messages/terminal.ts"), (m) => m.attachSession(context, id)),
+    send: (id, text) => call(import("../run/messages/terminal.ts"), (m) => m.sendToSession(context, id, text)),
     ask: (text) => import("../core/context/question.ts").then((m) => m.askDeveloper(context, text)),
-    kill: (id) => call(import("../run/supervisor/kill.ts"), (m) => m.killSession(context, id)),
+    kill: (id) =>
+      call(import("../run/supervisor/kill.ts"), async (m) => (await m.killSessions(context, [id]))[0] as Session),
+    killAll: (ids) => call(import("../run/supervisor/kill.ts"), (m) => m.killSessions(context, ids)),
 
     // The cheap list only looks up names, for a completion or a dry run, and those must remove nothing.
     list: ({ changes = true } = {}) =>
@@ -88,7 +91,7 @@ export function harnessFor(context: Context): Harness {
     resolve: (id, comment) =>
       call(import("../land/review/comments/write.ts"), (m) => m.resolveComment(context, id, comment)),
     sendComments: (id, text) =>
-      call(import("../run/agents/send-comments.ts"), (m) => m.sendComments(context, id, text)),
+      call(import("../run/messages/send-comments.ts"), (m) => m.sendComments(context, id, text)),
     fileDiffs: (id, options) => call(import("../land/review/file-diffs.ts"), (m) => m.fileDiffs(context, id, options)),
     lastCheck: (id) => call(import("../land/review/last-check.ts"), (m) => m.lastCheck(context, id)),
     fileContent: (blob) => call(import("../land/review/file-diffs.ts"), (m) => m.fileContent(context, blob)),
@@ -107,7 +110,7 @@ export function harnessFor(context: Context): Harness {
     getPassing: (options = {}) => call(import("../land/integrate/passing.ts"), (m) => m.getPassing(context, options)),
     drop: (id, paths, options = {}) =>
       call(import("../session/manage/drop.ts"), (m) => m.dropChanges(context, id, paths, options)),
-    sync: (id, options = {}) => call(import("../run/agents/sync.ts"), (m) => m.sync(context, id, options)),
+    sync: (id, options = {}) => call(import("../run/messages/sync.ts"), (m) => m.sync(context, id, options)),
 
     checkpoints: (id) => call(import("../session/manage/rewind.ts"), (m) => m.listCheckpoints(context, id)),
     rewind: (id, checkpoint) =>

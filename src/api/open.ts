@@ -1,15 +1,18 @@
 import { realpathSync } from "node:fs";
 import { basename, relative } from "node:path";
+import * as v from "valibot";
 import { withoutGitLocation } from "../base/git/environment.ts";
 import { findRepository, type Repository } from "../base/git/repository.ts";
 import { HarnessError } from "../base/model/error.ts";
 import type { Notice } from "../base/model/event.ts";
 import { isWithin } from "../base/model/path.ts";
 import type { Env } from "../base/model/session.ts";
-import { readJson, statOf, unlessMissing } from "../base/system/files.ts";
+import { statOf, unlessMissing } from "../base/system/files.ts";
 import type { Context, Services } from "../core/context/context.ts";
 import { withoutGuard } from "../core/guard/git/install.ts";
 import { layoutFor, recordBackup } from "../core/store/layout.ts";
+import { mayNeedMigration } from "../core/store/records.ts";
+import { readStateFile } from "../core/store/state-file.ts";
 import { baseOfSessionFolder } from "../core/store/trash.ts";
 import { recoverRuns } from "../upkeep/recovery/abandoned.ts";
 
@@ -19,7 +22,6 @@ const SESSION_VARIABLES = /^GZ_IA_(SESSION|WORKTREE|BASE|PORT|RUN|SOCKET|NODE|HO
 const services: Services = {
   recoverEntry: async (...args) => (await import("../upkeep/recovery/recover-entry.ts")).recoverEntry(...args),
   recoverRuns,
-  launch: async (...args) => (await import("../run/queue/launch.ts")).launch(...args),
   callTool: async (...args) => (await import("./mcp-tools.ts")).callToolFor(...args),
 };
 
@@ -35,6 +37,7 @@ export async function openContext(folder: string, callerEnv: Env, notify: (notic
   const layout = repository
     ? layoutFor(repository.workTree, repository.commonDir, relative(repository.commonDir, repository.gitDir))
     : layoutFor(dir, null);
+  if (mayNeedMigration(layout)) await (await import("../core/store/migrate.ts")).migrate(layout);
   return { dir, env, callerEnv, repository, layout, services, notify };
 }
 
@@ -49,6 +52,9 @@ function outsideAnySession(dir: string, { GZ_IA_WORKTREE, GZ_IA_BASE }: Env): st
 async function findBase(dir: string, env: Env): Promise<Repository | null> {
   const found = await findRepository(dir, env);
   if (found === null || found.gitDir === found.commonDir) return found;
-  const session = readJson<{ basePath: string }>(recordBackup(layoutFor(dir, found.commonDir), basename(found.gitDir)));
+  const session = readStateFile(
+    recordBackup(layoutFor(dir, found.commonDir), basename(found.gitDir)),
+    v.object({ basePath: v.string() }),
+  );
   return session && statOf(session.basePath) ? findRepository(session.basePath, env) : found;
 }

@@ -15,25 +15,21 @@ import { processInfo } from "../base/system/process-table.ts";
 import { type Chore, serveRequests } from "../core/context/chores.ts";
 import type { Context } from "../core/context/context.ts";
 import type { ClientWorktreeJob } from "../run/agents/client-worktrees.ts";
-import type { FollowJob, JobReport, KeeperJob, TurnJob } from "../run/supervisor/background.ts";
+import type { DispatchJob, JobReport, SuperviseJob } from "../run/supervisor/background.ts";
 
 const LOWEST_PRIORITY = 19;
 const [task = "", folder = ""] = process.argv.slice(2);
 
-type WorkerJob = Job | TurnJob | FollowJob | KeeperJob | ClientWorktreeJob;
+type WorkerJob = (Job & { kind: "command" }) | SuperviseJob | DispatchJob | ClientWorktreeJob;
 
 async function runJob(context: Context, job: WorkerJob, onStart: () => void): Promise<unknown> {
   switch (job.kind) {
-    case "turn":
-    case "follow":
-      return (await import("../run/queue/turn.ts")).superviseTurn(context, job, onStart);
-    case "keeper":
-      return (await import("../run/queue/keeper.ts")).keep(context, job, onStart);
-    // An `exec` and a chat do not go through the queue.
+    case "supervise":
+      return (await import("../run/queue/run-task.ts")).takeOver(context, job, onStart);
+    case "dispatch":
+      return (await import("../run/queue/dispatch.ts")).dispatch(context, job, onStart);
     case "command":
-      return (await import("../run/agents/run-job.ts")).runJob(context, job, { onStart, background: true });
-    case "agent":
-      return (await import("../run/queue/launch.ts")).runChat(context, job, { onStart, background: true });
+      return (await import("../run/supervisor/command.ts")).runExec(context, job, { onStart });
     case "client-worktree":
       return (await import("../run/agents/client-worktrees.ts")).keepOpen(context, job, onStart);
   }

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Checkout } from "../base/git/run.ts";
 import type { SessionRecord } from "../base/model/record.ts";
+import { isUnbuilt } from "../base/model/record.ts";
 import { type Context, requireRepository } from "../core/context/context.ts";
-import { isUnbuilt } from "../core/context/present-state.ts";
 import type { TrashEntry } from "../core/store/trash.ts";
 import { filesBeside, trashedCheckout } from "../session/manage/remove/ignored.ts";
 import { isWorktreePresent, lookAt } from "../session/worktree/inspect.ts";

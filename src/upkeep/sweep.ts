@@ -6,6 +6,7 @@ import { now } from "../base/model/clock.ts";
 import { DAY_MS } from "../base/model/duration.ts";
 import { toHarnessError } from "../base/model/error.ts";
 import type { SessionRecord } from "../base/model/record.ts";
+import { isUnbuilt } from "../base/model/record.ts";
 import type { RemovalReason, Session } from "../base/model/session.ts";
 import type { PruneAction, PruneOptions } from "../base/model/upkeep.ts";
 import { removeTree, statOf } from "../base/system/files.ts";
@@ -15,7 +16,6 @@ import { startChore } from "../core/context/chores.ts";
 import type { Context } from "../core/context/context.ts";
 import { toSession } from "../core/context/describe.ts";
 import { withSessionLock } from "../core/context/locks.ts";
-import { isUnbuilt } from "../core/context/present-state.ts";
 import { warnOf } from "../core/context/warn.ts";
 import { newOperation } from "../core/store/history.ts";
 import {
@@ -93,7 +93,7 @@ export async function sweep(context: Context, { dryRun = false, olderThanMs }: P
 
 /** However unchanged it is, its task has yet to be done. */
 function isToGoOn({ state }: Session): boolean {
-  return ["working", "queued", "paused"].includes(state);
+  return ["working", "waiting", "queued", "paused"].includes(state);
 }
 
 async function isLive(context: Context, record: SessionRecord): Promise<boolean> {
@@ -120,7 +120,7 @@ async function judge(context: Context, record: SessionRecord, minimumIdleMs: num
   const { repository } = context;
   if (now() - Date.parse(record.updatedAt) < minimumIdleMs) return null;
   if (!repository || !record.isWorktree) return { reason: "unchanged", why: "it ran in place, and has ended" };
-  if (record.state === "no-changes") return { reason: "unchanged", why: "it changed nothing" };
+  if (record.worktreeRemoved) return { reason: "unchanged", why: "it changed nothing" };
   if (!isWorktreePresent(sessionCheckout(repository, record)))
     return { reason: "archived", why: "its worktree has gone" };
   const [inspection, target] = await Promise.all([lookAt(context, record), readHead(repository)]);

@@ -3,6 +3,7 @@ import { deleteRefs, removeEmptyRefFolders } from "../base/git/refs.ts";
 import { HarnessError } from "../base/model/error.ts";
 import { hint } from "../base/model/hint.ts";
 import type { SessionRecord } from "../base/model/record.ts";
+import { isUnbuilt } from "../base/model/record.ts";
 import { handleOf, isActive } from "../base/model/session.ts";
 import { listOf } from "../base/model/text.ts";
 import { removeIfEmpty, removeTree } from "../base/system/files.ts";
@@ -12,13 +13,11 @@ import type { Context } from "../core/context/context.ts";
 import { toSession } from "../core/context/describe.ts";
 import { revertInstallation } from "../core/context/installation.ts";
 import { withBaseLock, withRepositoryLock, withSessionLock } from "../core/context/locks.ts";
-import { isUnbuilt } from "../core/context/present-state.ts";
 import { BUILT_IN } from "../core/providers/providers.ts";
+import { requestStopOf } from "../core/store/lifecycle.ts";
 import { existingOutsideFolder } from "../core/store/outside.ts";
 import { readRecord, recordIds, scanRecords } from "../core/store/records.ts";
-import { readTicket } from "../core/store/tickets.ts";
 import { archivedInAnyCheckout, scanTrash, trashParts } from "../core/store/trash.ts";
-import { withdraw } from "../core/store/withdraw.ts";
 import { hasWorktree } from "../land/review/list.ts";
 import { stopSession } from "../runners/stop.ts";
 import { summarizeInspection } from "../session/changes/summary.ts";
@@ -30,7 +29,7 @@ import { ignoredFilesOf } from "./ignored-files.ts";
 
 async function holdsWork(context: Context, record: SessionRecord): Promise<boolean> {
   if (isActive(toSession(context.layout, record))) return true;
-  if (!record.isWorktree || isUnbuilt(record) || record.state === "no-changes") return false;
+  if (!record.isWorktree || isUnbuilt(record) || record.worktreeRemoved) return false;
   try {
     const { merge, files, unconfirmed } = await summarizeInspection(
       context,
@@ -94,8 +93,10 @@ export async function uninstall(context: Context, force: boolean): Promise<void>
     if (!force) await refuseToLoseWork(context, records);
     if (!force) await refuseToStrandWork(context);
     if (!force && repository) await refuseToLoseIgnoredFiles(context, records);
-    // All of them first, or each slot that is freed would start the next.
-    for (const { id } of records) if (readTicket(layout, id)?.phase === "waiting") await withdraw(layout, id);
+    await requestStopOf(
+      layout,
+      records.map(({ id }) => id),
+    );
     for (const record of records) {
       await stopSession(context, record);
       await withSessionLock(context, record.id, () =>

@@ -10,8 +10,8 @@ import type { Checkpoint, ConflictReport, DiffOptions, ReadOptions, Review } fro
 import type { DeletedSession, Env, Session } from "./session.ts";
 import type {
   AgentOptions,
+  Corrections,
   LaunchOptions,
-  QueueOptions,
   ResumeOptions,
   RunOptions,
   RunResult,
@@ -45,7 +45,7 @@ export interface Harness {
   /** That many attempts at one task, a session each. */
   runMany(count: number, options: AgentOptions | RunOptions): Promise<RunResult[]>;
   /** Goes on, in the background, with every session that was interrupted or is held for a login, and gives those. */
-  resumeAll(options?: Pick<QueueOptions, "jobs">): Promise<Session[]>;
+  resumeAll(options?: Corrections): Promise<Session[]>;
   /** Blocks until nothing is queued, paused or working, and gives every session. */
   waitAll(options?: Omit<WaitOptions, "any">): Promise<Session[]>;
 
@@ -65,6 +65,8 @@ export interface Harness {
   /** For a session's agent: once its turn ends, the session waits for the answer. Gives what to do meanwhile. */
   ask(text: string): Promise<string>;
   kill(id: string): Promise<Session>;
+  /** Stops these sessions or, with none named, all that run or wait for their turn. */
+  killAll(ids?: string[]): Promise<Session[]>;
 
   /** Git's own bytes, streamed. */
   diff(id: string, options?: DiffOptions): AsyncIterable<Uint8Array>;

@@ -1,10 +1,11 @@
 import * as v from "valibot";
+import { lifecycleSchema } from "./lifecycle.ts";
 import { objectId } from "./object-id.ts";
 import { runnerSettingsSchema } from "./runner.ts";
-import { PERMISSIONS, RECORDED_STATES, SESSION_ID } from "./session.ts";
+import { PERMISSIONS, SESSION_ID } from "./session.ts";
 
-/** Only a session on a runner is stored as 2, so that an older release refuses it and still opens the others. */
-export const FORMAT_VERSION = 2;
+/** `store/migrate.ts` brings earlier formats forward. */
+export const FORMAT_VERSION = 3;
 
 const optionalText = v.nullable(v.string());
 
@@ -33,10 +34,12 @@ const integrationSchema = v.object({
 });
 
 export const recordSchema = v.object({
-  formatVersion: v.picklist([1, FORMAT_VERSION]),
+  formatVersion: v.literal(FORMAT_VERSION),
   id: v.pipe(v.string(), v.regex(SESSION_ID)),
   name: optionalText,
-  state: v.picklist(RECORDED_STATES),
+  lifecycle: lifecycleSchema,
+  /** A run changed nothing, so its worktree is in the trash while the session stays listed. */
+  worktreeRemoved: v.boolean(),
   provider: optionalText,
   isWorktree: v.boolean(),
   sandboxed: v.boolean(),
@@ -45,7 +48,8 @@ export const recordSchema = v.object({
   branch: optionalText,
   baseBranch: optionalText,
   baseCommit: v.nullable(objectId),
-  exitCode: v.nullable(v.number()),
+  /** What it had cost when its last run ended, so that a list need not read its events. */
+  costUsd: v.number(),
   createdAt: v.string(),
   updatedAt: v.string(),
   task: optionalText,
@@ -83,3 +87,7 @@ export const recordSchema = v.object({
 
 export type SessionRecord = v.InferOutput<typeof recordSchema>;
 export type Integration = v.InferOutput<typeof integrationSchema>;
+
+/** It is being created, or it is queued and gets a checkout at its turn. */
+export const isUnbuilt = (record: Pick<SessionRecord, "isWorktree" | "start">): boolean =>
+  record.isWorktree && record.start === null;

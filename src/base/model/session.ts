@@ -1,7 +1,6 @@
 import type { PullRequest } from "./publish.ts";
 
-/** Those that a record can hold. The released version refuses a record with any other. */
-export const RECORDED_STATES = [
+export const SESSION_STATES = [
   "ready",
   "working",
   "waiting",
@@ -10,8 +9,9 @@ export const RECORDED_STATES = [
   "stopped",
   "no-changes",
   "integrated",
+  "queued",
+  "paused",
 ] as const;
-export const SESSION_STATES = [...RECORDED_STATES, "queued", "paused"] as const;
 export type SessionState = (typeof SESSION_STATES)[number];
 
 export const STOP_REASONS = [
@@ -143,18 +143,13 @@ export interface DeletedSession extends Session {
 export type RemovalReason = "deleted" | "unchanged" | "integrated" | "archived";
 
 /** An agent or a command runs in it, perhaps waiting for input. */
-export function isRunning({ state }: { state: SessionState }): boolean {
-  return state === "working" || state === "waiting";
+export function isRunning({ state, question }: Pick<Session, "state" | "question">): boolean {
+  return state === "working" || (state === "waiting" && question === undefined);
 }
 
 /** It is running, or has a place in the queue. */
-export function isActive({ state }: { state: SessionState }): boolean {
-  return isRunning({ state }) || state === "queued" || state === "paused";
-}
-
-/** It will end, or need input, with nobody's help. */
-export function isUnderWay({ state, stopReason }: Session): boolean {
-  return state === "working" || ((state === "queued" || state === "paused") && stopReason !== "interrupted");
+export function isActive(session: Pick<Session, "state" | "question">): boolean {
+  return isRunning(session) || session.state === "queued" || session.state === "paused";
 }
 
 export const SESSION_ID = /^[0-9a-f]{8}$/;

@@ -91,6 +91,9 @@ export interface ResumeOptions extends LaunchOptions {
   sandbox?: boolean;
 }
 
+/** What `resumeAll` changes in the sessions that have yet to start or to go on. */
+export type Corrections = RunRules & Pick<QueueOptions, "jobs"> & Pick<LaunchOptions, "timeoutMs">;
+
 /** For every task, unless its front matter says otherwise. `jobs` is 4 unless it is given or configured. */
 export type TaskOptions = Omit<
   AgentOptions,

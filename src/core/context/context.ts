@@ -1,9 +1,7 @@
 import type { Repository } from "../../base/git/repository.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import type { Notice } from "../../base/model/event.ts";
-import type { Job } from "../../base/model/job.ts";
 import type { Env } from "../../base/model/session.ts";
-import type { LaunchOptions, QueueOptions, RunResult, RunRules } from "../../base/model/start.ts";
 import type { Layout } from "../store/layout.ts";
 
 /** What lower layers need from higher ones. `api/` hands these down, so that no import points upward. */
@@ -12,8 +10,6 @@ export interface Services {
   recoverEntry(context: Context, lock: string): Promise<void>;
   /** Concludes the runs whose supervisor and process have both gone. */
   recoverRuns(context: Context): Promise<void>;
-  /** Saves the rules among the options and runs the job: here, in the background, or when the queue gives it a turn. */
-  launch(context: Context, job: Job, options: LaunchOptions & RunRules & QueueOptions): Promise<RunResult>;
   /** Answers a call of an MCP tool that session `id` made. */
   callTool(context: Context, id: string, call: unknown, signal: AbortSignal): Promise<string>;
 }

@@ -7,7 +7,7 @@ import type { Layout } from "../store/layout.ts";
 import { listedLink } from "../store/links.ts";
 import { lastKnownPullRequest } from "../store/publication.ts";
 import { expiryOf, type TrashEntry } from "../store/trash.ts";
-import { presentStateOf, settledState } from "./present-state.ts";
+import { publicStateOf } from "./public-state.ts";
 
 export function checkOf(layout: Layout, id: string): SessionCheck | null {
   const check = readCheck(layout, id);
@@ -18,10 +18,10 @@ export function checkOf(layout: Layout, id: string): SessionCheck | null {
 }
 
 export function toSession(layout: Layout, record: SessionRecord): Session {
-  const { id, name, provider, isWorktree, sandboxed, path, branch, baseBranch, baseCommit, exitCode } = record;
+  const { id, name, provider, isWorktree, sandboxed, path, branch, baseBranch, baseCommit, costUsd } = record;
   const { createdAt, updatedAt, parentId, port, finalMessage } = record;
   const task = record.task && withoutHeadingMarks(record.task);
-  const { state, ...present } = presentStateOf(layout, record);
+  const { state, exitCode, ...present } = publicStateOf(layout, record);
   const trouble = record.runner && listedLink(layout, id)?.trouble;
   const runner = { runner: record.runner?.name ?? null, ...(trouble && { runnerProblem: trouble.message }) };
   const place = { isWorktree, sandboxed, ...runner, path, branch, baseBranch, baseCommit };
@@ -29,6 +29,7 @@ export function toSession(layout: Layout, record: SessionRecord): Session {
     finalMessage,
     check: checkOf(layout, id),
     ...present,
+    ...(costUsd > 0 && { costUsd }),
     pullRequest: lastKnownPullRequest(layout, id),
   };
   const origin = { createdAt, updatedAt, task, parentId, port };
@@ -39,7 +40,6 @@ export function toDeletedSession(layout: Layout, { record, removal }: TrashEntry
   const expiresAt = expiryOf(removal)?.toISOString() ?? null;
   return {
     ...toSession(layout, record),
-    state: settledState(record),
     needs: null,
     deletedAt: removal.time,
     reason: removal.reason,

@@ -31,9 +31,7 @@ export function lookUpSession(context: Context, handle: string): SessionRecord |
   const hasName = ({ name }: SessionRecord): boolean => name === handle.normalize();
   if (!records.some(hasName) && scanTrash(context.layout).some(({ record }) => hasName(record))) return null;
   // A session that was cleaned up as unchanged gives way to one that has taken its name.
-  const ranked = records.toSorted(
-    (one, other) => Number(other.state === "no-changes") - Number(one.state === "no-changes"),
-  );
+  const ranked = records.toSorted((one, other) => Number(other.worktreeRemoved) - Number(one.worktreeRemoved));
   const record = pickSession(ranked, handle);
   const problem = record ? problems.get(record.id) : [...problems].find(([id]) => handle && id.startsWith(handle))?.[1];
   if (problem && !record) throw problem;

@@ -27,7 +27,7 @@ const baseState = v.object({
   noBranch: v.optional(v.literal(true)),
 });
 
-const worktreeState = v.object({
+export const worktreeState = v.object({
   ref: headRef,
   head: objectId,
   /** Of the session's own branch, which need not be the one checked out. */

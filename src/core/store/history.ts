@@ -5,17 +5,20 @@ import type { OperationKind } from "../../base/model/history.ts";
 import { flush, makeFolder, randomId, readText } from "../../base/system/files.ts";
 import { appendJsonLine, parseJson } from "../../base/system/json-lines.ts";
 import { type Effect, effectSchema, sessionId } from "./effects.ts";
-import { readFormat1History } from "./history-format-1.ts";
 import { historyFile, type Layout } from "./layout.ts";
 import { withRecordsLock } from "./records.ts";
 import { type Cause, keyOf, type Step } from "./step.ts";
 
-const stepSchema = v.object({
+export const causeSchema = v.object({
   operation: v.pipe(v.string(), v.regex(/^[0-9a-z]+$/)),
   kind: v.string(),
   detail: v.optional(v.string()),
   undoes: v.optional(v.string()),
   origin: v.optional(v.string()),
+});
+
+export const stepSchema = v.object({
+  ...causeSchema.entries,
   time: v.pipe(v.string(), v.isoTimestamp()),
   session: sessionId,
   name: v.nullable(v.string()),
@@ -31,10 +34,10 @@ export interface Log {
   gone: Set<string>;
 }
 
-const logLines = (layout: Layout): string[] => (readText(historyFile(layout, "jsonl")) ?? "").split("\n");
+const logLines = (layout: Layout): string[] => (readText(historyFile(layout)) ?? "").split("\n");
 
 function append(layout: Layout, entry: unknown): void {
-  const file = historyFile(layout, "jsonl");
+  const file = historyFile(layout);
   makeFolder(dirname(file));
   appendJsonLine(file, entry);
   // The journal's entry is closed next, and this is then the only record of what was done.
@@ -51,7 +54,7 @@ function stepsAmong(entries: unknown[]): Step[] {
 /** Passes over each line that is torn or damaged. */
 export function readLog(layout: Layout): Log {
   const entries = logLines(layout).filter(Boolean).map(parseJson);
-  const steps = [...stepsAmong(readFormat1History(layout)), ...stepsAmong(entries)];
+  const steps = stepsAmong(entries);
   return {
     steps: [...new Map(steps.map((step) => [keyOf(step), step])).values()],
     gone: new Set(entries.flatMap((entry) => (v.is(goneSchema, entry) ? entry.gone : []))),

@@ -1,7 +1,12 @@
 import { join } from "node:path";
-import { listFolder, randomId, readJson, removeTree, writeJsonDurably } from "../../base/system/files.ts";
+import * as v from "valibot";
+import { objectId } from "../../base/model/object-id.ts";
+import { listFolder, randomId, removeTree, writeJsonDurably } from "../../base/system/files.ts";
 import type { BaseEffect, WorktreeState } from "./effects.ts";
+import { effectSchema, sessionId, worktreeState } from "./effects.ts";
+import { causeSchema, stepSchema } from "./history.ts";
 import type { Layout } from "./layout.ts";
+import { readStateFile } from "./state-file.ts";
 import type { Cause, Step } from "./step.ts";
 
 /**
@@ -23,8 +28,8 @@ export type Intent = SessionIntent | RewriteIntent | BaseIntent | BranchIntent |
 /** One that has no `cause` is gz-ia's own housekeeping, and is left out of the history. */
 export type SessionIntent =
   | { kind: "create"; id: string; path: string }
-  /** `keepRecord` leaves the session listed as `no-changes`. Format 1 has `undoBatch` in place of `cause`. */
-  | { kind: "remove"; id: string; keepRecord: boolean; cause?: Cause; undoBatch?: string | null }
+  /** `keepRecord` leaves the session listed as `no-changes`. */
+  | { kind: "remove"; id: string; keepRecord: boolean; cause?: Cause }
   /** The snapshot of a session that is in the trash already. */
   | { kind: "snapshot"; id: string }
   | { kind: "restore"; id: string; cause?: Cause; wasListed?: boolean };
@@ -82,6 +87,28 @@ export interface UndoIntent {
   isRollBack: boolean;
 }
 
+const intent = <Kind extends string, Entries extends v.ObjectEntries>(kind: Kind, entries: Entries) =>
+  v.looseObject({ kind: v.literal(kind), baseGitDir: v.string(), began: v.number(), key: v.string(), ...entries });
+const moveSteps = v.array(v.looseObject({ id: sessionId, cause: causeSchema, effect: effectSchema }));
+const cause = v.optional(causeSchema);
+
+const entrySchema = v.variant("kind", [
+  intent("create", { id: sessionId, path: v.string() }),
+  intent("remove", { id: sessionId, keepRecord: v.boolean(), cause }),
+  intent("snapshot", { id: sessionId }),
+  intent("restore", { id: sessionId, cause }),
+  intent("rewrite", { id: sessionId, cause: causeSchema, before: worktreeState, after: v.nullable(worktreeState) }),
+  intent("move-base", {
+    head: objectId,
+    fromTree: objectId,
+    toTree: objectId,
+    heldBack: v.array(v.string()),
+    steps: moveSteps,
+  }),
+  intent("move-branch", { steps: moveSteps }),
+  intent("undo", { cause: causeSchema, steps: v.array(stepSchema), isRollBack: v.boolean() }),
+]);
+
 const entryFile = (layout: Layout, lock: string): string => join(layout.home, "journal", `${lock}.json`);
 
 /** Begins an entry, or moves it on to its next phase. Gives its key. */
@@ -92,7 +119,7 @@ export function writeJournal(layout: Layout, lock: string, intent: Intent): stri
 }
 
 export function readJournal(layout: Layout, lock: string): JournalEntry | null {
-  return readJson<JournalEntry>(entryFile(layout, lock));
+  return readStateFile(entryFile(layout, lock), entrySchema) as JournalEntry | null;
 }
 
 export function closeJournal(layout: Layout, lock: string): void {

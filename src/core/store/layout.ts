@@ -54,9 +54,9 @@ export const rescuedRef = (key: string): string => `${RESCUED_REFS}/${now()}-${k
 export const HISTORY_REFS = "refs/gz-ia/history";
 export const historyRef = (key: string): string => `${HISTORY_REFS}/${now()}-${key}`;
 
-/** Each checkout has its own. The log is `jsonl`, and format 1's undo history `json`. */
-export const historyFile = (layout: Layout, extension: "jsonl" | "json"): string =>
-  join(layout.home, "history", `${encodeURIComponent(layout.baseGitDir || "main")}.${extension}`);
+/** Each checkout has its own. */
+export const historyFile = (layout: Layout): string =>
+  join(layout.home, "history", `${encodeURIComponent(layout.baseGitDir || "main")}.jsonl`);
 
 /** Held from before a session is made until its first run has ended, or been handed to a background supervisor. */
 export const claimFile = (layout: Layout, id: string): string => lockFile(layout, `${id}.claim`);

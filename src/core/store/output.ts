@@ -1,5 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync, renameSync, writeSync } from "node:fs";
-import { statOf, unlessMissing } from "../../base/system/files.ts";
+import { stripVTControlCharacters } from "node:util";
+import { readSlice, statOf, unlessMissing } from "../../base/system/files.ts";
+import { tryLock } from "../../base/system/lock.ts";
 import { pause, ticks } from "../../base/system/poll.ts";
 import { type Layout, outputFile } from "./layout.ts";
 
@@ -12,14 +14,36 @@ export interface OutputLog {
   close(): void;
 }
 
+/**
+ * Makes room for a new part, unless another writer has. An `exec` writes beside the agent, and if both renamed, the
+ * second would put the new part over the full one. False while the other is at it.
+ */
+function setAside(file: string, fd: number): boolean {
+  const lock = tryLock(`${file}.lock`);
+  try {
+    if (lock && statOf(file)?.ino === fstatSync(fd).ino) renameSync(file, `${file}.1`);
+    return lock !== null;
+  } finally {
+    lock?.release();
+  }
+}
+
+export const outputSize = (layout: Layout, id: string): number => statOf(outputFile(layout, id))?.size ?? 0;
+
+/** The last few lines that were written since the log had this size. */
+export function lastOutput(layout: Layout, id: string, sizeBefore: number): string {
+  const size = outputSize(layout, id);
+  const bytes = readSlice(outputFile(layout, id), Math.max(size < sizeBefore ? 0 : sizeBefore, size - 2000));
+  return stripVTControlCharacters(bytes.toString()).trim().split(/\r?\n/).slice(-10).join("\n");
+}
+
 export function openOutputLog(layout: Layout, id: string): OutputLog {
   const file = outputFile(layout, id);
   let fd = openSync(file, "a");
   return {
     write(text, encoding) {
       try {
-        if (fstatSync(fd).size >= PART_LIMIT) {
-          renameSync(file, `${file}.1`);
+        if (fstatSync(fd).size >= PART_LIMIT && setAside(file, fd)) {
           const next = openSync(file, "a");
           closeSync(fd);
           fd = next;

@@ -7,11 +7,12 @@ import { hint } from "../../base/model/hint.ts";
 import { isWithin } from "../../base/model/path.ts";
 import { FORMAT_VERSION, recordSchema, type SessionRecord } from "../../base/model/record.ts";
 import { SESSION_ID } from "../../base/model/session.ts";
-import { exists, listFolder, readText, writeJson, writeJsonDurably } from "../../base/system/files.ts";
+import { exists, listFolder, readText, writeAtomically, writeJson, writeJsonDurably } from "../../base/system/files.ts";
 import { withLock } from "../../base/system/lock.ts";
 import { linkEventLog } from "./events.ts";
 import { type Layout, layoutFor, lockFile, recordBackup, recordFile, trashFolder } from "./layout.ts";
 import { pathInCopy } from "./outside.ts";
+import { readStateFile } from "./state-file.ts";
 
 /** Null for text that is not this session's record. */
 export function parseRecord(text: string, id: string, file: string): SessionRecord | null {
@@ -66,7 +67,16 @@ export function findRecord(layout: Layout, id: string): StoredRecord | null {
   if (text === null) return backup && belongsHere(layout, backup) ? { record: relocated(layout, backup) } : null;
   const damage = `The record of session ${id} is corrupt: ${file}`;
   if (backup) return { record: relocated(layout, backup), damage };
-  throw new HarnessError("bad-record", damage, [`Its work is untouched, on branch harness/${id} and in its worktree.`]);
+  throw new HarnessError("bad-record", damage, [
+    `Its work is untouched, on branch harness/${id} and in its worktree.`,
+    hint("If an older gz-ia wrote it", ["gz-ia", "doctor", "--fix"]),
+  ]);
+}
+
+/** For the queue, which every checkout of the repository shares. Null also for a record that cannot be read. */
+export function recordInAnyCheckout(layout: Layout, id: string): SessionRecord | null {
+  const own = readStateFile(recordFile(layout, id), recordSchema);
+  return own ? relocated(layout, own) : readStateFile(recordBackup(layout, id), recordSchema);
 }
 
 export function readRecord(layout: Layout, id: string): SessionRecord {
@@ -114,27 +124,42 @@ export function portsInUse(layout: Layout): number[] {
     .map(Number);
 }
 
+/** Says that all of this checkout's state is in the present format. */
+const formatMark = ({ home, baseGitDir }: Layout): string =>
+  join(home, `format-${FORMAT_VERSION}-${encodeURIComponent(baseGitDir || "main")}`);
+
+export const mayNeedMigration = (layout: Layout): boolean =>
+  !exists(formatMark(layout)) && (exists(layout.home) || exists(layout.records));
+
+export function markFormat(layout: Layout): void {
+  if (!exists(formatMark(layout))) writeAtomically(formatMark(layout), "");
+}
+
 export function writeRecord(layout: Layout, record: SessionRecord): void {
+  markFormat(layout);
   // The copy is read only when the record itself is lost, so one flush is enough.
   writeJson(recordBackup(layout, record.id), record);
   writeJsonDurably(recordFile(layout, record.id), record);
   linkEventLog(layout, record.id);
 }
 
+/** Held to change a record, a hold or the queue. No other lock may be taken inside it. */
 export function withRecordsLock<T>(layout: Layout, work: () => T): Promise<T> {
   return withLock(lockFile(layout, "records"), work);
 }
 
-/** Marks the session as used now, unless the change sets `updatedAt` itself. */
+type Change = Partial<Omit<SessionRecord, "lifecycle">>;
+
+/** Marks the session as used now, unless the change sets `updatedAt` itself. Its state is for `changeState` alone. */
 export function updateRecord(
   layout: Layout,
   id: string,
-  change: Partial<SessionRecord> | ((current: SessionRecord) => Partial<SessionRecord>),
+  change: Change | ((current: SessionRecord) => Change),
 ): Promise<SessionRecord> {
   return withRecordsLock(layout, () => {
     const current = readRecord(layout, id);
     const patch = typeof change === "function" ? change(current) : change;
-    const next = { ...current, updatedAt: timestamp(), ...patch };
+    const next = { ...current, updatedAt: timestamp(), ...patch, lifecycle: current.lifecycle };
     writeRecord(layout, next);
     return next;
   });

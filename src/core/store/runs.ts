@@ -1,9 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { exists, listFolder, randomId, readJson, removeTree, writeJson } from "../../base/system/files.ts";
+import * as v from "valibot";
+import { exists, listFolder, randomId, removeTree, writeJson } from "../../base/system/files.ts";
 import { isLocked, type Lock, tryLock } from "../../base/system/lock.ts";
 import { isAlive, type ProcessIdentity } from "../../base/system/process-table.ts";
 import type { Layout } from "./layout.ts";
+import { readStateFile } from "./state-file.ts";
 
 /** One supervised process. Its supervisor holds the lock of the same name for as long as it lives. */
 export interface Run {
@@ -14,6 +16,13 @@ export interface Run {
   main: boolean;
   child: ProcessIdentity | null;
 }
+
+const runSchema = v.object({
+  key: v.pipe(v.string(), v.regex(/^[0-9a-f-]+$/)),
+  id: v.string(),
+  main: v.boolean(),
+  child: v.nullable(v.object({ pid: v.number(), started: v.string() })),
+}) satisfies v.GenericSchema<Run>;
 
 export type RunPart = "json" | "lock" | "stop" | "baseline";
 
@@ -36,11 +45,19 @@ export function forgetRun(layout: Layout, key: string): void {
   for (const part of ["json", "stop", "baseline", "lock"] as const) removeTree(runFile(layout, key, part));
 }
 
-export function listRuns(layout: Layout, id = ""): Run[] {
-  return listFolder(join(layout.home, "runs"))
-    .filter((name) => name.startsWith(id) && name.endsWith(".json"))
-    .flatMap((name) => readJson<Run>(join(layout.home, "runs", name)) ?? []);
+function runFiles(layout: Layout, id: string): string[] {
+  const folder = join(layout.home, "runs");
+  return listFolder(folder).flatMap((name) =>
+    name.startsWith(id) && name.endsWith(".json") ? join(folder, name) : [],
+  );
 }
+
+/** Passes over a damaged file, which its own session reports. */
+export const listRuns = (layout: Layout, id = ""): Run[] =>
+  runFiles(layout, id).flatMap((file) => readStateFile(file, runSchema) ?? []);
+
+export const damagedRunFiles = (layout: Layout, id: string): string[] =>
+  runFiles(layout, id).filter((file) => readStateFile(file, runSchema) === null && exists(file));
 
 export function isSupervised(layout: Layout, run: Run): boolean {
   return isLocked(runFile(layout, run.key, "lock"));

@@ -1,23 +1,26 @@
 import { dirname, join } from "node:path";
+import * as v from "valibot";
 import { DAY_MS } from "../../base/model/duration.ts";
 import { errnoOf, HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
+import { recordSchema } from "../../base/model/record.ts";
 import { type RemovalReason, SESSION_ID } from "../../base/model/session.ts";
 import {
   exists,
   listFolder,
   moveIfPresent,
   randomId,
-  readJson,
   readText,
   removeTree,
   unlessMissing,
   writeJsonDurably,
 } from "../../base/system/files.ts";
+import { parseJson } from "../../base/system/json-lines.ts";
 import { garbageFolder, type Layout, trashFolder } from "./layout.ts";
 import { existingOutsideFolder, outsideFolderAround, ownerOf } from "./outside.ts";
 import { belongsHere, parseRecord, relocated } from "./records.ts";
+import { readStateFile } from "./state-file.ts";
 
 export const TRASH_LIFE_MS = 30 * DAY_MS;
 
@@ -46,6 +49,19 @@ export interface Removal {
   compacted: boolean;
 }
 
+const manifestSchema = v.object({
+  ...recordSchema.entries,
+  removal: v.looseObject({
+    reason: v.picklist(["deleted", "unchanged", "integrated", "archived"]),
+    time: v.string(),
+    snapshot: v.nullable(v.string()),
+    snapshotDueAt: v.optional(v.string()),
+    branches: v.record(v.string(), v.string()),
+    filesElsewhere: v.nullable(v.string()),
+    compacted: v.boolean(),
+  }) satisfies v.GenericSchema<Removal>,
+});
+
 export const trashBeside = ({ id, path }: SessionRecord): string => join(dirname(path), ".trash", id);
 
 const manifestFile = (layout: Pick<Layout, "home">, id: string): string =>
@@ -64,17 +80,8 @@ export function trashParts(
   };
 }
 
-/** By the length of an id. Git knows this tree without having stored it. */
-const EMPTY_TREES: Record<number, string> = {
-  40: "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
-  64: "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
-};
-
 export function writeTrashEntry(layout: Layout, { record, removal }: TrashEntry): void {
-  const { snapshotDueAt } = removal;
-  // Release 0.1 ignores `snapshotDueAt`. These two fields keep it from deleting or overwriting the trashed files.
-  const inert = snapshotDueAt === undefined ? {} : { snapshot: EMPTY_TREES[snapshotDueAt.length], compacted: true };
-  writeJsonDurably(manifestFile(layout, record.id), { ...record, removal: { ...removal, ...inert } });
+  writeJsonDurably(manifestFile(layout, record.id), { ...record, removal });
 }
 
 export function readTrashEntry(layout: Layout, id: string): TrashEntry | null {
@@ -82,14 +89,14 @@ export function readTrashEntry(layout: Layout, id: string): TrashEntry | null {
   const text = readText(file);
   if (text === null) return null;
   const record = parseRecord(text, id, file);
-  if (record === null) {
+  const manifest = v.safeParse(manifestSchema, parseJson(text));
+  if (record === null || !manifest.success) {
     throw new HarnessError("bad-record", `The manifest of deleted session ${id} is corrupt: ${file}`, [
       hint("Its files are still in git", ["git", "branch", `recovered-${id}`, `refs/gz-ia/trash/${id}`]),
     ]);
   }
   if (!belongsHere(layout, record)) return null;
-  const stored: Removal = JSON.parse(text).removal;
-  const removal = stored.snapshotDueAt === undefined ? stored : { ...stored, snapshot: null, compacted: false };
+  const { removal } = manifest.output;
   const here = relocated(layout, record);
   const filesElsewhere = removal.filesElsewhere && trashBeside(here);
   return { record: here, removal: { ...removal, filesElsewhere } };
@@ -103,7 +110,7 @@ export function baseOfSessionFolder(dir: string): string | null {
     : (dir.match(/^(.*\/gz-ia)\/trash\/([0-9a-f]{8})\/files(\/|$)/) ?? []);
   if (!home || !id) return null;
   const files = [join(home, "sessions", id, "record.json"), manifestFile({ home }, id)];
-  const [record] = files.flatMap((file) => parseRecord(readText(file) ?? "", id, file) ?? []);
+  const [record] = files.flatMap((file) => readStateFile(file, v.object({ basePath: v.string() })) ?? []);
   // A record keeps the old path of a moved repository until it is next written.
   return record && exists(record.basePath) ? record.basePath : home.replace(/\/\.git\/gz-ia$/, "");
 }
@@ -127,9 +134,7 @@ export function scanTrash(layout: Layout, onProblem: (error: HarnessError) => vo
 }
 
 export function archivedInAnyCheckout(layout: Layout): SessionRecord[] {
-  const manifests = trashIds(layout).flatMap(
-    (id) => readJson<SessionRecord & Pick<TrashEntry, "removal">>(manifestFile(layout, id)) ?? [],
-  );
+  const manifests = trashIds(layout).flatMap((id) => readStateFile(manifestFile(layout, id), manifestSchema) ?? []);
   return manifests.filter(({ removal }) => removal.reason === "archived");
 }
 

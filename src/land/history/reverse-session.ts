@@ -1,14 +1,14 @@
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
+import { isInQueue } from "../../base/model/lifecycle.ts";
+import { isUnbuilt } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import type { Context } from "../../core/context/context.ts";
 import { withSessionLock } from "../../core/context/locks.ts";
-import { isUnbuilt } from "../../core/context/present-state.ts";
 import type { SessionEffect } from "../../core/store/effects.ts";
 import { readRecord } from "../../core/store/records.ts";
 import { liveRuns } from "../../core/store/runs.ts";
 import type { Cause } from "../../core/store/step.ts";
-import { readTicket } from "../../core/store/tickets.ts";
 import { readTrashEntry } from "../../core/store/trash.ts";
 import { removeSession } from "../../session/manage/remove/remove.ts";
 import { restoreLocked } from "../../session/manage/remove/restore.ts";
@@ -24,7 +24,7 @@ export async function checkSessionEffect(context: Context, id: string, { after }
     ]);
   }
   const record = readRecord(layout, id);
-  if (isUnbuilt(record) && readTicket(layout, id) === null) return;
+  if (isUnbuilt(record) && !isInQueue(record.lifecycle)) return;
   if (
     !isUnbuilt(record) &&
     liveRuns(layout, id).length === 0 &&

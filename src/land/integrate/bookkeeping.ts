@@ -1,9 +1,9 @@
 import type { Integration, SessionRecord } from "../../base/model/record.ts";
-import { isRunning } from "../../base/model/session.ts";
 import type { Context } from "../../core/context/context.ts";
 import { appendEvent } from "../../core/store/events.ts";
 import { logStep } from "../../core/store/history.ts";
 import type { MoveStep } from "../../core/store/journal.ts";
+import { changeState } from "../../core/store/lifecycle.ts";
 import { findRecord, updateRecord } from "../../core/store/records.ts";
 
 const isSame = (one: Integration, other: Integration): boolean =>
@@ -13,11 +13,9 @@ const without = (integrations: Integration[], unwanted: Integration): Integratio
   integrations.filter((other) => !isSame(other, unwanted));
 
 function delivered(record: SessionRecord, integration: Integration): Partial<SessionRecord> {
-  const isWhole = integration.landed !== null && !integration.partial && integration.into === undefined;
   return {
     integrations: [...without(record.integrations, integration), integration],
     undone: without(record.undone, integration),
-    state: isWhole && !isRunning(record) ? "integrated" : record.state,
   };
 }
 
@@ -25,7 +23,6 @@ function withdrawn(record: SessionRecord, integration: Integration): Partial<Ses
   return {
     integrations: without(record.integrations, integration),
     undone: [...without(record.undone, integration), integration],
-    state: record.state === "integrated" ? "done" : record.state,
   };
 }
 
@@ -35,10 +32,13 @@ export async function recordStep({ layout }: Context, { id, cause, effect, snaps
   const [gained, lost] = [effect.after.integration, effect.before.integration];
   if (record && gained) {
     await updateRecord(layout, id, (current) => delivered(current, gained));
+    const isWhole = gained.landed !== null && !gained.partial && gained.into === undefined;
+    if (isWhole) await changeState(layout, id, { type: "landed" });
     appendEvent(layout, id, { type: "integrated", commit: gained.landed, snapshot: snapshot ?? gained.tree });
   }
   if (record && lost) {
     await updateRecord(layout, id, (current) => withdrawn(current, lost));
+    await changeState(layout, id, { type: "unlanded" });
     appendEvent(layout, id, { type: "undone", what: "get" });
   }
   await logStep(layout, cause, record ?? { id, name: null }, effect);

@@ -1,29 +1,28 @@
 import { HarnessError } from "../../base/model/error.ts";
 import type { SessionEvent } from "../../base/model/event.ts";
 import { hint } from "../../base/model/hint.ts";
+import { ownerOf } from "../../base/model/lifecycle.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
-import { handleOf, isUnderWay, type Session } from "../../base/model/session.ts";
+import { handleOf, type Session } from "../../base/model/session.ts";
 import type { WaitOptions } from "../../base/model/start.ts";
 import { plural } from "../../base/model/text.ts";
 import { poll, ticks } from "../../base/system/poll.ts";
 import type { Context } from "../../core/context/context.ts";
-import { toSession } from "../../core/context/describe.ts";
 import { findSession, findSessions } from "../../core/context/lookup.ts";
+import { underWayFinder } from "../../core/context/public-state.ts";
 import { warnOf } from "../../core/context/warn.ts";
 import { readEvents } from "../../core/store/events.ts";
+import { readState } from "../../core/store/lifecycle.ts";
 import { readOutput } from "../../core/store/output.ts";
 import { findRecord } from "../../core/store/records.ts";
 import { liveRuns } from "../../core/store/runs.ts";
-import { isKept, readTicket } from "../../core/store/tickets.ts";
 import { describeSession } from "./list.ts";
 
 const POLL_MS = 150;
 
 function isBusy({ layout }: Context, id: string): boolean {
-  const ticket = readTicket(layout, id);
-  if ((ticket && isKept(layout, ticket)) || liveRuns(layout, id).length > 0) return true;
-  // It may have passed to another keeper meanwhile.
-  return ticket !== null && (readTicket(layout, id) ?? ticket).keeper !== ticket.keeper;
+  const state = readState(layout, id);
+  return (state !== null && ownerOf(state) !== null) || liveRuns(layout, id).length > 0;
 }
 
 export async function* sessionEvents(context: Context, handle: string, follow: boolean): AsyncGenerator<SessionEvent> {
@@ -56,9 +55,10 @@ export async function waitForSessions(context: Context, handles: string[], optio
   const haveEnded = async (): Promise<boolean> => {
     // A job on a runner may have lost its supervisor here meanwhile.
     if (records.some(({ runner }) => runner)) await context.services.recoverRuns(context);
+    const isUnderWay = underWayFinder(layout);
     busy = records.filter(({ id }) => {
       const record = findRecord(layout, id)?.record;
-      return record !== undefined && isUnderWay(toSession(layout, record));
+      return record !== undefined && isUnderWay(record);
     });
     records = records.map((record) => findRecord(layout, record.id)?.record ?? record);
     return busy.length === 0 || (options.any === true && busy.length < records.length);

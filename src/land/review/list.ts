@@ -5,22 +5,22 @@ import { toHarnessError } from "../../base/model/error.ts";
 import type { SessionEvent } from "../../base/model/event.ts";
 import { withNeeds } from "../../base/model/needs.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
+import { isUnbuilt } from "../../base/model/record.ts";
 import { type DeletedSession, isActive, type Session, type Usage } from "../../base/model/session.ts";
 import type { Context } from "../../core/context/context.ts";
 import { checkOf, toDeletedSession, toSession } from "../../core/context/describe.ts";
 import { findSession } from "../../core/context/lookup.ts";
-import { isUnbuilt } from "../../core/context/present-state.ts";
 import { warnOf } from "../../core/context/warn.ts";
 import { noteSnapshot } from "../../core/store/checks.ts";
+import { damagedFiles } from "../../core/store/damage.ts";
 import { readEvents } from "../../core/store/events.ts";
-import { hasOrder } from "../../core/store/order.ts";
 import { findRecord, scanRecords } from "../../core/store/records.ts";
 import { scanTrash } from "../../core/store/trash.ts";
 import { remembered } from "../../session/changes/remembered.ts";
 import { summarize } from "../../session/changes/summary.ts";
 
 export function hasWorktree(record: SessionRecord): boolean {
-  return record.isWorktree && record.state !== "no-changes" && !isUnbuilt(record);
+  return record.isWorktree && !record.worktreeRemoved && !isUnbuilt(record);
 }
 
 async function caughtUp(context: Context, record: SessionRecord): Promise<SessionRecord> {
@@ -31,6 +31,8 @@ async function caughtUp(context: Context, record: SessionRecord): Promise<Sessio
 async function withChange(context: Context, known: SessionRecord, target: Head | null): Promise<Session> {
   const record = known.runner && hasWorktree(known) && target ? await caughtUp(context, known) : known;
   const session = toSession(context.layout, record);
+  const [damaged] = damagedFiles(context.layout, record.id);
+  if (damaged) return withNeeds({ ...session, problem: `Its file ${damaged} is damaged. Mend it: gz-ia doctor --fix` });
   if (!hasWorktree(record) || target === null) return session;
   try {
     const change = await summarize(context, record, target);
@@ -39,7 +41,7 @@ async function withChange(context: Context, known: SessionRecord, target: Head |
       noteSnapshot(context.layout, record.id, snapshot);
       session.check = checkOf(context.layout, record.id);
     }
-    if (isActive(session)) return { ...session, change };
+    if (isActive(session) || session.state === "waiting") return { ...session, change };
     const unintegrated = session.state === "integrated" ? "done" : session.state;
     return withNeeds({ ...session, state: change.merge === "integrated" ? "integrated" : unintegrated, change });
   } catch (error) {
@@ -55,7 +57,7 @@ export async function describeSession(context: Context, record: SessionRecord): 
 export async function listSessions(context: Context, changes: boolean): Promise<Session[]> {
   const { records, problems } = scanRecords(context.layout);
   for (const problem of problems.values()) warnOf(context, problem);
-  const listed = records.filter((record) => !isUnbuilt(record) || hasOrder(context.layout, record.id));
+  const listed = records.filter((record) => !isUnbuilt(record) || record.lifecycle.kind !== "new");
   const target = changes && listed.length > 0 && context.repository ? await readHead(context.repository) : null;
   return pMap(listed, (record) => withChange(context, record, target), { concurrency: availableParallelism() + 1 });
 }

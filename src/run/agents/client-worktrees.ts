@@ -1,8 +1,9 @@
 import { join } from "node:path";
+import * as v from "valibot";
 import { isWithin } from "../../base/model/path.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { LOCAL_RUNNER } from "../../base/model/runner.ts";
-import { readJson, writeJson } from "../../base/system/files.ts";
+import { writeJson } from "../../base/system/files.ts";
 import { poll } from "../../base/system/poll.ts";
 import { isAlive, type ProcessIdentity, processInfo } from "../../base/system/process-table.ts";
 import type { Context } from "../../core/context/context.ts";
@@ -11,9 +12,10 @@ import { appendEvent } from "../../core/store/events.ts";
 import { stateFolder } from "../../core/store/layout.ts";
 import { scanRecords, updateRecord } from "../../core/store/records.ts";
 import { isStopRequested, liveRuns, type Run } from "../../core/store/runs.ts";
+import { readStateFile } from "../../core/store/state-file.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { startInBackground } from "../supervisor/background.ts";
-import { superviseWork } from "../supervisor/supervise.ts";
+import { runAtOnce, superviseWork } from "../supervisor/supervise.ts";
 import { briefingFor } from "./briefing.ts";
 import { commitLeftovers, withAgentSession } from "./subagents.ts";
 import { toolGuardFor } from "./tool-check.ts";
@@ -53,11 +55,13 @@ type Answer = object | string | null | undefined;
 const POLL_MS = 100;
 
 const fileOfUse = ({ layout }: Context, id: string): string => join(stateFolder(layout, id), "loan.json");
+const readUse = (context: Context, id: string): Use | null =>
+  readStateFile(fileOfUse(context, id), v.object({ name: v.string(), returned: v.boolean() }));
 
 function worktreesOf(context: Context, adapter: Adapter): ClientWorktree[] {
   return scanRecords(context.layout).records.flatMap((record) => {
-    const use = record.provider === adapter.name ? readJson<Use>(fileOfUse(context, record.id)) : null;
-    return use && record.state !== "no-changes" ? [{ ...use, record }] : [];
+    const use = record.provider === adapter.name ? readUse(context, record.id) : null;
+    return use && !record.worktreeRemoved ? [{ ...use, record }] : [];
   });
 }
 
@@ -93,17 +97,17 @@ async function open(
 export async function keepOpen(context: Context, job: ClientWorktreeJob, onStart: () => void): Promise<void> {
   const { id, program, clientProcess } = job;
   const isOver = (run: Run) =>
-    readJson<Use>(fileOfUse(context, id))?.returned !== false ||
-    !isAlive(clientProcess) ||
-    isStopRequested(context.layout, run.key);
-  await superviseWork(context, id, true, async (_, run, baselineNoted) => {
-    await baselineNoted;
-    appendEvent(context.layout, id, { type: "started", command: [program], sandboxed: false });
-    onStart();
-    await poll(() => isOver(run), { everyMs: POLL_MS });
-    await commitLeftovers(context, id);
-    return { status: 0, signal: null, timedOut: false };
-  });
+    readUse(context, id)?.returned !== false || !isAlive(clientProcess) || isStopRequested(context.layout, run.key);
+  await runAtOnce(context, id, { isChat: true }, () =>
+    superviseWork(context, id, true, async (_, run, baselineNoted) => {
+      await baselineNoted;
+      appendEvent(context.layout, id, { type: "started", command: [program], sandboxed: false });
+      onStart();
+      await poll(() => isOver(run), { everyMs: POLL_MS });
+      await commitLeftovers(context, id);
+      return { status: 0, signal: null, timedOut: false };
+    }),
+  );
 }
 
 async function close(context: Context, worktree: ClientWorktree | undefined, finalMessage?: string): Promise<null> {

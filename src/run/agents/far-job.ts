@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import type { Job } from "../../base/model/job.ts";
+import { progressOf } from "../../base/model/lifecycle.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { RunResult } from "../../base/model/start.ts";
 import { readText } from "../../base/system/files.ts";
@@ -14,7 +15,7 @@ import { findDefinition } from "./job.ts";
 /** Gathers what the job needs from this machine, and has the session's runner run it. */
 export async function runFarJob(
   context: Context,
-  { id, agent }: SessionRecord,
+  { id, agent, lifecycle }: SessionRecord,
   job: Job,
   setting: Pick<Supervision, "stdio" | "onStart"> & { background: boolean },
 ): Promise<RunResult> {
@@ -23,6 +24,7 @@ export async function runFarJob(
   const work = {
     kind: "job",
     job,
+    progress: progressOf(lifecycle),
     rules: readRules(layout, id),
     agentFolder: readAgentFolder(layout, id),
     definition: file === null ? null : { name: basename(file), text: readText(file) ?? "" },

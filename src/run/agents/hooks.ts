@@ -5,6 +5,7 @@ import { headline } from "../../base/model/text.ts";
 import type { Context } from "../../core/context/context.ts";
 import { withSessionLock } from "../../core/context/locks.ts";
 import type { ClientJson, HookReport, Protocol, Tool } from "../../core/providers/adapter.ts";
+import { changeState } from "../../core/store/lifecycle.ts";
 import { readRecord, updateRecord } from "../../core/store/records.ts";
 import { takeCheckpoint } from "../../session/worktree/checkpoints.ts";
 import { lookAt } from "../../session/worktree/inspect.ts";
@@ -31,7 +32,7 @@ export interface HookRules {
 /** The supervisor's side of a client's hooks: it decides on tool calls, and keeps the session's state. */
 export class HookListener {
   hasHeard = false;
-  private state: SessionRecord["state"] = "working";
+  private state: "working" | "waiting" = "working";
   private conversationId: string | null;
   private writes: Promise<unknown> = Promise.resolve();
   private isClosed = false;
@@ -105,7 +106,8 @@ export class HookListener {
     if (state === this.state) return;
     this.state = state;
     this.enqueue(async () => {
-      await updateRecord(this.context.layout, this.record.id, { state });
+      const activity = state === "waiting" ? "needs-input" : state;
+      await changeState(this.context.layout, this.record.id, { type: "activity", activity });
       this.transcript.record({ type: "state", state });
       // Not awaited, since the client's next hook waits behind this one.
       if (state === "waiting") void notifyDeveloper(this.context, "needs-input", this.record.id);

@@ -11,18 +11,13 @@ export interface JobSetting extends Pick<Supervision, "stdio" | "onStart"> {
   background: boolean;
 }
 
-/**
- * Runs a job to its end in this process. Every job comes here: in the foreground, in the background or from the queue.
- * The session's worktree exists and its rules are saved (`readRules`). It keeps its slot until this returns.
- */
+/** Runs a session's own job to its end in this process. The session is `running`, and has its worktree and its rules. */
 export async function runJob(context: Context, job: Job, setting: JobSetting): Promise<RunResult> {
   const { id, timeoutMs } = job;
   const record = readRecord(context.layout, id);
-  if (record.runner && (job.kind === "agent" || job.main))
-    return (await import("./far-job.ts")).runFarJob(context, record, job, setting);
+  if (record.runner) return (await import("./far-job.ts")).runFarJob(context, record, job, setting);
   if (job.kind === "command") {
     const program = { argv: job.command, folder: job.folder };
-    if (!job.main) return supervise(context, id, program, { ...setting, main: false, timeoutMs });
     return superviseTurns(context, id, { ...setting, timeoutMs, takesFeedback: false, programFor: () => program });
   }
   const { agentProgram } = await import("./program.ts");

@@ -1,33 +1,29 @@
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
+import type { Job } from "../../base/model/job.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { flagsOf, RAISING_FLAGS } from "../../base/model/rules.ts";
 import { handleOf, PERMISSIONS } from "../../base/model/session.ts";
-import type { AgentOptions, LaunchOptions, ResumeOptions, RunResult, RunRules } from "../../base/model/start.ts";
+import type { AgentOptions, Corrections, LaunchOptions, ResumeOptions, RunRules } from "../../base/model/start.ts";
 import { plural } from "../../base/model/text.ts";
 import { requireTmux } from "../../base/system/tmux.ts";
 import { loadConfig } from "../../core/config/load.ts";
 import { checkPrompt } from "../../core/config/prompt.ts";
-import { callingRecord, callingSession, requireHuman, requireMayChange } from "../../core/context/caller.ts";
+import { callingRecord, callingSession, requireHuman } from "../../core/context/caller.ts";
 import type { Context } from "../../core/context/context.ts";
-import { findSession } from "../../core/context/lookup.ts";
-import { requireNoJob } from "../../core/context/present-state.ts";
-import { currentFolder } from "../../core/context/start-folder.ts";
 import { readSavedCheck } from "../../core/store/checks.ts";
 import { updateRecord } from "../../core/store/records.ts";
 import { readRules, rulesAmong } from "../../core/store/rules.ts";
-import { saveWholeTask } from "../../core/store/task.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import type { SessionRequest } from "../../session/manage/create/plan.ts";
 import { chooseRunner } from "../../session/manage/create/runner.ts";
 import { planCheck } from "../../session/manage/rules.ts";
-import { requireNoAgent } from "../supervisor/supervise.ts";
-import { readAgentFolder, saveAgentFolder } from "./agent-folder.ts";
+import { requireRulesForCommand } from "../supervisor/command.ts";
+import { requireNoJob } from "../supervisor/supervise.ts";
 import { type AgentJob, findRole, requireEnforceable, requireMeasurable } from "./job.ts";
 import { followUpPrompt } from "./recap.ts";
-import { lineageOf, withAgentSession } from "./subagents.ts";
+import { lineageOf } from "./subagents.ts";
 import { Budget, spendingOf } from "./turns/budget.ts";
-import { forgetProgress } from "./turns/progress.ts";
 
 function checkJob(
   context: Context,
@@ -41,10 +37,6 @@ function checkJob(
   throw new HarnessError("usage", "A headless agent needs a prompt.", [
     'Give it one with -i "<task>", or talk to it: gz-ia chat',
   ]);
-}
-
-function launch(context: Context, id: string, agent: AgentJob, options: LaunchOptions & RunRules): Promise<RunResult> {
-  return context.services.launch(context, { kind: "agent", id, agent, timeoutMs: options.timeoutMs }, options);
 }
 
 /** Refuses whatever cannot work, before a session is made or queued. */
@@ -73,20 +65,6 @@ export async function planAgent(
     parent,
   };
   return { job, request };
-}
-
-/** Runs an agent in a new session. Called from a session, the new one is its subagent. */
-export async function runAgent(context: Context, options: AgentOptions): Promise<RunResult> {
-  const { job, request } = await planAgent(context, options);
-  const { parent } = request;
-  return withAgentSession(context, request, (record) => {
-    const { id, isWorktree } = record;
-    saveWholeTask(context.layout, record, job.prompt);
-    const { here = false } = options;
-    const folder = parent && !here ? readAgentFolder(context.layout, parent.id).folder : currentFolder(context);
-    if (isWorktree) saveAgentFolder(context.layout, id, { folder, here });
-    return launch(context, id, job, { ...options, check: request.check });
-  });
 }
 
 /** A resumed session may be given other permissions, and a sandbox, but never loses the sandbox that it has. */
@@ -153,9 +131,36 @@ function clashNote({ layout }: Context, { id }: SessionRecord): string {
   return ["", news, check.failure, check.output && `Its output:\n\n${check.output}`].join("\n\n").trimEnd();
 }
 
-export async function resumeAgent(context: Context, handle: string, options: ResumeOptions): Promise<RunResult> {
-  const record = findSession(context, handle);
-  requireMayChange(context, record);
+/** Refuses rules that one of these waiting sessions cannot be held to. Gives what to save with each. */
+export async function planCorrections(
+  context: Context,
+  records: SessionRecord[],
+  options: Corrections,
+): Promise<Corrections> {
+  const kinds = new Map(
+    records.map((record) => [JSON.stringify([record.provider, record.agent, record.runner?.name]), record]),
+  );
+  for (const record of kinds.values()) {
+    if (record.provider === null) requireRulesForCommand(options);
+    else
+      requireMeasurable(
+        context,
+        await findRole(context, { ...record, parent: null, model: options.model }),
+        options,
+        null,
+      );
+  }
+  const hasWorktree = records.every(({ isWorktree }) => isWorktree);
+  const saved = records[0] && readRules(context.layout, records[0].id);
+  return { ...options, ...(await planCheck(context, options, { hasWorktree, saved })) };
+}
+
+/** Refuses whatever cannot work, gives the session the permissions that were asked for, and gives its next job. */
+export async function planResume(
+  context: Context,
+  record: SessionRecord,
+  options: ResumeOptions,
+): Promise<{ job: Job; rules: RunRules }> {
   if (record.provider === null) {
     throw new HarnessError(
       "usage",
@@ -163,7 +168,7 @@ export async function resumeAgent(context: Context, handle: string, options: Res
       [hint("Run a command in it", ["gz-ia", "exec", handleOf(record), "--"], "<command>")],
     );
   }
-  requireNoAgent(context, record);
+  requireNoJob(context.layout, record);
   const job = checkJob(context, options.prompt, options.prompt === undefined, options);
   const parent = lineageOf(context, record)[1] ?? null;
   const role = await findRole(context, { ...record, parent, model: options.model });
@@ -173,8 +178,8 @@ export async function resumeAgent(context: Context, handle: string, options: Res
   requireEnforceable(role, confinement);
   // Or else the job that is waiting would run with these permissions.
   requireNoJob(context.layout, record);
+  if (confinement.sandboxed) await (await import("../../session/manage/move-outside.ts")).moveOutside(context, record);
   await updateRecord(context.layout, record.id, confinement);
-  forgetProgress(context.layout, record.id);
   const prompt = job.prompt && followUpPrompt(context.layout, record, job.prompt) + clashNote(context, record);
-  return launch(context, record.id, { ...job, prompt }, { ...options, ...rules });
+  return { job: { kind: "agent", id: record.id, agent: { ...job, prompt }, timeoutMs: options.timeoutMs }, rules };
 }

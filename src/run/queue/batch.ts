@@ -7,21 +7,21 @@ import { requireHuman } from "../../core/context/caller.ts";
 import type { Context } from "../../core/context/context.ts";
 import { toSession } from "../../core/context/describe.ts";
 import { lookUpSession } from "../../core/context/lookup.ts";
+import { asOwner } from "../../core/store/owners.ts";
 import { findRecord } from "../../core/store/records.ts";
-import { asKeeper } from "../../core/store/tickets.ts";
+import { dispatchInBackground } from "./dispatch.ts";
 import { type Entry, enqueue } from "./enqueue.ts";
-import { handOver } from "./keeper.ts";
 import { withOrigin } from "./origin.ts";
 import { startSession } from "./start.ts";
-import { termsOf } from "./ticket.ts";
+import { termsOf } from "./submit.ts";
 
 const DEFAULT_JOBS = 4;
 
 function queueInBackground(context: Context, entries: Entry[]): Promise<Session[]> {
   const { layout } = context;
-  return asKeeper(layout, async (keeper) => {
-    const records = await enqueue(context, entries, keeper);
-    await handOver(context, keeper);
+  return asOwner(layout, async (owner) => {
+    const records = await enqueue(context, entries, owner);
+    await dispatchInBackground(context, owner);
     return records.map((record) => toSession(layout, findRecord(layout, record.id)?.record ?? record));
   });
 }
@@ -31,16 +31,17 @@ export async function runTasks(context: Context, path: string, options: TaskOpti
   requireHuman(context, "run --tasks");
   if ((options as AgentOptions).issue !== undefined || (options as AgentOptions).pr !== undefined)
     throw new HarnessError("usage", "--tasks takes its tasks from a file.", ["Leave out --issue and --pr."]);
-  const given = await termsOf(context, options, false);
+  const given = await termsOf(context, options);
   const tasks = (await import("./task-file.ts")).readTasks(path);
   const indexOf = new Map(tasks.map(({ settings }, index) => [settings.name?.normalize(), index]));
   const entries = tasks.map(({ origin, prompt, settings, after }): Entry => {
     const terms = { ...given, jobs: given.jobs ?? DEFAULT_JOBS };
     const entry = { origin, terms, options: { ...options, ...settings, prompt, interactive: false, background: true } };
     if (after === undefined) return entry;
-    if (indexOf.has(after.name)) return { ...entry, follows: indexOf.get(after.name) };
+    if (indexOf.has(after.name))
+      return { ...entry, terms: { ...terms, after: [] }, follows: [indexOf.get(after.name) ?? -1] };
     const session = lookUpSession(context, after.name);
-    if (session) return { ...entry, terms: { ...terms, after: session.id } };
+    if (session) return { ...entry, terms: { ...terms, after: [session.id] } };
     throw new HarnessError("usage", `${after.origin}: there is no task or session "${headline(after.name, 100)}".`, [
       "After `after:`, name another task of the folder, or a session that gz-ia list shows.",
     ]);
@@ -63,7 +64,7 @@ export async function runMany(
     ]);
   }
   if (options.background) {
-    const terms = await termsOf(context, options, false);
+    const terms = await termsOf(context, options);
     const sessions = await queueInBackground(
       context,
       attempts.map((attempt) => ({ options: attempt, terms })),

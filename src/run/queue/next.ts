@@ -1,59 +1,36 @@
-import type { Hold } from "../../core/store/holds.ts";
-import type { Obstacle, Ticket } from "../../core/store/tickets.ts";
+import type { InQueue } from "../../base/model/lifecycle.ts";
+import type { Obstacle } from "../../base/model/queue.ts";
 
-/** After a limit, a provider's tasks start this far apart, until one of them has ended well. */
-export const WAKE_GAP_MS = 3000;
-
-export type Progress = "pending" | "ended-well" | "ended-badly";
-
-/** Everything that bears on what starts next. */
-export interface Scene {
-  now: number;
-  /** Those that have a keeper. */
-  tickets: Ticket[];
-  /** Agents at work that have no ticket: chats, and those that have outlived their supervisor. */
-  others: number;
-  holds: ReadonlyMap<string, Hold | null>;
-  /** Of each session that a ticket is `after`. */
-  progress: ReadonlyMap<string, Progress>;
-  isDiskLow: boolean;
+export interface Candidate {
+  id: string;
+  state: InQueue;
+  /** A subagent works in its parent's slot, so that a parent which waits for it cannot starve it. */
+  isSubagent: boolean;
+  obstacle: Obstacle | null;
+  /** Its provider, if that is just coming back from a limit or an outage. */
+  waking: string | null;
 }
 
-export type Verdict = "start" | "give-up" | Obstacle;
+export type Move = { id: string; do: "start" } | { id: string; do: "give-up"; why: string };
 
-/** A verdict for each waiting ticket, first come first. One that cannot start holds up none of those behind it. */
-export function whatStartsNext({ now, tickets, others, holds, progress, isDiskLow }: Scene): Map<string, Verdict> {
-  let working = others + tickets.filter(({ phase, isSubagent }) => phase !== "waiting" && !isSubagent).length;
-  const woken = new Set<string | null>();
-
-  function judge({ after, resumeAt, provider, since, jobs, isSubagent }: Ticket): Verdict {
-    const before = after === null ? "ended-well" : progress.get(after);
-    if (before !== "ended-well") return before === "pending" ? "after" : "give-up";
-    if (resumeAt !== null && now < resumeAt) return "limit";
-    const hold = provider === null ? null : holds.get(provider);
-    // What was handed in after a failed login may well come from someone who has logged in.
-    if (hold?.kind === "login" && since <= hold.since) return "login";
-    if (hold?.kind === "limit") {
-      const wakesAt = Math.max(hold.until, hold.wokeAt === undefined ? 0 : hold.wokeAt + WAKE_GAP_MS);
-      if (now < wakesAt || woken.has(provider)) return "limit";
-    }
-    if (isDiskLow) return "disk";
-    return isSubagent || jobs === null || working < jobs ? "start" : "slot";
+/** Oldest first. A task that cannot start holds up none of those behind it. */
+export function nextMoves(queue: Candidate[]): Move[] {
+  const fillsSlot = ({ state, isSubagent }: Candidate): boolean =>
+    state.kind === "running" && state.activity !== "needs-input" && !isSubagent;
+  let filled = queue.filter(fillsSlot).length;
+  const woken = new Set<string>();
+  const moves: Move[] = [];
+  const inOrder = queue.toSorted(
+    (one, other) => one.state.task.since - other.state.task.since || (one.id < other.id ? -1 : 1),
+  );
+  for (const { id, state, isSubagent, obstacle, waking } of inOrder) {
+    if (state.kind === "running") continue;
+    if (obstacle?.kind === "bad") moves.push({ id, do: "give-up", why: obstacle.why });
+    if (obstacle !== null || (waking !== null && woken.has(waking))) continue;
+    if (!isSubagent && state.task.jobs !== null && filled >= state.task.jobs) continue;
+    moves.push({ id, do: "start" });
+    if (waking !== null) woken.add(waking);
+    if (!isSubagent) filled++;
   }
-
-  const verdicts = new Map<string, Verdict>();
-  const waiting = tickets.filter(({ phase }) => phase === "waiting");
-  for (const ticket of waiting.sort((one, other) => one.since - other.since || (one.id < other.id ? -1 : 1))) {
-    const verdict = judge(ticket);
-    verdicts.set(ticket.id, verdict);
-    if (verdict !== "start") continue;
-    woken.add(ticket.provider);
-    if (!ticket.isSubagent) working++;
-  }
-  return verdicts;
-}
-
-/** Less than a tenth is free, and less than 1 GiB. */
-export function isNearlyFull(freeBytes: number, totalBytes: number): boolean {
-  return freeBytes < Math.min(2 ** 30, totalBytes / 10);
+  return moves;
 }

@@ -1,112 +1,129 @@
-import { now } from "../../base/model/clock.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
+import { isInQueue, isInterrupted, isUnstarted, type Lifecycle, taskOf } from "../../base/model/lifecycle.ts";
+import { isHolding } from "../../base/model/queue.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf, type Session } from "../../base/model/session.ts";
-import type { QueueOptions, ResumeOptions, RunResult } from "../../base/model/start.ts";
+import type { Corrections, ResumeOptions, RunResult } from "../../base/model/start.ts";
 import { requireHuman, requireMayChange } from "../../core/context/caller.ts";
 import type { Context } from "../../core/context/context.ts";
 import { toSession } from "../../core/context/describe.ts";
 import { findSession } from "../../core/context/lookup.ts";
-import { hasNeverStarted, isUnbuilt } from "../../core/context/present-state.ts";
+import { obstacleFinder } from "../../core/context/obstacles.ts";
 import { warnOf } from "../../core/context/warn.ts";
-import { noteEnding, readEnding } from "../../core/store/ending.ts";
-import { liftHold, readHold } from "../../core/store/holds.ts";
-import { readOrder, saveOrder } from "../../core/store/order.ts";
-import { findRecord, scanRecords } from "../../core/store/records.ts";
-import { rulesAmong } from "../../core/store/rules.ts";
-import { asKeeper, readTicket, saveTicket, withQueueLock } from "../../core/store/tickets.ts";
+import { readHold, saveHold } from "../../core/store/holds.ts";
+import { readJob, saveJob } from "../../core/store/jobs.ts";
+import type { Layout } from "../../core/store/layout.ts";
+import { saveAfter, stateOf } from "../../core/store/lifecycle.ts";
+import { asOwner } from "../../core/store/owners.ts";
+import { findRecord, readRecord, scanRecords, withRecordsLock } from "../../core/store/records.ts";
+import { rulesAmong, saveRules } from "../../core/store/rules.ts";
+import { planCorrections, planResume } from "../agents/start.ts";
 import { markBusy } from "../supervisor/notify.ts";
-import { handOver } from "./keeper.ts";
-import { follow, makeWay } from "./launch.ts";
-import { newTicket, termsOf } from "./ticket.ts";
-import { continuationOf } from "./turn.ts";
+import { requireNoJob } from "../supervisor/supervise.ts";
+import { dispatchInBackground } from "./dispatch.ts";
+import { seeThrough } from "./run-task.ts";
+import { bringBackFollowers, resumeFollowers, submit, termsOf } from "./submit.ts";
 
-/** Call under the queue's lock. Puts a session's last job back in the queue, if it has one. */
-function requeue(
-  { layout }: Context,
-  record: SessionRecord,
-  keeper: string,
-  options: Pick<QueueOptions, "jobs">,
-): boolean {
-  const { id } = record;
-  const [stored, ticket] = [readOrder(layout, id), readTicket(layout, id)];
-  if (stored === null) return false;
-  const hasBegun = !isUnbuilt(record) && (ticket === null || ticket.phase === "started");
-  const order = hasBegun ? continuationOf(stored, record) : stored;
-  const jobs = options.jobs ?? order.jobs;
-  const { resumeAt } = readEnding(layout, id);
-  saveOrder(layout, { ...order, jobs });
-  noteEnding(layout, id, { stopReason: resumeAt === null ? null : "limit" });
-  saveTicket(layout, {
-    ...newTicket(record, { ...order, jobs }, keeper),
-    since: Math.min(now(), Date.parse(record.createdAt)),
-    resumeAt: resumeAt === null ? null : Date.parse(resumeAt),
-  });
-  markBusy(layout);
-  return true;
+const isCorrection = (options: Corrections): boolean =>
+  options.timeoutMs !== undefined || Object.keys(rulesAmong(options)).length > 0;
+
+function correct(layout: Layout, id: string, options: Corrections): void {
+  saveRules(layout, id, options);
+  const job = options.timeoutMs === undefined ? null : readJob(layout, id);
+  if (job) saveJob(layout, { ...job, timeoutMs: options.timeoutMs }, true);
 }
 
-/** Goes on with whatever was interrupted or held for a login, in the background and with this process's environment. */
-export async function resumeAll(context: Context, options: Pick<QueueOptions, "jobs">): Promise<Session[]> {
+/** Whether `resume --all` takes a session in hand. */
+function isToGoOn(layout: Layout, { id, provider }: SessionRecord, state: Lifecycle, options: Corrections): boolean {
+  if (isInterrupted(state)) return true;
+  const hold = readHold(layout, provider);
+  const held = hold && "sessions" in hold && isHolding(hold) ? hold : null;
+  if (state.kind === "ended") return state.outcome === "failed" && !state.isLanded && !!held?.sessions.includes(id);
+  if (state.kind !== "queued" && state.kind !== "paused") return false;
+  // The owner of a held session is alive, but has the environment in which the others failed.
+  return held !== null || isCorrection(options) || options.jobs !== undefined;
+}
+
+/** Goes on with whatever was interrupted or held, in the background and with this process's environment. */
+export async function resumeAll(context: Context, options: Corrections): Promise<Session[]> {
   const { layout } = context;
   requireHuman(context, "resume --all");
-  await termsOf(context, options, false);
-  return asKeeper(layout, async (keeper) => {
-    const resumed = await withQueueLock(layout, () => {
-      const { records } = scanRecords(layout);
-      const [loggedOut, heldProviders] = [new Set<string>(), new Set<string | null>()];
-      for (const provider of new Set(records.flatMap((record) => record.provider ?? []))) {
-        const hold = readHold(layout, provider);
-        if (hold?.kind !== "login") continue;
-        for (const id of hold.sessions) loggedOut.add(id);
-        heldProviders.add(provider);
-        liftHold(layout, provider);
-      }
-      return records.filter((record) => {
-        const { state, stopReason, exitCode } = toSession(layout, record);
-        const hasFailedToLogIn = loggedOut.has(record.id) && exitCode && ["failed", "no-changes"].includes(state);
-        const wasInterrupted = stopReason === "interrupted" && state !== "integrated";
-        // Its keeper is alive, but has the environment in which the login failed.
-        const isHeld = heldProviders.has(record.provider) && readTicket(layout, record.id)?.phase === "waiting";
-        if (!wasInterrupted && !hasFailedToLogIn && !isHeld) return false;
-        if (requeue(context, record, keeper, options)) return true;
-        const handle = handleOf(record);
+  await termsOf(context, options);
+  const chosen = (): SessionRecord[] =>
+    scanRecords(layout).records.filter((record) => isToGoOn(layout, record, stateOf(layout, record), options));
+  const corrections = isCorrection(options) ? await planCorrections(context, chosen(), options) : {};
+  const change = options.jobs === undefined ? {} : { jobs: options.jobs };
+  return asOwner(layout, async (owner) => {
+    const resumed = await withRecordsLock(layout, () => {
+      const records = chosen();
+      const own = records.filter((record) => {
+        if (isInQueue(saveAfter(layout, record, { type: "resumed", owner, change }))) return true;
         warnOf(context, {
-          message: `Session ${handle} has no task on record to go on with.`,
-          hints: [hint("If it is a chat, open it again", ["gz-ia", "resume", handle])],
+          message: `Session ${handleOf(record)} has no task on record to go on with.`,
+          hints: [hint("If it is a chat, open it again", ["gz-ia", "resume", handleOf(record)])],
         });
         return false;
       });
+      const all = [
+        ...own,
+        ...resumeFollowers(
+          layout,
+          own.map(({ id }) => id),
+          owner,
+        ),
+      ];
+      for (const { id, provider } of all) {
+        correct(layout, id, corrections);
+        if (provider !== null && "sessions" in (readHold(layout, provider) ?? {})) saveHold(layout, provider, null);
+      }
+      if (all.length > 0) markBusy(layout);
+      return all;
     });
-    if (resumed.length > 0) await handOver(context, keeper);
+    if (resumed.length > 0) await dispatchInBackground(context, owner);
     return resumed.map((record) => toSession(layout, findRecord(layout, record.id)?.record ?? record));
   });
 }
 
-/** With no prompt, a session that was stopped before it had started goes back into the queue with its own task. */
-export async function resumeSession(context: Context, handle: string, options: ResumeOptions): Promise<RunResult> {
+/** A session that has yet to start goes back into the queue with its own task. */
+async function queueAgain(context: Context, record: SessionRecord, options: ResumeOptions): Promise<RunResult> {
   const { layout } = context;
-  const record = findSession(context, handle);
-  if (options.prompt === undefined && hasNeverStarted(layout, record)) {
-    requireMayChange(context, record);
-    const { permission, sandbox, timeoutMs } = options;
-    const changes = [...Object.values(rulesAmong(options)), permission, sandbox, timeoutMs];
-    if (changes.some((value) => value !== undefined)) {
-      throw new HarnessError(
-        "usage",
-        `Session ${handleOf(record)} never started, and goes back into the queue as it was.`,
-        ["Leave out the other options, or add a prompt with -i."],
-      );
-    }
-    await termsOf(context, options, false);
-    return asKeeper(layout, async (keeper) => {
-      await withQueueLock(layout, () => {
-        makeWay(layout, record);
-        requeue(context, record, keeper, options);
-      });
-      return follow(context, record.id, keeper, options);
-    });
+  const { id } = record;
+  if (options.permission !== undefined || options.sandbox !== undefined) {
+    throw new HarnessError("usage", `Session ${handleOf(record)} never started, and keeps its permissions.`, [
+      "Leave out --perm and --sandbox, or add a prompt with -i.",
+    ]);
   }
-  return (await import("../agents/start.ts")).resumeAgent(context, record.id, options);
+  await termsOf(context, options);
+  if (isCorrection(options)) requireHuman(context, "resume with other options");
+  const corrections = isCorrection(options) ? await planCorrections(context, [record], options) : {};
+  return asOwner(layout, async (owner) => {
+    await withRecordsLock(layout, () => {
+      const current = readRecord(layout, id);
+      const state = stateOf(layout, current);
+      if (state.kind !== "queued") requireNoJob(layout, current);
+      const isBehindUnchanged = state.kind === "queued" && obstacleFinder(layout)(current, state)?.kind === "unchanged";
+      const change = { ...(isBehindUnchanged && { startsAnyway: true }), ...(options.jobs && { jobs: options.jobs }) };
+      correct(layout, id, corrections);
+      saveAfter(layout, current, { type: "resumed", owner, change });
+      markBusy(layout);
+    });
+    await bringBackFollowers(context, id);
+    return seeThrough(context, { id, owner }, options);
+  });
+}
+
+export async function resumeSession(context: Context, handle: string, options: ResumeOptions): Promise<RunResult> {
+  const record = findSession(context, handle);
+  requireMayChange(context, record);
+  const state = stateOf(context.layout, record);
+  if (options.prompt === undefined && isUnstarted(state)) return queueAgain(context, record, options);
+  const runs = {
+    provider: record.provider,
+    isSubagent: record.parentId !== null,
+    isChat: options.prompt === undefined,
+  };
+  const terms = await termsOf(context, { ...options, jobs: options.jobs ?? taskOf(state)?.jobs ?? undefined }, runs);
+  const { job, rules } = await planResume(context, record, options);
+  return submit(context, job, terms, { ...options, ...rules });
 }

@@ -1,88 +1,94 @@
-import { statfsSync } from "node:fs";
+// There is no daemon. Every owner judges the whole queue by the same function, and acts on its own sessions alone,
+// since only it has the environment that they were handed in with.
+
+import { watch } from "node:fs";
 import { now } from "../../base/model/clock.ts";
-import type { SessionRecord } from "../../base/model/record.ts";
-import { exists, nearestExisting } from "../../base/system/files.ts";
+import { exists } from "../../base/system/files.ts";
+import { pause } from "../../base/system/poll.ts";
 import type { Context } from "../../core/context/context.ts";
-import { noteEnding } from "../../core/store/ending.ts";
+import { obstacleFinder } from "../../core/context/obstacles.ts";
 import { appendEvent } from "../../core/store/events.ts";
 import { readHold, saveHold } from "../../core/store/holds.ts";
 import type { Layout } from "../../core/store/layout.ts";
+import { type QueueEntry, queueFolder, readQueue, saveAfter } from "../../core/store/lifecycle.ts";
 import { linksFolder } from "../../core/store/links.ts";
-import { findRecord, updateRecord } from "../../core/store/records.ts";
-import { keptTickets, removeTicket, saveTicket, type Ticket, withQueueLock } from "../../core/store/tickets.ts";
-import { agentsWithoutTicket, announceEnd } from "../supervisor/notify.ts";
-import { isNearlyFull, whatStartsNext } from "./next.ts";
-import { type Predecessor, predecessorOf } from "./predecessor.ts";
+import { withRecordsLock } from "../../core/store/records.ts";
+import { announceEnd } from "../supervisor/notify.ts";
+import { type Move, nextMoves } from "./next.ts";
 
-function isDiskLow(layout: Layout, record: SessionRecord | undefined): boolean {
-  return [layout.home, record?.path ?? layout.base].some((path) => {
-    const { bavail, blocks, bsize } = statfsSync(nearestExisting(path));
-    return isNearlyFull(bavail * bsize, blocks * bsize);
-  });
+/** For what changes no state: the time, the disk, and a process that was killed. */
+const POLL_MS = 1000;
+
+interface Round {
+  /** The owner's sessions, as they were before the moves. */
+  own: Map<string, QueueEntry>;
+  moves: Move[];
 }
 
-/** Call under the queue's lock. */
-export async function giveUp(
-  layout: Layout,
-  id: string,
-  { why, wasInterrupted }: Omit<Predecessor, "progress">,
-): Promise<void> {
-  const message = `It did not start, because ${why}.`;
-  if (findRecord(layout, id)) await updateRecord(layout, id, { state: "stopped", finalMessage: message });
-  // It then goes on with `resume --all`, as the one before it does.
-  noteEnding(layout, id, { stopReason: wasInterrupted ? "interrupted" : null, resumeAt: null });
-  appendEvent(layout, id, { type: "warning", message, hints: [] });
-  removeTicket(layout, id);
+function judge(layout: Layout, owner: string): Round {
+  const queue = readQueue(layout);
+  const own = new Map(queue.filter(({ state }) => state.owner === owner).map((entry) => [entry.record.id, entry]));
+  const find = obstacleFinder(layout);
+  const providers = [...new Set(queue.map(({ record }) => record.provider))];
+  const waking = providers.filter((provider) => "until" in (readHold(layout, provider) ?? {}));
+  const candidates = queue.map(({ record, state }) => ({
+    id: record.id,
+    state,
+    isSubagent: record.parentId !== null,
+    obstacle: state.kind === "running" ? null : find(record, state),
+    waking: waking.includes(record.provider) ? record.provider : null,
+  }));
+  return { own, moves: nextMoves(candidates).filter(({ id }) => own.has(id)) };
 }
 
-/**
- * Judges the whole queue and acts on this keeper's tickets alone, since only it has the environment that they were
- * handed in with. Every keeper comes to the same verdicts. Gives the tickets that it has now, and those just called.
- */
-export async function playRound(context: Context, keeper: string): Promise<{ kept: Ticket[]; called: Ticket[] }> {
+function makeMove(layout: Layout, { record }: QueueEntry, move: Move): void {
+  const { id, provider } = record;
+  if (move.do === "give-up") {
+    saveAfter(layout, record, { type: "gave-up", why: move.why });
+    appendEvent(layout, id, { type: "warning", message: `It did not start, because ${move.why}.`, hints: [] });
+    return;
+  }
+  saveAfter(layout, record, { type: "given-a-slot" });
+  const hold = readHold(layout, provider);
+  if (provider !== null && hold && "until" in hold) saveHold(layout, provider, { ...hold, wokeAt: now() });
+}
+
+async function playRound(context: Context, owner: string): Promise<Round> {
   const { layout } = context;
   // A job on a runner keeps its slot, and must be seen to end, even if its supervisor here has been killed.
   if (exists(linksFolder(layout))) await context.services.recoverRuns(context);
-  const kept: Ticket[] = [];
-  const called: Ticket[] = [];
-  const givenUp: string[] = [];
-  await withQueueLock(layout, async () => {
-    const tickets = keptTickets(layout);
-    const own = tickets.filter((ticket) => ticket.keeper === keeper);
-    if (own[0] === undefined) return;
-    const ids = new Set(tickets.map(({ id }) => id));
-    const awaited = new Set(
-      tickets.flatMap(({ phase, after }) => (phase === "waiting" && after !== null ? after : [])),
-    );
-    const ended = new Map([...awaited].filter((id) => !ids.has(id)).map((id) => [id, predecessorOf(layout, id)]));
-    const providers = new Set(tickets.flatMap(({ provider }) => provider ?? []));
-    const holds = new Map([...providers].map((provider) => [provider, readHold(layout, provider)]));
-    const verdicts = whatStartsNext({
-      now: now(),
-      tickets,
-      others: agentsWithoutTicket(layout, tickets),
-      holds,
-      progress: new Map([...awaited].map((id) => [id, ended.get(id)?.progress ?? "pending"])),
-      isDiskLow: isDiskLow(layout, findRecord(layout, own[0].id)?.record),
-    });
-    for (const ticket of own.sort((one, other) => one.since - other.since)) {
-      const { id, provider, after } = ticket;
-      const verdict = verdicts.get(id) ?? ticket.obstacle;
-      if (verdict === "give-up") {
-        await giveUp(layout, id, ended.get(after ?? "") ?? predecessorOf(layout, after ?? ""));
-        givenUp.push(id);
-        continue;
-      }
-      const next: Ticket =
-        verdict === "start" ? { ...ticket, phase: "called", obstacle: "slot" } : { ...ticket, obstacle: verdict };
-      if (verdict !== ticket.obstacle) saveTicket(layout, next);
-      kept.push(next);
-      if (verdict !== "start") continue;
-      called.push(next);
-      const hold = holds.get(provider ?? "");
-      if (provider !== null && hold?.kind === "limit") saveHold(layout, provider, { ...hold, wokeAt: now() });
-    }
+  // Most rounds find nothing to do, and need not keep others from the lock.
+  const glance = judge(layout, owner);
+  if (glance.moves.length === 0) return glance;
+  const round = await withRecordsLock(layout, () => {
+    const { own, moves } = judge(layout, owner);
+    for (const move of moves) makeMove(layout, own.get(move.id) as QueueEntry, move);
+    return { own, moves };
   });
-  for (const id of givenUp) await announceEnd(context, id);
-  return { kept, called };
+  for (const { id, do: what } of round.moves) if (what === "give-up") await announceEnd(context, id);
+  return round;
+}
+
+/** Gives the ids that each round has given a slot, until the owner has no session left or the caller has seen enough. */
+export async function* rounds(context: Context, owner: string): AsyncGenerator<string[]> {
+  let change = new AbortController();
+  let watcher: { close(): void } | undefined;
+  try {
+    watcher = watch(queueFolder(context.layout), () => change.abort()).on("error", () => {});
+  } catch {
+    // The user's share of watches is used up, and polling is only slower.
+  }
+  try {
+    for (;;) {
+      change = new AbortController();
+      const { own, moves } = await playRound(context, owner);
+      yield moves.flatMap((move) => (move.do === "start" ? move.id : []));
+      if (own.size === 0) return;
+      await pause(POLL_MS, change.signal);
+      // The folder changes a moment before the record does.
+      await pause(20);
+    }
+  } finally {
+    watcher?.close();
+  }
 }

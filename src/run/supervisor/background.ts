@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline";
 import { HarnessError, type SentError, unpackError } from "../../base/model/error.ts";
 import type { Notice } from "../../base/model/event.ts";
+import type { Job } from "../../base/model/job.ts";
 import type { RunResult } from "../../base/model/start.ts";
 import { entryPoint } from "../../base/system/entry-points.ts";
 import { start } from "../../base/system/spawn.ts";
@@ -14,28 +15,24 @@ export interface BackgroundJob {
   id: string;
 }
 
-/** Take the session's ticket from the keeper that has called it, and run its job. */
-export interface TurnJob extends BackgroundJob {
-  kind: "turn";
-  from: string;
+/** Take a session over from its owner, and see its job through. A chat's job is not stored, and comes along. */
+export interface SuperviseJob extends BackgroundJob {
+  kind: "supervise";
+  owner: string;
+  chat?: Job;
 }
 
-/** Follow the session's job on its runner, in place of a supervisor that has gone. */
-export interface FollowJob extends BackgroundJob {
-  kind: "follow";
-}
-
-/** Take over all the tickets of that keeper. */
-export interface KeeperJob {
-  kind: "keeper";
-  from: string;
+/** Take over all the sessions of that owner. */
+export interface DispatchJob {
+  kind: "dispatch";
+  owner: string;
 }
 
 /** What it tells its launcher, a line each, up to the moment that the process has started. */
 export type JobReport = { notice: Notice } | { started: true } | { error: SentError };
 
 /** Starts a supervisor that outlives this process and its terminal, and returns once its process is running. */
-export async function startInBackground<Job extends BackgroundJob>(context: Context, job: Job): Promise<RunResult> {
+export async function startInBackground<Work extends BackgroundJob>(context: Context, job: Work): Promise<RunResult> {
   await startWorker(context, job);
   return inBackground(context, job.id);
 }
@@ -44,7 +41,7 @@ export function inBackground({ layout }: Context, id: string): RunResult {
   return { session: toSession(layout, readRecord(layout, id)), exitCode: null, finalMessage: null, files: [] };
 }
 
-export async function startWorker<Job extends { kind: string }>(context: Context, job: Job): Promise<void> {
+export async function startWorker<Work extends { kind: string }>(context: Context, job: Work): Promise<void> {
   const { layout } = context;
   // The variable lets `uninstall` find it.
   const env = { ...context.env, GZ_IA_WORKER: layout.home };

@@ -1,16 +1,18 @@
 import { relative } from "node:path";
 import { HarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
+import type { Job } from "../../base/model/job.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { flagsOf } from "../../base/model/rules.ts";
-import type { LaunchOptions, RunOptions, RunResult } from "../../base/model/start.ts";
+import type { LaunchOptions, RunOptions, RunResult, RunRules } from "../../base/model/start.ts";
 import { shellWord } from "../../base/model/text.ts";
 import { requireMayChange } from "../../core/context/caller.ts";
 import type { Context } from "../../core/context/context.ts";
 import { findSession } from "../../core/context/lookup.ts";
 import { currentFolder } from "../../core/context/start-folder.ts";
-import { withNewSession } from "../../session/manage/create/create.ts";
 import { planCheck } from "../../session/manage/rules.ts";
+import { startInBackground } from "./background.ts";
+import { type Supervision, supervise } from "./supervise.ts";
 
 function checkCommand(command: string[]): void {
   if (command[0]) return;
@@ -30,28 +32,20 @@ export function startFolder(context: Context, record: SessionRecord, { here }: L
   return "";
 }
 
-function launch(
-  context: Context,
-  record: SessionRecord,
-  command: string[],
-  main: boolean,
-  options: LaunchOptions,
-): Promise<RunResult> {
-  const { id } = record;
-  const folder = startFolder(context, record, options);
-  const { timeoutMs } = options;
-  return context.services.launch(context, { kind: "command", id, command, folder, main, timeoutMs }, options);
-}
-
-/** Refuses the rules that only an agent can be held to, and gives the options with their check settled. */
-export async function planCommand(context: Context, options: RunOptions): Promise<RunOptions> {
-  checkCommand(options.command);
+/** Refuses the rules that only an agent can be held to. */
+export function requireRulesForCommand(options: RunRules): void {
   const [flag] = flagsOf(options, ["model", "maxCost", "maxTokens"]);
   if (flag) {
     throw new HarnessError("usage", `${flag} is for an agent, and a command cannot be held to it.`, [
       "Limit a command with --timeout, --idle-timeout or --max-memory.",
     ]);
   }
+}
+
+/** Gives the options with their check settled. */
+export async function planCommand(context: Context, options: RunOptions): Promise<RunOptions> {
+  checkCommand(options.command);
+  requireRulesForCommand(options);
   const description = options.description ?? options.command.map(shellWord).join(" ");
   return {
     ...options,
@@ -60,11 +54,7 @@ export async function planCommand(context: Context, options: RunOptions): Promis
   };
 }
 
-export async function runCommand(context: Context, given: RunOptions): Promise<RunResult> {
-  const options = await planCommand(context, given);
-  return withNewSession(context, options, (record) => launch(context, record, options.command, true, options));
-}
-
+/** An `exec` runs beside the session's own job, so it has no place in the queue. */
 export function execCommand(
   context: Context,
   handle: string,
@@ -74,5 +64,17 @@ export function execCommand(
   checkCommand(command);
   const record = findSession(context, handle);
   requireMayChange(context, record);
-  return launch(context, record, command, false, options);
+  const { background, stdio, timeoutMs } = options;
+  const folder = startFolder(context, record, options);
+  const job: Job = { kind: "command", id: record.id, command, folder, main: false, timeoutMs };
+  return background ? startInBackground(context, job) : runExec(context, job, { stdio });
+}
+
+export function runExec(
+  context: Context,
+  job: Job & { kind: "command" },
+  setting: Omit<Supervision, "main">,
+): Promise<RunResult> {
+  const { id, command: argv, folder, timeoutMs } = job;
+  return supervise(context, id, { argv, folder }, { ...setting, main: false, timeoutMs });
 }

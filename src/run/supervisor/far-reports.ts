@@ -6,10 +6,9 @@ import { HarnessError } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { Context } from "../../core/context/context.ts";
 import { withSessionLock } from "../../core/context/locks.ts";
-import { CLIENTS } from "../../core/providers/clients.ts";
 import { noteSnapshot, readSavedCheck, saveCheck } from "../../core/store/checks.ts";
 import { readComments, type StoredComment, updateComments } from "../../core/store/comments.ts";
-import { noteEnding } from "../../core/store/ending.ts";
+import { changeState } from "../../core/store/lifecycle.ts";
 import { readLink } from "../../core/store/links.ts";
 import { readRecord, updateRecord } from "../../core/store/records.ts";
 import { readRules } from "../../core/store/rules.ts";
@@ -17,11 +16,10 @@ import { LIMITS } from "../../land/review/comments/write.ts";
 import { PATIENT_MS } from "../../runners/far/connection.ts";
 import { exchange } from "../../runners/far/contact.ts";
 import type { Outcome, Status } from "../../runners/far/protocol.ts";
-import type { ProcessEnd } from "../../runners/launch.ts";
 import { checksOfRun } from "../../session/check/required.ts";
 import { takeCheckpoint } from "../../session/worktree/checkpoints.ts";
 import { lookAt } from "../../session/worktree/inspect.ts";
-import { holdForLimit, holdForLogin, pauseRun } from "./hold.ts";
+import type { RunEnd } from "./ending.ts";
 import { notifyDeveloper } from "./notify.ts";
 
 type Said = StoredComment["replies"][number];
@@ -53,8 +51,9 @@ export async function takeStatus(context: Context, id: string, status: Status): 
   const { layout } = context;
   const record = readRecord(layout, id);
   const { conversationId, finalMessage, comments, run } = status;
-  const state = status.state === "waiting" && run.state === "running" ? "waiting" : "working";
-  const hasEndedTurn = state === "waiting" && record.state !== "waiting";
+  const activity = status.needsInput && run.state === "running" ? "needs-input" : "working";
+  const { lifecycle } = record;
+  const hasEndedTurn = activity === "needs-input" && lifecycle.kind === "running" && lifecycle.activity !== activity;
   if (hasEndedTurn) {
     await exchange(context, record, PATIENT_MS)
       .then(() =>
@@ -63,8 +62,10 @@ export async function takeStatus(context: Context, id: string, status: Status): 
       // The exchange has noted its trouble, and the agent waits all the same.
       .catch(() => {});
   }
-  if (state !== record.state || conversationId !== record.conversationId || finalMessage !== record.finalMessage)
-    await updateRecord(layout, id, { state, conversationId, finalMessage });
+  await changeState(layout, id, { type: "activity", activity });
+  if (status.progress) await changeState(layout, id, { type: "progressed", progress: status.progress });
+  if (conversationId !== record.conversationId || finalMessage !== record.finalMessage)
+    await updateRecord(layout, id, { conversationId, finalMessage });
   if (hasEndedTurn) void notifyDeveloper(context, "needs-input", id);
 
   const merged = (ours: StoredComment[]): StoredComment[] =>
@@ -96,17 +97,18 @@ export async function takeOutcome(
   id: string,
   outcome: Outcome,
   status: Status | null,
-): Promise<ProcessEnd> {
+): Promise<RunEnd> {
   const record = readRecord(context.layout, id);
-  const { exitCode, wasSignalled, stopReason, hold, error } = outcome;
+  const { exitCode, wasSignalled, stopReason, hold, reason, question, error } = outcome;
   if (error) throw new HarnessError(error.code, `On runner ${record.runner?.name}: ${error.message}`, error.hints);
   if (status) await takeCheck(context, record, status);
-  noteEnding(context.layout, id, { stopReason });
-  if (hold?.kind === "limit") await (hold.waits ? pauseRun : holdForLimit)(context, record, now() + hold.forMs);
-  if (hold?.kind === "login") {
-    const login = CLIENTS.find(({ name }) => name === record.provider)?.login ?? "";
-    await holdForLogin(context, record, `On runner ${record.runner?.name}: ${login}`);
-  }
-  const isPlainSignal = wasSignalled && stopReason === null;
-  return { status: exitCode, signal: isPlainSignal ? "SIGTERM" : null, timedOut: stopReason === "timeout" };
+  const signal = wasSignalled && stopReason === null ? "SIGTERM" : null;
+  const end: RunEnd = { status: exitCode, signal, timedOut: stopReason === "timeout", reason, question };
+  if (hold === null) return { ...end, stopReason };
+  if (hold.kind !== "login")
+    return { ...end, turnedAway: { kind: hold.kind, waits: hold.waits, until: now() + hold.forMs } };
+  return {
+    ...end,
+    turnedAway: { kind: "login", advice: `On runner ${record.runner?.name}: ${hold.advice ?? "Log in."}` },
+  };
 }

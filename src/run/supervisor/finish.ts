@@ -3,11 +3,15 @@ import { changesBetween, toChangedFile } from "../../base/git/diff.ts";
 import { readHead, resolveRevision, updateRefs } from "../../base/git/refs.ts";
 import { worktreeGitDir } from "../../base/git/repository.ts";
 import { lockReason, setLockReason } from "../../base/git/worktrees.ts";
-import { exitStatusOf, toHarnessError } from "../../base/model/error.ts";
+import { now } from "../../base/model/clock.ts";
+import { toHarnessError } from "../../base/model/error.ts";
+import { ending, type RunEvent, transition } from "../../base/model/lifecycle.ts";
+import { withNeeds } from "../../base/model/needs.ts";
+import { OutOfReach } from "../../base/model/out-of-reach.ts";
+import { holdAfter } from "../../base/model/queue.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { ChangedFile } from "../../base/model/review.ts";
 import { isContainer } from "../../base/model/runner.ts";
-import type { StopReason } from "../../base/model/session.ts";
 import type { RunResult } from "../../base/model/start.ts";
 import { STOP_WORDS } from "../../base/model/stop-words.ts";
 import { readJson } from "../../base/system/files.ts";
@@ -17,39 +21,54 @@ import { withSessionLock } from "../../core/context/locks.ts";
 import { warnInSession } from "../../core/context/warn.ts";
 import { type Baseline, lossesSince } from "../../core/guard/git/baseline.ts";
 import { noteSnapshot, readCheck } from "../../core/store/checks.ts";
-import { noteEnding, readEnding } from "../../core/store/ending.ts";
 import { appendEvent, readEvents } from "../../core/store/events.ts";
-import { baselineRef, rescuedRef } from "../../core/store/layout.ts";
-import { readLink } from "../../core/store/links.ts";
-import { findRecord, readRecord, updateRecord } from "../../core/store/records.ts";
+import { readHold, saveHold } from "../../core/store/holds.ts";
+import { baselineRef, type Layout, rescuedRef } from "../../core/store/layout.ts";
+import { changeState, saveAfter } from "../../core/store/lifecycle.ts";
+import { readLink, updateLink } from "../../core/store/links.ts";
+import { findRecord, readRecord, updateRecord, withRecordsLock } from "../../core/store/records.ts";
 import { forgetRun, isStopRequested, liveRuns, type Run, runFile } from "../../core/store/runs.ts";
-import type { ProcessEnd } from "../../runners/launch.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { recordOwnMerge } from "../../session/changes/borrowed.ts";
 import { offerOf } from "../../session/changes/offer.ts";
 import { removeSession } from "../../session/manage/remove/remove.ts";
 import { takeCheckpoint } from "../../session/worktree/checkpoints.ts";
 import { isUnchanged, lookAt } from "../../session/worktree/inspect.ts";
+import { eventOf, exitCodeOf, type RunEnd, signOf } from "./ending.ts";
 
 export const LOCK_REASON = "gz-ia: a command is running in this session";
 
-/** Writes down how a run ended, and cleans up after it. */
-export function finishRun(context: Context, run: Run, started: SessionRecord, end: ProcessEnd): Promise<RunResult> {
+/** Cleans up after a run, and then writes down how it ended. */
+export function finishRun(
+  context: Context,
+  run: Run & { began: number },
+  started: SessionRecord,
+  end: RunEnd,
+): Promise<RunResult> {
   const { layout } = context;
-  const exitCode = end.timedOut ? exitStatusOf("timeout") : end.status;
-  const asked: StopReason | null = end.timedOut ? "timeout" : isStopRequested(layout, run.key) ? "killed" : null;
-  if (run.main && asked) noteEnding(layout, run.id, { stopReason: asked, resumeAt: null });
-  const { stopReason, resumeAt } = run.main ? readEnding(layout, run.id) : { stopReason: asked, resumeAt: null };
-  const hasFailedAtLimit = stopReason === "limit" && resumeAt === null;
-  const isStopped = stopReason !== null || runnerOf(started).wasSignalled(end);
-  const state = hasFailedAtLimit ? "failed" : isStopped ? "stopped" : exitCode === 0 ? "done" : "failed";
-  if (stopReason) appendEvent(layout, run.id, { type: "stopped", reason: STOP_WORDS[stopReason] });
-  appendEvent(layout, run.id, { type: "exited", exitCode, signal: end.signal });
-  return withSessionLock(context, run.id, async () => {
-    const { files, problem } = await concludeRun(context, run, { state, exitCode });
-    const record = findRecord(layout, run.id)?.record ?? { ...started, state, exitCode };
+  const { id } = run;
+  const exitCode = exitCodeOf(end);
+  const event = eventOf(end, {
+    isAgent: run.main && started.provider !== null,
+    wasAskedToStop: isStopRequested(layout, run.key),
+    wasSignalled: runnerOf(started).wasSignalled(end),
+  });
+  const stopReason = event.type === "ended" ? event.ending.stopReason : event.type === "paused" ? event.reason : null;
+  if (stopReason) appendEvent(layout, id, { type: "stopped", reason: STOP_WORDS[stopReason] });
+  appendEvent(layout, id, { type: "exited", exitCode, signal: end.signal });
+  return withSessionLock(context, id, async () => {
+    const { files, changedNothing, problem } = await cleanUp(context, run, event);
+    const last: RunEvent = event.type === "ended" ? { ...event, ending: { ...event.ending, changedNothing } } : event;
+    if (run.main) await recordEnd(layout, id, last, { began: run.began, turnedAway: end.turnedAway });
+    else if (last.type === "ended" && started.provider === null && isAlone(layout, run))
+      await changeState(layout, id, { type: "exec-ended", ending: last.ending });
+    // Only now that the end is written down, or a crash would leave a finished job looking interrupted.
+    if (run.main && started.runner) await updateLink(layout, id, { run: null, pending: null });
+    forgetRun(layout, run.key);
+    const record = findRecord(layout, id)?.record ?? { ...started, lifecycle: transition(started.lifecycle, last) };
+    const session = toSession(layout, record);
     return {
-      session: { ...toSession(layout, record), ...(problem && { problem }) },
+      session: problem ? withNeeds({ ...session, problem }) : session,
       exitCode,
       finalMessage: record.finalMessage,
       files,
@@ -57,54 +76,84 @@ export function finishRun(context: Context, run: Run, started: SessionRecord, en
   });
 }
 
-/** Call under the session's lock. Recovery calls it too, in place of a supervisor that was killed. */
-export async function concludeRun(
-  context: Context,
-  run: Run,
-  outcome: Pick<SessionRecord, "state" | "exitCode">,
-): Promise<{ files: ChangedFile[]; problem?: string }> {
+/** The session's state and its provider's hold change in one step, or the slot that is freed would start the next task. */
+function recordEnd(
+  layout: Layout,
+  id: string,
+  event: RunEvent,
+  { began, turnedAway }: { began: number } & Pick<RunEnd, "turnedAway">,
+): Promise<void> {
+  return withRecordsLock(layout, () => {
+    const record = findRecord(layout, id)?.record;
+    if (record?.lifecycle.kind !== "running") return;
+    const { provider, lifecycle } = record;
+    if (provider !== null) {
+      const sign = signOf(event, turnedAway, { id, task: lifecycle.task, began, now: now() });
+      if (!lifecycle.isStopping) saveHold(layout, provider, holdAfter(readHold(layout, provider), sign, now()));
+    }
+    saveAfter(layout, provider === null ? record : { ...record, costUsd: costOf(layout, id) }, event);
+  });
+}
+
+/** For an error before the session's run had begun. Does nothing once that run has been written down. */
+export async function failToStart({ layout }: Context, id: string, owner: string, error: unknown): Promise<void> {
+  const state = findRecord(layout, id)?.record.lifecycle;
+  if (state?.kind !== "running" || state.owner !== owner) return;
+  const { message, hints } = toHarnessError(error);
+  // Nobody may be watching.
+  appendEvent(layout, id, { type: "warning", message, hints });
+  const stopReason = error instanceof OutOfReach ? "interrupted" : null;
+  const how = ending("failed", { exitCode: 1, stopReason, failure: message, cause: "start", changedNothing: true });
+  await recordEnd(layout, id, { type: "ended", ending: how }, { began: now() });
+}
+
+/** In place of a supervisor that was killed. Call under the session's lock. The session's state already says so. */
+export async function finishAbandonedRun(context: Context, run: Run): Promise<void> {
+  const { layout } = context;
+  // A job on a runner goes on, and its next supervisor cleans up after it.
+  if (run.main && readLink(layout, run.id)?.run) await reportLosses(context, run);
+  else {
+    await cleanUp(context, run, null);
+    const record = findRecord(layout, run.id)?.record;
+    if (record?.provider) await updateRecord(layout, run.id, { costUsd: costOf(layout, run.id) });
+    else if (record && !run.main && isAlone(layout, run))
+      await changeState(layout, run.id, { type: "exec-ended", ending: ending("stopped") });
+  }
+  forgetRun(layout, run.key);
+}
+
+const isAlone = (layout: Layout, run: Run): boolean => liveRuns(layout, run.id).every(({ key }) => key === run.key);
+
+interface Work {
+  files: ChangedFile[];
+  changedNothing: boolean;
+  problem?: string;
+}
+
+async function cleanUp(context: Context, run: Run, event: RunEvent | null): Promise<Work> {
   const { layout, repository } = context;
-  const isAlone = liveRuns(layout, run.id).every(({ key }) => key === run.key);
   try {
-    await reportLosses(context, run).catch((error) => warnInSession(context, run.id, toHarnessError(error)));
-    const current = findRecord(layout, run.id)?.record;
-    if (!current || current.state === "no-changes") return { files: [] };
-    // Its job goes on on its runner, and the next supervisor concludes that.
-    if (run.main && outcome.exitCode === null && readLink(layout, run.id)?.run) return { files: [] };
-    if (run.main && outcome.exitCode === null)
-      noteEnding(layout, run.id, { stopReason: isStopRequested(layout, run.key) ? "killed" : "interrupted" });
-    if (current.provider !== null) noteEnding(layout, run.id, { costUsd: costOf(context, run.id) });
-    const record = await updateRecord(
-      layout,
-      run.id,
-      run.main || (isAlone && current.provider === null) ? outcome : {},
-    );
-    if (!repository || !record.isWorktree) return { files: [] };
+    await reportLosses(context, run);
+    const record = findRecord(layout, run.id)?.record;
+    if (!repository || !record?.isWorktree || record.worktreeRemoved)
+      return { files: [], changedNothing: record?.isWorktree === true };
     const gitDir = worktreeGitDir(repository, run.id);
-    if (isAlone && lockReason(gitDir) === LOCK_REASON) setLockReason(gitDir, null);
-    const isToGoOn = outcome.exitCode === null || readEnding(layout, run.id).resumeAt !== null;
-    const removable =
-      run.main &&
-      isAlone &&
-      !record.keep &&
-      !isToGoOn &&
-      !needsAttention(context, run.id) &&
-      !hasConversationInContainer(record);
-    return { files: await despiteGc(repository, () => keepOrRemove(context, record, removable)) };
+    const isLast = isAlone(layout, run);
+    if (isLast && lockReason(gitDir) === LOCK_REASON) setLockReason(gitDir, null);
+    const mayGo = run.main && isLast && !record.keep && !hasConversationInContainer(record);
+    const removal = mayGo && event && needsNobody(layout, run.id, event) ? event : null;
+    return await despiteGc(repository, () => keepOrRemove(context, record, removal));
   } catch (error) {
     // The run's own exit status matters more than this, and the session stays as it is.
     warnInSession(context, run.id, toHarnessError(error));
-    return { files: [], problem: toHarnessError(error).message };
-  } finally {
-    forgetRun(layout, run.key);
+    return { files: [], changedNothing: false, problem: toHarnessError(error).message };
   }
 }
 
-/** As `no-changes`, a session that failed its check or met a limit would look like one that had nothing to do. */
-function needsAttention({ layout }: Context, id: string): boolean {
-  const { stopReason } = readEnding(layout, id);
-  const isCutShort = stopReason !== null && stopReason !== "timeout" && stopReason !== "killed";
-  return isCutShort || readCheck(layout, id)?.status === "failed";
+/** As `no-changes`, a session that failed or is to go on would look like one that had nothing to do. */
+function needsNobody(layout: Layout, id: string, event: RunEvent): boolean {
+  if (event.type !== "ended" || event.ending.outcome === "failed") return false;
+  return (event.ending.stopReason ?? "killed") === "killed" && readCheck(layout, id)?.status !== "failed";
 }
 
 /** The client keeps it in a home folder that would go with the container. */
@@ -112,35 +161,47 @@ function hasConversationInContainer({ runner, conversationId }: SessionRecord): 
   return runner !== undefined && isContainer(runner.settings) && conversationId !== null;
 }
 
-function costOf({ layout }: Context, id: string): number {
+function costOf(layout: Layout, id: string): number {
   return readEvents(layout, id).events.reduce(
     (total, event) => total + (event.type === "usage" ? event.costUsd : 0),
     0,
   );
 }
 
-async function keepOrRemove(context: Context, record: SessionRecord, removable: boolean): Promise<ChangedFile[]> {
+/** `removal` is the end of a run after which an unchanged worktree is removed. */
+async function keepOrRemove(context: Context, record: SessionRecord, removal: RunEvent | null): Promise<Work> {
   let inspection = await lookAt(context, record);
   noteSnapshot(context.layout, record.id, inspection.snapshot.id);
   // A background job may write up to the moment that it is stopped.
-  if (removable && isUnchanged(inspection) && (await runnerOf(record).stop(context, record.id)))
+  if (removal && isUnchanged(inspection) && (await runnerOf(record).stop(context, record.id)))
     inspection = await lookAt(context, record);
-  if (removable && isUnchanged(inspection)) {
-    await removeSession(context, readRecord(context.layout, record.id), {
-      reason: "unchanged",
-      keepRecord: true,
-      inspection,
-    });
-    return [];
+  if (removal && isUnchanged(inspection)) {
+    const current = readRecord(context.layout, record.id);
+    // The trash gets the state that is about to be written.
+    await removeSession(
+      context,
+      { ...current, lifecycle: transition(current.lifecycle, removal) },
+      {
+        reason: "unchanged",
+        keepRecord: true,
+        inspection,
+      },
+    );
+    return { files: [], changedNothing: true };
   }
+  const changedNothing = isUnchanged(inspection);
   await takeCheckpoint(context, inspection, "end of run");
   const target = context.repository && (await readHead(context.repository));
-  if (!target) return [];
+  if (!target) return { files: [], changedNothing };
   const { base, from } = await offerOf(context, await recordOwnMerge(context, inspection, target), target);
-  return (await changesBetween(base, from, inspection.snapshot.tree)).map(toChangedFile);
+  return { files: (await changesBetween(base, from, inspection.snapshot.tree)).map(toChangedFile), changedNothing };
 }
 
-async function reportLosses(context: Context, run: Run): Promise<void> {
+function reportLosses(context: Context, run: Run): Promise<void> {
+  return compareWithBaseline(context, run).catch((error) => warnInSession(context, run.id, toHarnessError(error)));
+}
+
+async function compareWithBaseline(context: Context, run: Run): Promise<void> {
   const { layout, repository } = context;
   if (!repository) return;
   const baseline = readJson<Baseline>(runFile(layout, run.key, "baseline"));

@@ -1,28 +1,23 @@
 // The supervisor of a job on a runner only follows it. It can be cut off or killed, and another can take its place.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import * as v from "valibot";
-import { exitStatusOf, HarnessError, toHarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
-import { jobSchema } from "../../base/model/job.ts";
+import { exitStatusOf, toHarnessError } from "../../base/model/error.ts";
 import { OutOfReach } from "../../base/model/out-of-reach.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { RunResult } from "../../base/model/start.ts";
 import { withLock } from "../../base/system/lock.ts";
 import type { Context } from "../../core/context/context.ts";
-import { toSession } from "../../core/context/describe.ts";
 import { warnInSession } from "../../core/context/warn.ts";
 import { CLIENTS } from "../../core/providers/clients.ts";
 import { type Link, linkLock, readLink, updateLink } from "../../core/store/links.ts";
-import { findRecord } from "../../core/store/records.ts";
 import { isStopRequested, type Run } from "../../core/store/runs.ts";
 import { connect, GLANCE_MS, PATIENT_MS } from "../../runners/far/connection.ts";
 import { contact, exchange, noteTrouble, warnOnce } from "../../runners/far/contact.ts";
 import { copyLogs } from "../../runners/far/logs.ts";
 import { attachingLaunch, hasTerminal, newRunKey, requestFor, requireLink } from "../../runners/far/processes.ts";
 import type { FarJob, Outcome, RunRequest, Status } from "../../runners/far/protocol.ts";
-import type { ProcessEnd } from "../../runners/launch.ts";
 import { furnishClone } from "../../session/manage/create/far-session.ts";
+import type { RunEnd } from "./ending.ts";
 import { takeOutcome, takeStatus } from "./far-reports.ts";
 import { type Streams, streamsOf } from "./far-streams.ts";
 import { announce, type Supervision, superviseWork } from "./supervise.ts";
@@ -93,7 +88,7 @@ async function backOff({ context: { layout }, run }: Following, failures: number
   while (Date.now() < until && readLink(layout, run.id)?.trouble && !isStopRequested(layout, run.key));
 }
 
-async function follow(following: Following, onStart: () => void): Promise<ProcessEnd> {
+async function follow(following: Following, onStart: () => void): Promise<RunEnd> {
   const { context, record, run, streams } = following;
   const { layout } = context;
   const { id } = record;
@@ -142,50 +137,35 @@ export async function superviseFarJob(context: Context, work: FarJob, setting: S
   const { id } = job;
   const { stdio = "log" } = setting;
   const earlier = readLink(layout, id)?.run;
-  if (earlier && JSON.stringify(earlier.job) !== JSON.stringify(v.parse(jobSchema, job))) {
-    throw new HarnessError("refused", `Session ${id} is still working on its runner.`, [
-      hint("Wait for it", ["gz-ia", "wait", id]),
-    ]);
-  }
   const isAttached = earlier?.isAttached ?? (stdio !== "log" && (job.kind === "command" || job.agent.interactive));
   let hasStarted = false;
   const onStart = (): void => {
     if (!hasStarted) setting.onStart?.();
     hasStarted = true;
   };
-  let hasEnded = false;
-  let result: RunResult;
-  try {
-    result = await superviseWork(context, id, true, async (record, run, baselineNoted) => {
-      if (!earlier)
-        announce(context, record, job.kind === "agent" && CLIENTS.some(({ name }) => name === record.provider));
-      const key = earlier?.key ?? (await handOver(context, record, work, isAttached));
-      await baselineNoted;
-      const attached = isAttached ? { terminal: stdio === "inherit" && hasTerminal() } : null;
-      const request = requestFor(context, record, { key, work, attached });
-      const link = readLink(layout, id) ?? requireLink(context, record);
-      const streams = streamsOf(context, run, link, request, earlier ? "log" : stdio);
-      try {
-        if (attached && !earlier) {
-          const far = await connect(context, link.address, PATIENT_MS);
-          streams.attach(await attachingLaunch(context, far, await far.call("start", request), attached.terminal));
-        }
-        const end = await follow(
-          { context, record, link, run, request, streams, mirrorAt: Date.now() + MIRROR_MS },
-          onStart,
-        );
-        const { trouble } = readLink(layout, id) ?? {};
-        if (trouble && !trouble.isOutOfReach) warnInSession(context, id, trouble);
-        return streams.wasInterrupted() ? { ...end, status: exitStatusOf("interrupted") } : end;
-      } finally {
-        hasEnded = true;
-        await streams.close();
+  return superviseWork(context, id, true, async (record, run, baselineNoted) => {
+    if (!earlier)
+      announce(context, record, job.kind === "agent" && CLIENTS.some(({ name }) => name === record.provider));
+    const key = earlier?.key ?? (await handOver(context, record, work, isAttached));
+    await baselineNoted;
+    const attached = isAttached ? { terminal: stdio === "inherit" && hasTerminal() } : null;
+    const request = requestFor(context, record, { key, work, attached });
+    const link = readLink(layout, id) ?? requireLink(context, record);
+    const streams = streamsOf(context, run, link, request, earlier ? "log" : stdio);
+    try {
+      if (attached && !earlier) {
+        const far = await connect(context, link.address, PATIENT_MS);
+        streams.attach(await attachingLaunch(context, far, await far.call("start", request), attached.terminal));
       }
-    });
-  } finally {
-    // Only now that the end is written down, or a crash would leave a finished job looking interrupted.
-    if (hasEnded) await updateLink(layout, id, { run: null, pending: null });
-  }
-  const ended = findRecord(layout, id)?.record;
-  return ended ? { ...result, session: { ...result.session, ...toSession(layout, ended) } } : result;
+      const end = await follow(
+        { context, record, link, run, request, streams, mirrorAt: Date.now() + MIRROR_MS },
+        onStart,
+      );
+      const { trouble } = readLink(layout, id) ?? {};
+      if (trouble && !trouble.isOutOfReach) warnInSession(context, id, trouble);
+      return streams.wasInterrupted() ? { ...end, status: exitStatusOf("interrupted") } : end;
+    } finally {
+      await streams.close();
+    }
+  });
 }

@@ -1,15 +1,25 @@
-import type { Session } from "../../base/model/session.ts";
-import { requireMayChange } from "../../core/context/caller.ts";
+import { isActive, type Session } from "../../base/model/session.ts";
+import { requireHuman, requireMayChange } from "../../core/context/caller.ts";
 import type { Context } from "../../core/context/context.ts";
 import { toSession } from "../../core/context/describe.ts";
-import { findSession } from "../../core/context/lookup.ts";
-import { findRecord } from "../../core/store/records.ts";
+import { findSessions } from "../../core/context/lookup.ts";
+import { requestStopOf } from "../../core/store/lifecycle.ts";
+import { findRecord, scanRecords } from "../../core/store/records.ts";
 import { stopSession } from "../../runners/stop.ts";
 
-export async function killSession(context: Context, handle: string): Promise<Session> {
-  const record = findSession(context, handle);
-  requireMayChange(context, record);
-  await stopSession(context, record);
+/** Stops these sessions or, with none named, all that run or wait for their turn. */
+export async function killSessions(context: Context, handles?: string[]): Promise<Session[]> {
+  const { layout } = context;
+  if (handles === undefined) requireHuman(context, "kill --all");
+  const records = handles
+    ? findSessions(context, handles)
+    : scanRecords(layout).records.filter((record) => isActive(toSession(layout, record)));
+  for (const record of records) requireMayChange(context, record);
+  await requestStopOf(
+    layout,
+    records.map(({ id }) => id),
+  );
+  await Promise.all(records.map((record) => stopSession(context, record)));
   await context.services.recoverRuns(context);
-  return toSession(context.layout, findRecord(context.layout, record.id)?.record ?? record);
+  return records.map((record) => toSession(layout, findRecord(layout, record.id)?.record ?? record));
 }

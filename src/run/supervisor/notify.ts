@@ -5,12 +5,11 @@ import { ended, start } from "../../base/system/spawn.ts";
 import { stopFamily } from "../../base/system/stop.ts";
 import { loadConfig, requireTrust } from "../../core/config/load.ts";
 import type { Context } from "../../core/context/context.ts";
-import { toSession } from "../../core/context/describe.ts";
+import { standstillFinder } from "../../core/context/obstacles.ts";
 import { warnInSession } from "../../core/context/warn.ts";
 import type { Layout } from "../../core/store/layout.ts";
-import { findRecord } from "../../core/store/records.ts";
-import { listRuns, liveRuns } from "../../core/store/runs.ts";
-import { keptTickets, queueFolder, type Ticket, withQueueLock } from "../../core/store/tickets.ts";
+import { queueFolder, readQueue, readState } from "../../core/store/lifecycle.ts";
+import { findRecord, withRecordsLock } from "../../core/store/records.ts";
 
 const TIME_LIMIT_MS = 30_000;
 
@@ -19,16 +18,6 @@ const busyMark = (layout: Layout): string => join(queueFolder(layout), "busy");
 
 export function markBusy(layout: Layout): void {
   if (!exists(busyMark(layout))) writeAtomically(busyMark(layout), "");
-}
-
-/** Chats that are not waiting for input, and agents that have outlived their supervisor or their ticket. */
-export function agentsWithoutTicket(layout: Layout, tickets: Ticket[]): number {
-  const counted = new Set(tickets.filter(({ phase }) => phase !== "waiting").map(({ id }) => id));
-  const ids = new Set(listRuns(layout).flatMap(({ id, main }) => (main && !counted.has(id) ? id : [])));
-  return [...ids].filter((id) => {
-    const record = findRecord(layout, id)?.record;
-    return !record?.parentId && record?.state !== "waiting" && liveRuns(layout, id).some(({ main }) => main);
-  }).length;
 }
 
 async function runCommand({ layout, env }: Context, command: string, event: object): Promise<void> {
@@ -54,20 +43,34 @@ export async function notifyDeveloper(
     const record = findRecord(layout, id)?.record;
     if (type !== "queue-empty" && (!record || record.parentId !== null)) return;
     requireTrust(config, "notify");
-    await runCommand(context, config.values.notify, { type, session: record ? toSession(layout, record) : null });
+    const { describeSession } = await import("../../land/review/list.ts");
+    await runCommand(context, config.values.notify, {
+      type,
+      session: record ? await describeSession(context, record) : null,
+    });
   } catch (error) {
     const { message, advice } = toHarnessError(error);
     warnInSession(context, id, { message: `The notify command was not told "${type}": ${message}`, hints: advice });
   }
 }
 
-/** Call once the session's ticket and run have gone. */
+/** What only waits for the developer to deal with another session does not count. */
+function isQueueEmpty(layout: Layout): boolean {
+  const standstillOf = standstillFinder(layout);
+  return readQueue(layout).every(({ record, state }) =>
+    state.kind === "running"
+      ? state.activity === "needs-input"
+      : ["asked", "unchanged"].includes(standstillOf(record.id)?.kind ?? ""),
+  );
+}
+
+/** Call once the session has left the queue. */
 export async function announceEnd(context: Context, id: string): Promise<void> {
   const { layout } = context;
-  await notifyDeveloper(context, "ended", id);
-  if (!exists(busyMark(layout))) return;
-  const isLast = await withQueueLock(layout, () => {
-    if (!exists(busyMark(layout)) || keptTickets(layout).length + agentsWithoutTicket(layout, []) > 0) return false;
+  await notifyDeveloper(context, readState(layout, id)?.kind === "waiting" ? "needs-input" : "ended", id);
+  if (!exists(busyMark(layout)) || !isQueueEmpty(layout)) return;
+  const isLast = await withRecordsLock(layout, () => {
+    if (!exists(busyMark(layout)) || !isQueueEmpty(layout)) return false;
     removeTree(busyMark(layout));
     return true;
   });

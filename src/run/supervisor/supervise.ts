@@ -1,7 +1,9 @@
 import { readSettings, type Setting } from "../../base/git/config.ts";
 import { lockReason, setLockReason } from "../../base/git/worktrees.ts";
-import { HarnessError } from "../../base/model/error.ts";
+import { now } from "../../base/model/clock.ts";
+import { HarnessError, toHarnessError } from "../../base/model/error.ts";
 import { hint } from "../../base/model/hint.ts";
+import { newTask, type Task, takesNewJob } from "../../base/model/lifecycle.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import type { LaunchOptions, RunResult } from "../../base/model/start.ts";
@@ -11,16 +13,18 @@ import { type Context, requireRepository } from "../../core/context/context.ts";
 import { ensureGuard } from "../../core/context/guard.ts";
 import { withSessionLock } from "../../core/context/locks.ts";
 import { noteBaseline } from "../../core/guard/git/baseline.ts";
-import { noteEnding } from "../../core/store/ending.ts";
 import { appendEvent } from "../../core/store/events.ts";
-import { baselineRef } from "../../core/store/layout.ts";
+import { baselineRef, type Layout } from "../../core/store/layout.ts";
+import { changeState, saveAfter, stateOf } from "../../core/store/lifecycle.ts";
 import { readLink } from "../../core/store/links.ts";
-import { readRecord, updateRecord } from "../../core/store/records.ts";
+import { asOwner } from "../../core/store/owners.ts";
+import { readRecord, updateRecord, withRecordsLock } from "../../core/store/records.ts";
 import { beginRun, forgetRun, isStopRequested, liveRuns, type Run, runFile, saveRun } from "../../core/store/runs.ts";
 import { type ProcessEnd, type Program, runProcess } from "../../runners/launch.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { requireWorktree } from "../../session/worktree/inspect.ts";
-import { finishRun, LOCK_REASON } from "./finish.ts";
+import type { RunEnd } from "./ending.ts";
+import { failToStart, finishRun, LOCK_REASON } from "./finish.ts";
 
 export interface Supervision extends Pick<LaunchOptions, "stdio" | "timeoutMs"> {
   /** The session's own command or agent, as against an `exec` beside it. Only that one cleans up an unchanged session. */
@@ -85,33 +89,52 @@ export async function superviseWork(
   context: Context,
   id: string,
   main: boolean,
-  work: (record: SessionRecord, run: Run, baselineNoted: Promise<void>) => Promise<ProcessEnd>,
+  work: (record: SessionRecord, run: Run, baselineNoted: Promise<void>) => Promise<RunEnd>,
 ): Promise<RunResult> {
   const { run, lock } = beginRun(context.layout, id, main);
   try {
     const { record, settings } = await withSessionLock(context, id, () => prepare(context, run));
+    const began = now();
     const baselineNoted = settings ? saveBaseline(context, run, settings) : Promise.resolve();
     const baselineSettled = baselineNoted.catch(() => {});
     const end = await work(record, run, baselineNoted).catch(async (error) => {
       await baselineSettled;
-      await finishRun(context, run, record, { status: 1, signal: null, timedOut: false });
+      const reason = toHarnessError(error).message;
+      await finishRun(context, { ...run, began }, record, { status: 1, signal: null, timedOut: false, reason });
       throw error;
     });
-    return await finishRun(context, run, record, end);
+    return await finishRun(context, { ...run, began }, record, end);
   } finally {
     forgetRun(context.layout, run.key);
     lock.release();
   }
 }
 
-/** A session has one agent at a time. `ownKey` is the caller's own run. */
-export function requireNoAgent({ layout }: Context, record: SessionRecord, ownKey?: string): void {
-  if (!liveRuns(layout, record.id).some(({ main, key }) => main && key !== ownKey)) return;
+/** A session has one job at a time. */
+export function requireNoJob(layout: Layout, record: SessionRecord): void {
+  const state = stateOf(layout, record);
+  if (takesNewJob(state) && !liveRuns(layout, record.id).some(({ main }) => main)) return;
   const handle = handleOf(record);
-  throw new HarnessError("refused", `The agent of session ${handle} is still running.`, [
+  throw new HarnessError("refused", `Session ${handle} is still ${state.kind === "queued" ? "queued" : "working"}.`, [
     hint("Wait for it", ["gz-ia", "wait", handle]),
     hint("Or stop it", ["gz-ia", "kill", handle]),
   ]);
+}
+
+/** For a run that has had its turn elsewhere: in the developer's queue, for a runner, or from a client. */
+export function runAtOnce<T>(context: Context, id: string, terms: Partial<Task>, work: () => Promise<T>): Promise<T> {
+  const { layout } = context;
+  return asOwner(layout, async (owner) => {
+    await withRecordsLock(layout, () => {
+      const record = readRecord(layout, id);
+      requireNoJob(layout, record);
+      saveAfter(layout, record, { type: "submitted", task: newTask(now(), { ...terms, atOnce: true }), owner });
+    });
+    return work().catch(async (error) => {
+      await failToStart(context, id, owner, error);
+      throw error;
+    });
+  });
 }
 
 /** Also gives the base's git settings, if the session has a worktree. */
@@ -119,9 +142,8 @@ async function prepare(context: Context, run: Run): Promise<{ record: SessionRec
   const { layout, repository } = context;
   let record = readRecord(layout, run.id);
   let settings: Setting[] | null = null;
-  if (run.main) requireNoAgent(context, record, run.key);
   if (repository && record.isWorktree) {
-    if (record.state === "no-changes")
+    if (record.worktreeRemoved)
       record = await (await import("../../session/manage/remove/restore.ts")).restoreLocked(context, run.id);
     const { gitDir } = requireWorktree(context, record);
     settings = await readSettings(repository);
@@ -131,8 +153,12 @@ async function prepare(context: Context, run: Run): Promise<{ record: SessionRec
       await (await import("../../session/manage/create/far-session.ts")).ensureFarSession(context, record);
     if (lockReason(gitDir) === null) setLockReason(gitDir, LOCK_REASON);
   }
-  if (run.main) noteEnding(layout, run.id, { stopReason: null, resumeAt: null });
-  return { record: await updateRecord(layout, run.id, run.main ? { state: "working", exitCode: null } : {}), settings };
+  if (!run.main) return { record: await updateRecord(layout, run.id, {}), settings };
+  // From here on a stop finds the run. One that came earlier is heeded now.
+  const state = await changeState(layout, run.id, { type: "started" });
+  if (state?.kind !== "running" || (state.isStopping && state.activity === "starting"))
+    throw new HarnessError("failed", `Session ${handleOf(record)} was stopped before it had started.`);
+  return { record: readRecord(layout, run.id), settings };
 }
 
 async function saveBaseline(context: Context, { key }: Run, settings: Setting[]): Promise<void> {

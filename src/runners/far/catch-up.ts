@@ -2,7 +2,7 @@ import type { SessionRecord } from "../../base/model/record.ts";
 import { poll } from "../../base/system/poll.ts";
 import type { Context } from "../../core/context/context.ts";
 import { readLink } from "../../core/store/links.ts";
-import { readTicket } from "../../core/store/tickets.ts";
+import { liveRuns } from "../../core/store/runs.ts";
 import { connect, GLANCE_MS } from "./connection.ts";
 import { tryExchangeWithRunner } from "./contact.ts";
 
@@ -22,6 +22,7 @@ export async function catchUp(context: Context, record: SessionRecord): Promise<
     .catch(() => undefined);
   if (status !== null && status?.run.state !== "ended") return;
   const isFollowed = (): boolean =>
-    readLink(layout, id)?.run?.key === key || readTicket(layout, id)?.phase === "started";
+    readLink(layout, id)?.run?.key === key ||
+    (!readLink(layout, id)?.run && liveRuns(layout, id).some(({ main }) => main));
   await poll(() => !isFollowed(), { everyMs: 50, limitMs: PATIENCE_MS });
 }

@@ -4,9 +4,10 @@ import * as v from "valibot";
 import type { Config } from "../../base/model/config.ts";
 import { ERROR_CODES } from "../../base/model/error.ts";
 import type { Job } from "../../base/model/job.ts";
+import { type Progress as RunProgress, progressSchema as runProgressSchema } from "../../base/model/lifecycle.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { objectIdSchema, type SharedState, sharedStateSchema } from "../../base/model/runner.ts";
-import { RECORDED_STATES, STOP_REASONS } from "../../base/model/session.ts";
+import { STOP_REASONS } from "../../base/model/session.ts";
 import type { RunRules } from "../../base/model/start.ts";
 import { savedCheckSchema } from "../../core/store/checks.ts";
 import { commentSchema, type StoredComment } from "../../core/store/comments.ts";
@@ -40,6 +41,7 @@ export interface FarProcess {
 export interface FarJob {
   kind: "job";
   job: Job;
+  progress: RunProgress;
   rules: RunRules;
   agentFolder: { folder: string; here: boolean };
   definition: { name: string; text: string } | null;
@@ -117,10 +119,12 @@ export const outcomeSchema = v.object({
   /** Where the client's vendor turned it away. */
   hold: v.nullable(
     v.variant("kind", [
-      v.object({ kind: v.literal("limit"), forMs: v.pipe(amount, v.maxValue(1e10)), waits: v.boolean() }),
-      v.object({ kind: v.literal("login") }),
+      v.object({ kind: v.picklist(["limit", "outage"]), forMs: v.pipe(amount, v.maxValue(1e10)), waits: v.boolean() }),
+      v.object({ kind: v.literal("login"), advice: v.optional(text) }),
     ]),
   ),
+  reason: v.optional(text),
+  question: v.optional(text),
   /** Why it could not be run at all. */
   error: v.nullable(errorSchema),
 });
@@ -133,7 +137,9 @@ const statusSchema = v.object({
     v.object({ state: v.literal("pending"), reason: text }),
     v.object({ state: v.literal("ended"), outcome: outcomeSchema }),
   ]),
-  state: v.picklist(RECORDED_STATES),
+  needsInput: v.boolean(),
+  /** Of this very run, once that has begun. */
+  progress: v.nullable(runProgressSchema),
   /** It goes back on a command line. */
   conversationId: v.nullable(v.pipe(v.string(), v.regex(/^\w[\w-]{0,99}$/))),
   finalMessage: v.nullable(

@@ -133,6 +133,6 @@ export function recordCheck(
 export async function currentCheck(context: Context, record: SessionRecord): Promise<RecordedCheck | null> {
   const { layout } = context;
   if (readSavedCheck(layout, record.id) === null) return null;
-  if (record.state !== "no-changes") noteSnapshot(layout, record.id, (await lookAt(context, record)).snapshot.id);
+  if (!record.worktreeRemoved) noteSnapshot(layout, record.id, (await lookAt(context, record)).snapshot.id);
   return readCheck(layout, record.id);
 }

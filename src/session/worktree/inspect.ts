@@ -13,7 +13,6 @@ import { branchRef, handleOf } from "../../base/model/session.ts";
 import { listOf, printableLine } from "../../base/model/text.ts";
 import { exists, statOf } from "../../base/system/files.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
-import { hasOrder } from "../../core/store/order.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { ignoredOutput } from "./ignored-files.ts";
 import type { Inspection } from "./inspection.ts";
@@ -35,7 +34,7 @@ export function requireWorktree(context: Context, record: SessionRecord): Checko
     const reason = `Session ${handle} ran directly in ${record.path}, with no worktree, so it has no changes of its own.`;
     throw new HarnessError("not-a-worktree", reason, ["Whatever it changed is already in that folder."]);
   }
-  if (record.start === null && hasOrder(context.layout, record.id)) {
+  if (record.start === null && record.lifecycle.kind !== "new") {
     throw new HarnessError("not-a-worktree", `Session ${handle} has not had its turn, so it has no worktree yet.`, [
       hint("See how it stands", ["gz-ia", "show", handle]),
     ]);
@@ -44,9 +43,8 @@ export function requireWorktree(context: Context, record: SessionRecord): Checko
     throw new HarnessError("failed", `Session ${handle} is still being created.`, ["Try again in a moment."]);
   }
   const checkout = sessionCheckout(requireRepository(context), record);
-  if (record.state !== "no-changes" && isWorktreePresent(checkout)) return checkout;
-  const reason =
-    record.state === "no-changes" ? "changed nothing, so its worktree was removed" : "has lost its worktree";
+  if (!record.worktreeRemoved && isWorktreePresent(checkout)) return checkout;
+  const reason = record.worktreeRemoved ? "changed nothing, so its worktree was removed" : "has lost its worktree";
   throw new HarnessError("not-a-worktree", `Session ${handle} ${reason}.`, [
     hint("See what it did", ["gz-ia", "logs", handle]),
     hint("Bring it back", ["gz-ia", "restore", handle]),

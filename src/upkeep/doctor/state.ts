@@ -15,9 +15,11 @@ import { withSessionLock } from "../../core/context/locks.ts";
 import { isFence } from "../../core/guard/git/fences.ts";
 import { isGuardIntact } from "../../core/guard/git/install.ts";
 import { SIBLINGS_FILE, siblingLinks } from "../../core/guard/siblings.ts";
+import { damagedFiles, setAsideDamaged } from "../../core/store/damage.ts";
 import { readEvents } from "../../core/store/events.ts";
 import { journalledLocks } from "../../core/store/journal.ts";
 import { guardFolder, lockFile, recordFile } from "../../core/store/layout.ts";
+import { migrate } from "../../core/store/migrate.ts";
 import { findRecord, scanRecords, updateRecord } from "../../core/store/records.ts";
 import { listGarbage, scanTrash } from "../../core/store/trash.ts";
 import { hasWorktree } from "../../land/review/list.ts";
@@ -35,6 +37,8 @@ function sessionFaults(context: Context, record: SessionRecord): Fault[] {
   if (findRecord(layout, id)?.damage) faults.push({ message: `the record of ${name} is corrupt`, repair: rewrite });
   else if (!readText(recordFile(layout, id))?.includes(JSON.stringify(record.path)))
     faults.push({ message: `the record of ${name} is missing or has an old path`, repair: rewrite });
+  for (const file of damagedFiles(layout, id))
+    faults.push({ message: `${name} has a damaged file, ${file}`, repair: () => setAsideDamaged(layout, id, file) });
   const { damaged } = readEvents(layout, id);
   if (damaged > 0)
     faults.push({ message: `the events of ${name} have ${plural(damaged, "damaged line")}, which logs passes over` });
@@ -95,6 +99,8 @@ function leftovers(context: Context, records: SessionRecord[]): Fault[] {
 }
 
 export async function stateFindings(context: Context, fix: boolean): Promise<Finding[]> {
+  // An older release may have been used here since the migration.
+  if (fix) await migrate(context.layout);
   const { records, problems } = scanRecords(context.layout);
   const unreadable = [...problems].filter(([id]) => !records.some((record) => record.id === id));
   const findings = unreadable.map(([, { message, hints }]) => finding("error", "sessions", message, hints));

@@ -3,9 +3,11 @@ import { exists } from "../../base/system/files.ts";
 import { tryLock } from "../../base/system/lock.ts";
 import type { Context } from "../../core/context/context.ts";
 import { warnOf } from "../../core/context/warn.ts";
+import { draftOwners } from "../../core/store/drafts.ts";
 import { journalledLocks, readJournal } from "../../core/store/journal.ts";
 import { lockFile, recordBackup } from "../../core/store/layout.ts";
 import { linksFolder } from "../../core/store/links.ts";
+import { isOwnerAlive } from "../../core/store/owners.ts";
 import { belongsHere, findRecord } from "../../core/store/records.ts";
 import { listRuns, liveRuns } from "../../core/store/runs.ts";
 
@@ -20,7 +22,7 @@ async function ifUnheld(context: Context, name: string, work: () => Promise<unkn
   }
 }
 
-/** Finishes or rolls back what killed gz-ia processes left. With nothing to do, it looks at three folders. */
+/** Finishes or rolls back what killed gz-ia processes left. With nothing to do, it looks at four folders. */
 export async function recoverAbandoned(context: Context): Promise<void> {
   const { layout } = context;
   for (const name of journalledLocks(layout)) {
@@ -29,6 +31,10 @@ export async function recoverAbandoned(context: Context): Promise<void> {
       if (entry && belongsHere(layout, entry)) await context.services.recoverEntry(context, name);
     });
   }
+  for (const owner of draftOwners(layout).filter((name) => !isOwnerAlive(layout, name)))
+    await ifUnheld(context, "drafts", async () =>
+      (await import("../../run/queue/enqueue.ts")).discardDraft(context, owner),
+    );
   await recoverRuns(context);
   if (usesRunners(context)) (await import("./unfollowed.ts")).settleDebtsLater(context);
 }
@@ -45,10 +51,7 @@ export async function recoverRuns(context: Context): Promise<void> {
   for (const run of listRuns(layout).filter(({ id, key }) => isAbandoned(id, key))) {
     await ifUnheld(context, run.id, async () => {
       if (!isAbandoned(run.id, run.key) || readJournal(layout, run.id) || isAnotherCheckouts(context, run.id)) return;
-      await (await import("../../run/supervisor/finish.ts")).concludeRun(context, run, {
-        state: "stopped",
-        exitCode: null,
-      });
+      await (await import("../../run/supervisor/finish.ts")).finishAbandonedRun(context, run);
     });
   }
   if (usesRunners(context)) await (await import("./unfollowed.ts")).followAgain(context);

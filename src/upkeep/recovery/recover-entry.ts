@@ -4,7 +4,7 @@ import { branchRef } from "../../base/model/session.ts";
 import { stopFamily } from "../../base/system/stop.ts";
 import { startChore } from "../../core/context/chores.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
-import { closeJournal, readJournal, type SessionIntent } from "../../core/store/journal.ts";
+import { closeJournal, readJournal } from "../../core/store/journal.ts";
 import { heldRef, sessionRefs, trashRef } from "../../core/store/layout.ts";
 import { findRecord } from "../../core/store/records.ts";
 import { readTrashEntry } from "../../core/store/trash.ts";
@@ -14,10 +14,6 @@ import { rollBackCreation } from "../../session/manage/create/roll-back.ts";
 import { finishRemoval } from "../../session/manage/remove/remove.ts";
 import { finishRestore } from "../../session/manage/remove/restore.ts";
 import { recoverRewrite } from "../../session/worktree/rewrite.ts";
-
-function withCause(removal: SessionIntent & { kind: "remove" }): SessionIntent & { kind: "remove" } {
-  return removal.undoBatch ? { ...removal, cause: { operation: removal.undoBatch, kind: "delete" } } : removal;
-}
 
 /** Call holding the lock that the entry is named after. A creation is rolled back; a removal or restore is finished. */
 export async function recoverEntry(context: Context, lock: string): Promise<void> {
@@ -44,7 +40,7 @@ export async function recoverEntry(context: Context, lock: string): Promise<void
   if (entry.kind === "rewrite") return recoverRewrite(context, entry);
   const trashed = entry.kind === "create" ? null : readTrashEntry(layout, entry.id);
   if (entry.kind === "create" && !findRecord(layout, entry.id)?.record.start) await rollBackCreation(context, entry);
-  if (entry.kind === "remove" && trashed) await finishRemoval(context, trashed, withCause(entry));
+  if (entry.kind === "remove" && trashed) await finishRemoval(context, trashed, entry);
   if (entry.kind === "restore" && trashed) await finishRestore(context, trashed, entry);
   closeJournal(layout, lock);
   if (trashed?.removal.snapshotDueAt) startChore(context, "tidy");

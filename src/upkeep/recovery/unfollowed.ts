@@ -4,25 +4,26 @@ import { startChore } from "../../core/context/chores.ts";
 import type { Context } from "../../core/context/context.ts";
 import { warnOf } from "../../core/context/warn.ts";
 import { lockFile } from "../../core/store/layout.ts";
-import { listLinks } from "../../core/store/links.ts";
+import { type Link, listLinks, updateLink } from "../../core/store/links.ts";
+import { isOwnerAlive } from "../../core/store/owners.ts";
 import { findRecord } from "../../core/store/records.ts";
 import { liveRuns } from "../../core/store/runs.ts";
-import { isKept, readTicket } from "../../core/store/tickets.ts";
-import { type FollowJob, startWorker } from "../../run/supervisor/background.ts";
+import { type SuperviseJob, startWorker } from "../../run/supervisor/background.ts";
 
 /** Gives a new supervisor to each job on a runner that has lost the one here, as after a restart. */
 export async function followAgain(context: Context): Promise<void> {
   const { layout } = context;
-  const unfollowed = listLinks(layout).filter(({ address: { id }, run, leaving }) => {
-    if (run === null || leaving !== null || findRecord(layout, id) === null) return false;
-    const ticket = readTicket(layout, id);
-    return !(ticket && isKept(layout, ticket)) && !liveRuns(layout, id).some(({ main }) => main);
-  });
-  const follow = (id: string): Promise<void> =>
-    startWorker<FollowJob>({ ...context, notify() {} }, { kind: "follow", id }).catch((error) =>
-      warnOf(context, toHarnessError(error)),
-    );
-  await Promise.all(unfollowed.map(({ address }) => follow(address.id)));
+  const follow = async ({ address: { id }, run, leaving }: Link): Promise<void> => {
+    if (run === null || leaving !== null || liveRuns(layout, id).some(({ main }) => main)) return;
+    const state = findRecord(layout, id)?.record.lifecycle;
+    // Its supervisor was killed just after it had written down the end.
+    if (state && state.kind !== "running") await updateLink(layout, id, { run: null, pending: null });
+    if (state?.kind !== "running" || isOwnerAlive(layout, state.owner)) return;
+    await startWorker<SuperviseJob>({ ...context, notify() {} }, { kind: "supervise", id, owner: state.owner });
+  };
+  await Promise.all(
+    listLinks(layout).map((link) => follow(link).catch((error) => warnOf(context, toHarnessError(error)))),
+  );
 }
 
 /** In the background, since the runner may still be out of reach. */

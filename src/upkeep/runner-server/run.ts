@@ -17,12 +17,12 @@ import type { Context } from "../../core/context/context.ts";
 import { ensureGuard } from "../../core/context/guard.ts";
 import { saveCheck } from "../../core/store/checks.ts";
 import { updateComments } from "../../core/store/comments.ts";
-import { readEnding } from "../../core/store/ending.ts";
-import { liftHold, readHold } from "../../core/store/holds.ts";
-import { updateRecord } from "../../core/store/records.ts";
+import { readHold, saveHold } from "../../core/store/holds.ts";
+import { readRecord, updateRecord } from "../../core/store/records.ts";
 import { replaceRules } from "../../core/store/rules.ts";
 import { saveAgentFolder } from "../../run/agents/agent-folder.ts";
 import { runJob } from "../../run/agents/run-job.ts";
+import { runAtOnce } from "../../run/supervisor/supervise.ts";
 import type { FarJob, FarProcess, Outcome, RunRequest } from "../../runners/far/protocol.ts";
 import { runProcess } from "../../runners/launch.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
@@ -71,14 +71,20 @@ async function runOneProcess(
   return { exitCode: end.status, wasSignalled: runnerOf(record).wasSignalled(end) };
 }
 
-function holdOf({ layout }: Context, { id, provider }: SessionRecord): Outcome["hold"] {
-  const { stopReason, resumeAt } = readEnding(layout, id);
-  const hold = provider === null ? null : readHold(layout, provider);
-  if (hold?.kind === "login" && hold.sessions.includes(id)) return { kind: "login" };
-  if (stopReason !== "limit") return null;
-  const until = resumeAt === null ? (hold?.kind === "limit" ? hold.until : 0) : Date.parse(resumeAt);
-  // As a duration, since the two clocks may differ.
-  return { kind: "limit", forMs: Math.max(0, until - now()), waits: resumeAt !== null };
+/** Times go as durations, since the two clocks may differ. */
+function outcomeOf({ layout }: Context, id: string): Partial<Outcome> {
+  const { lifecycle: state, provider } = readRecord(layout, id);
+  const hold = readHold(layout, provider);
+  const forMs = Math.max(0, (hold && "until" in hold ? hold.until : 0) - now());
+  if (state.kind === "paused") return { hold: { kind: state.reason, forMs, waits: true } };
+  if (state.kind === "waiting") return { question: state.question };
+  if (state.kind !== "ended") return {};
+  const { outcome, stopReason, failure, cause } = state;
+  const known = { wasSignalled: outcome === "stopped", reason: failure?.slice(-20_000) };
+  if (cause === "login" && hold?.kind === "login") return { ...known, hold: { kind: "login", advice: hold.advice } };
+  if (stopReason === "limit" || stopReason === "outage")
+    return { ...known, hold: { kind: stopReason, forMs, waits: false } };
+  return { ...known, stopReason };
 }
 
 async function runOwnJob(
@@ -95,17 +101,12 @@ async function runOwnJob(
   saveCheck(layout, id, null);
   await updateComments(layout, id, () => work.comments);
   // The queue that heeds a hold is on the developer's side.
-  if (provider !== null) liftHold(layout, provider);
+  if (provider !== null) saveHold(layout, provider, null);
   if (definition) writeAtomically(join(layout.base, ".gz-ia/agents", basename(definition.name)), definition.text);
   const setting = { stdio: isAttached ? "inherit" : "log", background: work.background } as const;
-  const { exitCode, session } = await runJob(context, work.job, setting);
-  const { stopReason } = readEnding(layout, id);
-  return {
-    exitCode: exitCode ?? 1,
-    wasSignalled: session.state === "stopped",
-    stopReason,
-    hold: holdOf(context, record),
-  };
+  const terms = { progress: work.progress, isChat: work.job.kind === "agent" && work.job.agent.interactive };
+  const { exitCode } = await runAtOnce(context, id, terms, () => runJob(context, work.job, setting));
+  return { exitCode: exitCode ?? 1, ...outcomeOf(context, id) };
 }
 
 /** A scheduler ends a job with SIGTERM, and may send it again while the work is being saved. */

@@ -1,4 +1,5 @@
 import { HarnessError, toHarnessError } from "../../base/model/error.ts";
+import { progressOf } from "../../base/model/lifecycle.ts";
 import { entryPoint } from "../../base/system/entry-points.ts";
 import { exists, makeFolder, readText, removeTree, statOf, writeAtomically } from "../../base/system/files.ts";
 import { isLocked, withLock } from "../../base/system/lock.ts";
@@ -110,10 +111,13 @@ export async function statusOf(site: Site, { id, key }: Requests["status"]): Pro
   const { layout } = context;
   // First, so that all the rest is final when this says that it has ended.
   const run = await stateOfRun(site, context, id, runFolder(layout, id, key));
-  const { state, conversationId, finalMessage } = readRecord(layout, id);
+  const { lifecycle, conversationId, finalMessage } = readRecord(layout, id);
+  // Any other state may be that of the run before this one.
+  const hasBegun = lifecycle.kind === "running" || (lifecycle.kind === "paused" && run.state === "ended");
   return {
     run,
-    state,
+    needsInput: lifecycle.kind === "running" && lifecycle.activity === "needs-input",
+    progress: hasBegun ? progressOf(lifecycle) : null,
     conversationId,
     finalMessage,
     check: readSavedCheck(layout, id),

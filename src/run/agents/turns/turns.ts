@@ -1,6 +1,7 @@
 import { now } from "../../../base/model/clock.ts";
 import { exitStatusOf, toHarnessError } from "../../../base/model/error.ts";
 import { type Hint, hint } from "../../../base/model/hint.ts";
+import { type Progress, progressOf } from "../../../base/model/lifecycle.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
 import { DEFAULT_ATTEMPTS, RAISING_FLAGS } from "../../../base/model/rules.ts";
 import { handleOf } from "../../../base/model/session.ts";
@@ -11,7 +12,8 @@ import type { Context } from "../../../core/context/context.ts";
 import { warnInSession } from "../../../core/context/warn.ts";
 import { CLIENTS } from "../../../core/providers/clients.ts";
 import { readSavedCheck, saveCheck } from "../../../core/store/checks.ts";
-import { noteEnding } from "../../../core/store/ending.ts";
+import { changeState } from "../../../core/store/lifecycle.ts";
+import { lastOutput, outputSize } from "../../../core/store/output.ts";
 import { readRecord } from "../../../core/store/records.ts";
 import { readRules, replaceRules } from "../../../core/store/rules.ts";
 import { isStopRequested, type Run } from "../../../core/store/runs.ts";
@@ -19,13 +21,12 @@ import type { ProcessEnd, Program } from "../../../runners/launch.ts";
 import { runnerOf } from "../../../runners/runner-of.ts";
 import { stopSession } from "../../../runners/stop.ts";
 import { checksOfRun } from "../../../session/check/required.ts";
-import { holdForLimit, holdForLogin, pauseRun } from "../../supervisor/hold.ts";
+import type { RunEnd } from "../../supervisor/ending.ts";
 import { announce, runProgram, type Supervision, superviseWork } from "../../supervisor/supervise.ts";
 import { childrenOf } from "../subagents.ts";
 import { Budget } from "./budget.ts";
 import type { Failure } from "./check-turn.ts";
 import { nextStep, type Step, type TurnFacts } from "./next-step.ts";
-import { forgetProgress, type Progress, readProgress, saveProgress } from "./progress.ts";
 import { Watchdog } from "./watchdog.ts";
 
 /** What one start of the agent is given. */
@@ -58,7 +59,7 @@ export function superviseTurns(context: Context, id: string, work: Work): Promis
   return superviseWork(context, id, true, async (record, run, baselineNoted) => {
     const rules = readRules(layout, id);
     const watchdog = new Watchdog(context, run, rules, work.timeoutMs);
-    const progress = readProgress(layout, id);
+    const progress = { ...progressOf(record.lifecycle) };
     const onProgress = (): void => {
       progress.pauses = 0;
     };
@@ -69,7 +70,7 @@ export function superviseTurns(context: Context, id: string, work: Work): Promis
         if (outcome.step.next !== "send-back") return await endRun(context, readRecord(layout, id), outcome, progress);
         const message = `${outcome.failure?.message}\nThat goes back to the agent, for attempt ${++progress.attempt}.`;
         context.notify({ level: "info", message });
-        saveProgress(layout, id, progress);
+        await reach(context, id, progress, "turn");
         turn.feedback = outcome.failure?.feedback ?? null;
       }
     } finally {
@@ -78,23 +79,22 @@ export function superviseTurns(context: Context, id: string, work: Work): Promis
   });
 }
 
-async function takeTurn(
-  context: Context,
-  work: Work & { run: Run; baselineNoted: Promise<void> },
-  turn: Turn,
-  progress: Progress,
-): Promise<Outcome> {
+/** Writes down the step that the run has reached, from which it goes on after a pause or a crash. */
+async function reach({ layout }: Context, id: string, progress: Progress, step: Progress["step"]): Promise<void> {
+  progress.step = step;
+  await changeState(layout, id, { type: "progressed", progress });
+}
+
+type Running = Work & { run: Run; baselineNoted: Promise<void> };
+
+async function runAgent(context: Context, work: Running, record: SessionRecord, turn: Turn): Promise<ProcessEnd> {
   const { layout } = context;
   const { run, stdio = "log" } = work;
-  const { rules, watchdog, budget } = turn;
-  const record = readRecord(layout, run.id);
-  const spent = budget.usedUp();
-  if (spent)
-    return { step: { next: "stop", reason: spent }, end: { status: 1, signal: null, timedOut: false }, failure: null };
-
+  const { rules, watchdog } = turn;
   const program = await work.programFor(record, turn);
   if (turn.feedback === null) announce(context, record, program.handlers !== undefined);
   const checkBefore = readSavedCheck(layout, run.id);
+  const logged = outputSize(layout, run.id);
   const end = await runProgram(
     context,
     record,
@@ -122,6 +122,25 @@ async function takeTurn(
   // Outside the sandbox an agent can reach these files, so whatever it wrote there is undone.
   saveCheck(layout, run.id, checkBefore);
   replaceRules(layout, run.id, rules);
+  const hasFailed = end.status !== 0 || end.timedOut;
+  return hasFailed ? { ...end, reason: end.reason ?? (lastOutput(layout, run.id, logged) || undefined) } : end;
+}
+
+async function takeTurn(context: Context, work: Running, turn: Turn, progress: Progress): Promise<Outcome> {
+  const { layout } = context;
+  const { run, stdio = "log" } = work;
+  const { rules, watchdog, budget } = turn;
+  const record = readRecord(layout, run.id);
+  let end: ProcessEnd = { status: 0, signal: null, timedOut: false };
+  if (progress.step === "check") {
+    // The agent had ended when the run was interrupted.
+    await work.baselineNoted;
+    work.onStart?.();
+  } else {
+    const spent = budget.usedUp();
+    if (spent) return { step: { next: "stop", reason: spent }, end: { ...end, status: 1 }, failure: null };
+    end = await runAgent(context, work, record, turn);
+  }
 
   let cutShort: TurnFacts["cutShort"] = end.timedOut ? "timeout" : watchdog.reason;
   if (isStopRequested(layout, run.key)) cutShort ??= "killed";
@@ -130,6 +149,7 @@ async function takeTurn(
     cutShort,
     status: end.status,
     setback: end.setback ?? null,
+    hasAsked: end.question !== undefined,
     overBudget: budget.usedUp(),
     check: end.status === 0 && (await checksOfRun(context, record, rules)) ? "due" : "none",
     attempts: work.takesFeedback ? (rules.attempts ?? DEFAULT_ATTEMPTS) : 1,
@@ -139,6 +159,7 @@ async function takeTurn(
     now: Date.now(),
   };
   const step = nextStep(facts);
+  if (step.next === "check" || step.next === "done") await reach(context, run.id, progress, "check");
   if (step.next !== "check") return { step, end, failure: null };
 
   const { checkTurn } = await import("./check-turn.ts");
@@ -164,8 +185,7 @@ async function endRun(
   record: SessionRecord,
   { step, end, failure }: Outcome,
   progress: Progress,
-): Promise<ProcessEnd> {
-  const { layout } = context;
+): Promise<RunEnd> {
   const { id, provider } = record;
   const warn = (message: string, ...hints: Hint[]): void => warnInSession(context, id, { message, hints });
   // With no conversation to go on in, the prompt is all that the agent hears.
@@ -173,7 +193,7 @@ async function endRun(
   const goOn = (purpose: string, rest = ""): Hint[] =>
     provider === null ? [] : [hint(purpose, ["gz-ia", "resume", handleOf(record), "-i", prompt], rest || undefined)];
   const client = CLIENTS.find(({ name }) => name === provider);
-  forgetProgress(layout, id);
+  const title = client?.title ?? provider;
 
   switch (step.next) {
     case "give-up":
@@ -182,37 +202,40 @@ async function endRun(
         hint("Run it again, to see why", ["gz-ia", "check", handleOf(record)]),
         ...goOn("Give the agent more attempts"),
       );
-      return { ...end, status: exitStatusOf("check-failed") };
-    case "log-in":
-      await holdForLogin(context, record, client?.login ?? "");
-      warn(`${client?.title} is not logged in, or its login was refused.`, client?.login ?? "", ...goOn("Then"));
-      return end;
+      return { ...end, status: exitStatusOf("check-failed"), reason: failure?.message };
+    case "log-in": {
+      const [cause, advice] =
+        end.setback?.kind === "login" && end.setback.noCredit
+          ? [`${title} has run out of credit.`, "Add credit to its account."]
+          : [`${title} is not logged in, or its login was refused.`, client?.login ?? ""];
+      warn(cause, advice, ...goOn("Then"));
+      return { ...end, reason: `${cause} ${advice} Then: gz-ia resume --all`, turnedAway: { kind: "login", advice } };
+    }
     case "pause":
-      saveProgress(layout, id, { ...progress, pauses: progress.pauses + 1 });
-      await pauseRun(context, record, step.until - Date.now() + now());
-      warn(
-        `${client?.title} is at a usage limit. The session is paused until ${new Date(step.until).toLocaleString()}.`,
-      );
-      return end;
-    case "fail-at-limit":
-      await holdForLimit(context, record, step.until - Date.now() + now());
-      warn(`${client?.title} is at a usage limit.`, ...goOn("Go on by itself once that ends", "-b --on-limit wait"));
-      return end;
+    case "fail-at-limit": {
+      const kind = end.setback?.kind === "outage" ? "outage" : "limit";
+      const cause = kind === "outage" ? `${title} gets no answer from its provider.` : `${title} is at a usage limit.`;
+      const waits = step.next === "pause";
+      if (waits) {
+        await reach(context, id, { ...progress, pauses: progress.pauses + 1 }, "turn");
+        warn(
+          `${cause} The session is paused until ${new Date(step.until).toLocaleString()}.`,
+          ...(end.reason ? [end.reason] : []),
+        );
+      } else warn(cause, ...goOn("Go on by itself once that ends", "-b --on-limit wait"));
+      return { ...end, turnedAway: { kind, waits, until: step.until - Date.now() + now() } };
+    }
     case "stop": {
       const { reason } = step;
       if (reason === "signal") return end;
-      if (reason === "killed" || reason === "interrupted") {
-        noteEnding(layout, id, { stopReason: reason });
-        return end;
-      }
+      if (reason === "killed" || reason === "interrupted") return { ...end, stopReason: reason };
       await Promise.all(childrenOf(context, id).map((child) => stopSession(context, child)));
       if (reason === "timeout") return { ...end, timedOut: true };
-      noteEnding(layout, id, { stopReason: reason });
       warn(
         `The session was stopped, ${STOP_WORDS[reason]}. Its work is kept.`,
         ...goOn("Allow it more", RAISING_FLAGS[reason]),
       );
-      return { ...end, status: reason === "idle" ? exitStatusOf("timeout") : 1 };
+      return { ...end, stopReason: reason, status: reason === "idle" ? exitStatusOf("timeout") : 1 };
     }
     default:
       return end;

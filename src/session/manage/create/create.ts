@@ -23,7 +23,6 @@ import { allowBranchesOf } from "../../../core/guard/git/install.ts";
 import { appendEvent } from "../../../core/store/events.ts";
 import { closeJournal } from "../../../core/store/journal.ts";
 import { claimFile, guardFolder, sessionRefs } from "../../../core/store/layout.ts";
-import { hasOrder } from "../../../core/store/order.ts";
 import { portsInUse, readRecord, scanRecords, updateRecord, writeRecord } from "../../../core/store/records.ts";
 import { fillWorktree } from "../../provision/fill.ts";
 import { noteSessionStart } from "../../provision/pool/size.ts";
@@ -70,7 +69,6 @@ export async function buildQueuedSession(context: Context, id: string, from: str
     const record: SessionRecord = {
       ...queued,
       baseCommit: from ?? queued.baseCommit,
-      state: "ready",
       finalMessage: null,
     };
     const plan = { record, config: loaded.values };
@@ -118,7 +116,7 @@ async function journalled<T>(
 
 export function requireFreeName(records: SessionRecord[], planned: SessionRecord): void {
   const namesake = records.find(
-    ({ id, name, state }) => name === planned.name && id !== planned.id && state !== "no-changes",
+    ({ id, name, worktreeRemoved }) => name === planned.name && id !== planned.id && !worktreeRemoved,
   );
   if (planned.name === null || !namesake) return;
   throw new HarnessError("usage", `There is already a session named "${planned.name}".`, [
@@ -129,12 +127,13 @@ export function requireFreeName(records: SessionRecord[], planned: SessionRecord
 /** Call under the repository lock: takes the name and the ports. */
 async function reserve(context: Context, planned: SessionRecord): Promise<SessionRecord> {
   const { layout, repository } = context;
-  const wasQueued = hasOrder(layout, planned.id);
+  const wasQueued = planned.lifecycle.kind !== "new";
   if (planned.name !== null && !wasQueued) requireFreeName(scanRecords(layout).records, planned);
   if (repository) excludeHarnessFolder(context, repository);
   const record = { ...planned, port: await allocatePorts(portsInUse(layout)) };
+  if (wasQueued) return updateRecord(layout, record.id, record);
   writeRecord(layout, record);
-  if (!wasQueued) appendEvent(layout, record.id, { type: "created", baseCommit: record.baseCommit });
+  appendEvent(layout, record.id, { type: "created", baseCommit: record.baseCommit });
   return record;
 }
 

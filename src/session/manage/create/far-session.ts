@@ -8,6 +8,7 @@ import { readHead, shortBranch } from "../../../base/git/refs.ts";
 import { objectsOf } from "../../../base/git/shared-state.ts";
 import type { LoadedConfig } from "../../../base/model/config.ts";
 import { HarnessError } from "../../../base/model/error.ts";
+import { NEW } from "../../../base/model/lifecycle.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
 import { isContainer } from "../../../base/model/runner.ts";
 import { readText } from "../../../base/system/files.ts";
@@ -130,7 +131,7 @@ async function make(context: Context, record: SessionRecord, earlier: Link | nul
   const conversationId = isContainer(address.settings) ? null : record.conversationId;
   if (conversationId !== record.conversationId)
     warnOf(context, { message: "The agent's conversation went with its old container, so it starts a new one." });
-  const own = { formatVersion: 1, runner: undefined, name: null, parentId: null, keep: true, state: "ready" } as const;
+  const own = { runner: undefined, name: null, parentId: null, keep: true, lifecycle: NEW } as const;
   const local = { integrations: [], undone: [], lastRead: null, provisioned: [], conflicted: [] };
   const made = await far.call("make", { record: { ...record, ...own, ...local, conversationId }, state });
   await updateRecord(layout, id, { port: made.port, conversationId });

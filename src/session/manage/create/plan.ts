@@ -6,6 +6,7 @@ import { timestamp } from "../../../base/model/clock.ts";
 import type { Config } from "../../../base/model/config.ts";
 import { HarnessError } from "../../../base/model/error.ts";
 import { hint } from "../../../base/model/hint.ts";
+import { NEW } from "../../../base/model/lifecycle.ts";
 import { checkNetwork } from "../../../base/model/network.ts";
 import type { Origin } from "../../../base/model/publish.ts";
 import { FORMAT_VERSION, type SessionRecord } from "../../../base/model/record.ts";
@@ -174,13 +175,14 @@ export async function planSession(context: Context, request: SessionRequest): Pr
       }
     : { path: parent?.path ?? context.dir, branch: null, baseBranch: null, baseCommit: null };
   const record: SessionRecord = {
-    formatVersion: runner ? FORMAT_VERSION : 1,
+    formatVersion: FORMAT_VERSION,
     ...planned,
     name,
-    state: "ready",
+    lifecycle: NEW,
+    worktreeRemoved: false,
     isWorktree: repository !== null,
     ...place,
-    exitCode: null,
+    costUsd: 0,
     createdAt,
     updatedAt: createdAt,
     task: request.description === undefined ? null : headline(request.description, 200),

@@ -8,9 +8,9 @@ import { startChore } from "../../../core/context/chores.ts";
 import { type Context, requireRepository } from "../../../core/context/context.ts";
 import { withRepositoryLock } from "../../../core/context/locks.ts";
 import { clearSurroundings } from "../../../core/context/surroundings.ts";
+import { hasJob } from "../../../core/store/jobs.ts";
 import { eventsFile, recordFile, sessionRefs, stateFolder } from "../../../core/store/layout.ts";
 import { readLink } from "../../../core/store/links.ts";
-import { hasOrder } from "../../../core/store/order.ts";
 import { sandboxFolder } from "../../../core/store/outside.ts";
 import { discard } from "../../../core/store/trash.ts";
 import { localProcesses } from "../../../runners/local-processes.ts";
@@ -18,9 +18,10 @@ import { localProcesses } from "../../../runners/local-processes.ts";
 const OF_A_QUEUED_SESSION = [
   "record.json",
   "events.jsonl",
-  "order.json",
+  "job.json",
   "rules.json",
-  "ending.json",
+  "task.txt",
+  "publication.json",
   "folder.json",
   "output.log",
 ];
@@ -42,7 +43,7 @@ export async function rollBackCreation(context: Context, { id, path }: { id: str
   await deleteRefs(repository, [branchRef(id), `${branchRef(id)}-*`, sessionRefs(id)]);
   discard(layout, sandboxFolder(layout, id));
   const state = stateFolder(layout, id);
-  if (hasOrder(layout, id)) {
+  if (hasJob(layout, id)) {
     for (const name of listFolder(state)) if (!OF_A_QUEUED_SESSION.includes(name)) discard(layout, join(state, name));
   } else {
     discard(layout, state);

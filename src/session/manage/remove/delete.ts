@@ -7,9 +7,8 @@ import type { Context } from "../../../core/context/context.ts";
 import { toDeletedSession } from "../../../core/context/describe.ts";
 import { withSessionLock } from "../../../core/context/locks.ts";
 import { findSessions } from "../../../core/context/lookup.ts";
+import { requestStopOf } from "../../../core/store/lifecycle.ts";
 import { readRecord } from "../../../core/store/records.ts";
-import { readTicket } from "../../../core/store/tickets.ts";
-import { withdraw } from "../../../core/store/withdraw.ts";
 import { stopSession } from "../../../runners/stop.ts";
 import { removeSession } from "./remove.ts";
 
@@ -17,9 +16,10 @@ export async function deleteSessions(context: Context, handles: string | string[
   const records = findSessions(context, handles);
   for (const record of records) requireMayChange(context, record);
   requireTrust(await loadConfig(context.layout, context.env), "teardown");
-  // Those that wait go first, or each slot that is freed would start the next.
-  for (const { id } of records)
-    if (readTicket(context.layout, id)?.phase === "waiting") await withdraw(context.layout, id);
+  await requestStopOf(
+    context.layout,
+    records.map(({ id }) => id),
+  );
   const operation = randomId();
   const deleted: DeletedSession[] = [];
   for (const record of records) deleted.push(await deleteSession(context, record, operation));

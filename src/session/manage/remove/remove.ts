@@ -8,13 +8,13 @@ import { HarnessError, toHarnessError } from "../../../base/model/error.ts";
 import { hint } from "../../../base/model/hint.ts";
 import { isWithin } from "../../../base/model/path.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
+import { isUnbuilt } from "../../../base/model/record.ts";
 import { handleOf, type RemovalReason } from "../../../base/model/session.ts";
 import { shellWord } from "../../../base/model/text.ts";
 import { exists, moveFile, moveIfPresent, removeIfEmpty, removeTree, statOf } from "../../../base/system/files.ts";
 import { startChore } from "../../../core/context/chores.ts";
 import { type Context, requireRepository } from "../../../core/context/context.ts";
 import { beginJournal, withRepositoryLock } from "../../../core/context/locks.ts";
-import { isUnbuilt, settledState } from "../../../core/context/present-state.ts";
 import { clearSurroundings } from "../../../core/context/surroundings.ts";
 import { warnOf } from "../../../core/context/warn.ts";
 import { appendEvent } from "../../../core/store/events.ts";
@@ -61,7 +61,7 @@ export async function removeSession(
     return { record, removal: { reason, time, snapshot: null, branches: {}, filesElsewhere: null, compacted: true } };
   }
   if (isShortOfSpace(layout)) releaseReserve(layout);
-  const earlier = record.state === "no-changes" ? readTrashEntry(layout, id) : null;
+  const earlier = record.worktreeRemoved ? readTrashEntry(layout, id) : null;
   if (!earlier) verifyOwnership(context, requireRepository(context), record);
   if (record.runner && !earlier && !exists(record.path))
     await updateLink(layout, id, { agreed: null, receiving: null });
@@ -78,7 +78,7 @@ export async function removeSession(
   const held = mayWait ? await holdForLater(marked, record) : null;
   const saved = earlier?.removal ?? held ?? (await saveForTrash(marked, record, inspection));
   const entry = {
-    record: { ...record, state: settledState(earlier?.record ?? record) },
+    record: { ...record, worktreeRemoved: false },
     removal: { ...saved, reason, time },
   };
   writeTrashEntry(layout, entry);
@@ -141,7 +141,7 @@ export async function finishRemoval(
   });
   await runnerOf(entry.record).free(context, id);
   appendEvent(layout, id, { type: "removed", reason: entry.removal.reason });
-  if (keepRecord) await updateRecord(layout, id, { state: "no-changes" });
+  if (keepRecord) await updateRecord(layout, id, { worktreeRemoved: true });
   else {
     await withRecordsLock(layout, () => {
       moveIfPresent(stateFolder(layout, id), parts.state);

@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import * as v from "valibot";
 import {
   indexOf,
   missingFiles,
@@ -15,13 +16,13 @@ import { timestamp } from "../../../base/model/clock.ts";
 import { errnoOf, HarnessError, toHarnessError } from "../../../base/model/error.ts";
 import { hint } from "../../../base/model/hint.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
+import { isUnbuilt } from "../../../base/model/record.ts";
 import { handleOf, type Session } from "../../../base/model/session.ts";
 import {
   exists,
   makeFolder,
   moveFile,
   moveIfPresent,
-  readJson,
   removeIfEmpty,
   removeTree,
   statOf,
@@ -35,7 +36,6 @@ import { toSession } from "../../../core/context/describe.ts";
 import { ensureGuard } from "../../../core/context/guard.ts";
 import { beginJournal, withRepositoryLock, withSessionLock } from "../../../core/context/locks.ts";
 import { lookUpSession, pickSession } from "../../../core/context/lookup.ts";
-import { isUnbuilt } from "../../../core/context/present-state.ts";
 import { warnOf } from "../../../core/context/warn.ts";
 import { appendEvent } from "../../../core/store/events.ts";
 import { logStep, newOperation } from "../../../core/store/history.ts";
@@ -49,6 +49,7 @@ import {
   updateRecord,
   writeRecord,
 } from "../../../core/store/records.ts";
+import { readStateFile } from "../../../core/store/state-file.ts";
 import type { Cause } from "../../../core/store/step.ts";
 import { discard, readTrashEntry, scanTrash, type TrashEntry, trashParts } from "../../../core/store/trash.ts";
 import { runnerOf } from "../../../runners/runner-of.ts";
@@ -110,7 +111,7 @@ export async function restoreLocked(context: Context, id: string, cause?: Cause)
     kind: "restore",
     id,
     cause,
-    wasListed: findRecord(layout, id)?.record.state === "no-changes",
+    wasListed: findRecord(layout, id)?.record.worktreeRemoved === true,
   } as const;
   await finishRestore(beginJournal(context, id, intent), entry, intent);
   closeJournal(layout, id);
@@ -202,7 +203,7 @@ async function refill(trashed: Checkout, snapshot: string, listFile: string): Pr
   await withScratchIndex(trashed, indexOf(trashed), async (scratch) => {
     await resetIndex(scratch, snapshot);
     const missing = (await missingFiles(scratch)).filter((path) => !isInClosedFolder(trashed, path));
-    const paths = [...new Set([...(readJson<RawPath[]>(listFile) ?? []), ...missing])];
+    const paths = [...new Set([...((readStateFile(listFile, v.array(v.string())) ?? []) as RawPath[]), ...missing])];
     writeJson(listFile, paths);
     await writeFiles(scratch, paths);
   });
@@ -218,7 +219,7 @@ async function relist(context: Context, entry: TrashEntry): Promise<void> {
   const taken = portsInUse(layout);
   const nameIsTaken =
     name !== null &&
-    scanRecords(layout).records.some((other) => other.id !== id && other.name === name && other.state !== "no-changes");
+    scanRecords(layout).records.some((other) => other.id !== id && other.name === name && !other.worktreeRemoved);
   if (nameIsTaken)
     warnOf(context, {
       message: `Another session is now named "${name}", so this one goes by its id, ${id}.`,
@@ -228,7 +229,7 @@ async function relist(context: Context, entry: TrashEntry): Promise<void> {
   moveIfPresent(parts.state, stateFolder(layout, id));
   writeRecord(layout, {
     ...(listed ?? entry.record),
-    state: entry.record.state,
+    worktreeRemoved: false,
     name: nameIsTaken ? null : name,
     port: !listed && port !== null && taken.includes(port) ? await allocatePorts(taken) : port,
     updatedAt: timestamp(),

@@ -53,7 +53,7 @@ export function updateDemand(layout: Layout, change: (demand: Demand) => Partial
 /** Counts the sessions that got their files in the last minute and have yet to end a run. Queued ones have no files. */
 export function noteSessionStart(layout: Layout): Promise<void> {
   const together = scanRecords(layout).records.filter(
-    ({ provisionedAt, exitCode }) => Date.now() - provisionedAt < TOGETHER_MS && exitCode === null,
+    ({ provisionedAt, lifecycle }) => Date.now() - provisionedAt < TOGETHER_MS && lifecycle.kind !== "ended",
   ).length;
   return updateDemand(layout, (demand) =>
     together >= recentPeak(demand, now()) ? { peak: Math.max(1, together), peakAt: now() } : {},

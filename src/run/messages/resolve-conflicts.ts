@@ -10,7 +10,7 @@ import { changeWorktree } from "../../session/worktree/change.ts";
 import { inspect } from "../../session/worktree/inspect.ts";
 import { saveWork } from "../../session/worktree/save-work.ts";
 import { refuseUnresolved } from "../../session/worktree/unresolved.ts";
-import { resumeAgent } from "./start.ts";
+import { resumeSession } from "../queue/resume.ts";
 
 /** Has the session's agent resolve the merge that `sync` has left under way, and commits it. */
 export async function handToAgent(
@@ -28,7 +28,7 @@ export async function handToAgent(
   const before = await changeWorktree(context, record.id, (current) => inspect(context, current));
   // Ctrl-C goes to the agent, whose exit status need not show it.
   const release = holdSignals();
-  const { exitCode, finalMessage } = await resumeAgent(context, record.id, { prompt, stdio }).finally(release);
+  const { exitCode, finalMessage } = await resumeSession(context, record.id, { prompt, stdio }).finally(release);
   throwIfInterrupted(`Interrupted. The merge is still under way in the worktree of ${handleOf(record)}.`);
   context.notify({ level: "info", message: `The agent has ended: ${finalMessage ?? `exit status ${exitCode}`}` });
   await changeWorktree(context, record.id, async (current) => {

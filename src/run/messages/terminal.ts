@@ -17,8 +17,8 @@ import { readEvents } from "../../core/store/events.ts";
 import { lockFile } from "../../core/store/layout.ts";
 import { readRecord } from "../../core/store/records.ts";
 import { liveRuns } from "../../core/store/runs.ts";
+import { resumeSession } from "../queue/resume.ts";
 import { terminalFile } from "../supervisor/in-tmux.ts";
-import { resumeAgent } from "./start.ts";
 
 const POLL_MS = 100;
 const SCREEN_PATIENCE = { everyMs: POLL_MS, limitMs: 15_000 };
@@ -96,7 +96,7 @@ export async function sendToSession(context: Context, handle: string, text: stri
   const { id } = record;
   requireMayChange(context, record);
   checkPrompt(text);
-  if (!isRunning(context, id)) return (await resumeAgent(context, id, { prompt: text, background: true })).session;
+  if (!isRunning(context, id)) return (await resumeSession(context, id, { prompt: text, background: true })).session;
   const terminal = terminalOf(context, id);
   if (terminal === null) throw notAChat(context, record);
   await withLock(lockFile(layout, `send-${id}`), async () => {
@@ -104,7 +104,7 @@ export async function sendToSession(context: Context, handle: string, text: stri
     const thisRun = events.slice(events.findLastIndex(({ type }) => type === "started"));
     if (!thisRun.some(({ type }) => type === "message" || type === "tool")) await waitForStillScreen(terminal);
     const { offset } = readEvents(layout, id);
-    const wasWaiting = readRecord(layout, id).state === "waiting";
+    const wasWaiting = toSession(layout, readRecord(layout, id)).state === "waiting";
     if (!(await typeMessage(terminal, printable(text)))) {
       throw new HarnessError(
         "failed",
