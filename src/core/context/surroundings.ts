@@ -13,7 +13,7 @@ const HOLDS_SESSIONS = "it holds gz-ia sessions, which would be erased with it. 
 
 export function secureSurroundings(context: Context, worktree: string): void {
   const { gitDir, commonDir } = requireRepository(context);
-  putUpFences(dirname(worktree));
+  putUpFences(dirname(worktree), context.layout.base);
   // `.harness` is ignored, so `git worktree remove` would take a linked base for clean.
   if (gitDir !== commonDir && lockReason(gitDir) === null) setLockReason(gitDir, HOLDS_SESSIONS);
 }

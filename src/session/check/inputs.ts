@@ -5,7 +5,6 @@ import { createHash } from "node:crypto";
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { foldersOf } from "../../base/git/populate.ts";
-import { trackedFilesAndLinks } from "../../base/git/tracked-files.ts";
 import type { Config } from "../../base/model/config.ts";
 import type { Env } from "../../base/model/session.ts";
 import { isExecutable } from "../../base/system/spawn.ts";
@@ -13,6 +12,7 @@ import { loadConfig } from "../../core/config/load.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { findInBase, includesOf } from "../provision/provision.ts";
 import { findSiblings } from "../provision/siblings.ts";
+import { surveyBase } from "../provision/survey.ts";
 import type { Place } from "./place.ts";
 
 /** One command on one commit. Only the commit's tree counts, and not its history. */
@@ -80,7 +80,7 @@ async function copiedFromBase(context: Context, config: Config, { commit, place 
   const { paths } = await includesOf(context, config, [...dependencies.paths, ...built]);
   // Any other build folder is a cache, which its tool brings up to date with the tree.
   const virtualenvs = built.filter((path) => existsSync(join(base, path, "pyvenv.cfg")));
-  const siblings = findSiblings(base, await trackedFilesAndLinks(requireRepository(context)));
+  const siblings = findSiblings(base, (await surveyBase(context)).outward);
   return [...paths, ...(place.runner ? [] : [...dependencies.paths, ...virtualenvs, ...siblings])]
     .map((path) => join(base, path))
     .filter((path) => existsSync(path));

@@ -56,11 +56,9 @@ function fillRepository(source: string, target: string, own: string[], folder = 
   }
 }
 
-/** Makes `repository` if the project is built by Maven or Gradle. `files` are its tracked files. */
-export function makeMavenRepository(context: Context, worktree: string, files: string[], repository: string): void {
-  const own = files
-    .filter((file) => /(^|\/)(pom\.xml|build\.gradle(\.kts)?|gradle\.properties)$/.test(file))
-    .flatMap((file) => installedBy(join(worktree, file)));
+/** Makes `repository` if these build files of Maven's or Gradle's name anything to install. */
+export function makeMavenRepository(context: Context, buildFiles: string[], repository: string): void {
+  const own = buildFiles.flatMap(installedBy);
   if (own.length === 0 || exists(repository)) return;
   const draft = `${repository}.draft`;
   removeTree(draft);

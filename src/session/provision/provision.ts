@@ -6,7 +6,6 @@ import { foldersOf } from "../../base/git/populate.ts";
 import { readHead } from "../../base/git/refs.ts";
 import { sessionCheckout } from "../../base/git/repository.ts";
 import { fromRaw } from "../../base/git/run.ts";
-import { trackedFilesAndLinks } from "../../base/git/tracked-files.ts";
 import type { Config } from "../../base/model/config.ts";
 import { isWithin } from "../../base/model/path.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
@@ -15,6 +14,7 @@ import { exists, listFolder, makeFolder, moveIfPresent, statOf, writeAtomically 
 import { INCLUDE_FILE, readSettingsFile } from "../../core/config/text-file.ts";
 import type { Context } from "../../core/context/context.ts";
 import { requireRepository } from "../../core/context/context.ts";
+import { separateCargo } from "../../core/context/inherited/cargo.ts";
 import { installFolder, mavenRepositoryIn } from "../../core/context/inherited/installs.ts";
 import { redirectSettings } from "../../core/context/inherited/variables.ts";
 import { warnOf } from "../../core/context/warn.ts";
@@ -33,6 +33,7 @@ import {
 import { findIncludes, type Includes, includePatterns } from "./includes.ts";
 import { makeMavenRepository } from "./maven.ts";
 import { findSiblings, linkSiblings } from "./siblings.ts";
+import { surveyBase } from "./survey.ts";
 
 export interface Dependencies {
   /** The base's `node_modules` folders. */
@@ -127,12 +128,24 @@ export async function includesOf(
   leaveOut: string[],
 ): Promise<Includes & { leftOut: string[] }> {
   const { layout } = context;
-  const patterns = includePatterns(readSettingsFile(join(layout.base, INCLUDE_FILE)), config.copy);
+  // Without its own, Go would find the base's in a parent folder, or build without the modules that it names.
+  const goWorkspace = exists(join(layout.base, "go.work")) ? ["go.work", "go.work.sum"] : [];
+  const patterns = includePatterns(readSettingsFile(join(layout.base, INCLUDE_FILE)), [...config.copy, ...goWorkspace]);
   const ownFolders = [layout.harness, config.worktrees]
     .filter((folder) => isWithin(layout.base, folder))
     .map((folder) => relative(layout.base, folder));
   const leftOut = [...ownFolders, ...leaveOut];
   return { ...(await findIncludes(requireRepository(context), patterns, leftOut)), leftOut };
+}
+
+/** A developer whose Cargo builds go elsewhere may have no rule for the `target/` that a session builds in. */
+function ignoreOwnTarget({ env, layout }: Context, worktree: string): void {
+  const target = join(worktree, "target");
+  if (!exists(join(worktree, "Cargo.toml")) || exists(target)) return;
+  if (!Object.values(separateCargo(env, { base: layout.base, worktree })).includes(target)) return;
+  writeAtomically(join(target, ".gitignore"), "*\n");
+  // Cargo tags only a folder that it made itself.
+  writeAtomically(join(target, "CACHEDIR.TAG"), "Signature: 8a477f597d28d172789f06886806bc55\n");
 }
 
 /** Copies what `.worktreeinclude` and `copy` name, then the builds. Gives all that was provisioned, `dependencies` included. */
@@ -153,6 +166,7 @@ export async function copyIgnored(
     provisioned.push(...(await copyMissing({ base: layout.base, root: record.path, env }, path)));
   // Last, since a build is valid only for the files that are then in place.
   provisioned.push(...(await installBuilds(context, record, builds)));
+  if (!record.runner) ignoreOwnTarget(context, record.path);
 
   const [ignored, advice] = await Promise.all([
     ignoredAmong(sessionCheckout(base, record), provisioned),
@@ -174,12 +188,13 @@ export async function copyIgnored(
 /** Prepares what the project needs outside its worktree: links to its siblings, and a place to install into. */
 export async function provisionAround(context: Context, record: SessionRecord): Promise<void> {
   const { layout } = context;
-  const tracked = await trackedFilesAndLinks(requireRepository(context));
-  await linkSiblings(context, record, findSiblings(layout.base, tracked));
+  const { outward, javaBuildFiles } = await surveyBase(context);
+  await linkSiblings(context, record, findSiblings(layout.base, outward));
   if (record.runner || runnerOf(record).confines) return;
   const folder = installFolder(layout, record.id);
   makeFolder(folder);
-  makeMavenRepository(context, record.path, tracked.files, mavenRepositoryIn(folder));
+  const buildFiles = javaBuildFiles.map((file) => join(record.path, file));
+  makeMavenRepository(context, buildFiles, mavenRepositoryIn(folder));
 }
 
 /** Copies in the dependencies, listed files and builds that the worktree lacks, and gives their paths. */

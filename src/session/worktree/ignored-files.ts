@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { type Checkout, fromRaw, type RawPath, toRaw } from "../../base/git/run.ts";
 import { ignoredPaths } from "../../base/git/status.ts";
+import { foldersAbove } from "../../base/model/path.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { exists, isAccessible, listFolder, statOf } from "../../base/system/files.ts";
 import { kindOf } from "../provision/builds/find.ts";
@@ -53,7 +54,9 @@ export async function ignoredOutput(
     return !isCache(workTree, `${path}/`) && listFolder(location).some((name) => holdsOutput(`${path}/${name}`));
   };
   const paths = (await ignoredPaths(checkout)).map(fromRaw);
-  // Git names both a folder that holds only ignored files and those files.
-  const innermost = paths.filter((path, index) => !paths[index + 1]?.startsWith(path) || !path.endsWith("/"));
-  return innermost.filter((path) => holdsOutput(path.replace(/\/$/, "")));
+  // Git names the files in a folder that ignores itself, as most caches do, and may name that folder before them.
+  const isInCache = (path: string): boolean => foldersAbove(path).some((folder) => isCache(workTree, `${folder}/`));
+  return paths
+    .filter((path, index) => !path.endsWith("/") || !paths[index + 1]?.startsWith(path))
+    .filter((path) => !isInCache(path) && holdsOutput(path.replace(/\/$/, "")));
 }

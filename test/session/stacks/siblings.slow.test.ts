@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { sandboxRepo } from "../../runners/sandbox/support.ts";
 import { needs } from "../../support/programs.ts";
+import { scratchRepo } from "../../support/scratch.ts";
+import { configure } from "../provision/support.ts";
 import { runIn, tryIn } from "./support.ts";
 
 const crate = (name, dependencies = "") =>
@@ -68,6 +70,8 @@ test.for(Object.keys(PROJECTS))(
     const { files, beside, install, command } = PROJECTS[tool];
     const ignored = "target\nnode_modules\n.venv\n__pycache__\nbuild\n.gradle\n";
     const repo = sandboxRepo(t, { files: { ...files, ".gitignore": ignored } });
+    // Java would take the home folder from the password file.
+    repo.env.GRADLE_USER_HOME = `${repo.home}/.gradle`;
     for (const [path, text] of Object.entries(beside)) repo.write(`../${path}`, text);
     repo.sh(`${install}; git add -A; git commit -q --allow-empty -m lock`);
 
@@ -81,3 +85,15 @@ test.for(Object.keys(PROJECTS))(
     for (const [path, text] of Object.entries(beside)) expect(repo.read(`../${path}`)).toBe(text);
   },
 );
+
+test("uv does not install into the base's virtualenv from a session that has none", (t) => {
+  needs(t, "uv");
+  const files = { "pyproject.toml": pyproject("app"), "src/app/__init__.py": "", ".gitignore": ".gz-ia\n" };
+  const repo = scratchRepo({ files });
+  configure(repo, 'builds = "none"');
+  repo.sh("uv venv -q --offline");
+  const session = repo.json("new");
+  expect(tryIn(repo, session, "uv pip install --offline .").status).not.toBe(0);
+  runIn(repo, session, "uv sync --offline; uv pip install --offline .");
+  expect(repo.sh("uv pip freeze -q")).toBe("");
+});

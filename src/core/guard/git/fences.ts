@@ -1,13 +1,14 @@
-// Git stops at a worktree's `.git` file. Other tools walk on up, find the developer's repository, and act on that.
+// Git stops at a worktree's `.git` file. Other tools walk on up, find the developer's repository or virtualenv, and act on that.
 
 import { dirname, join } from "node:path";
+import { isWithin } from "../../../base/model/path.ts";
 import { exists, readText, removeTree, writeAtomically } from "../../../base/system/files.ts";
 
 /** Each tool shows this in its complaint. */
 const ADVICE = "use-git-in-a-gz-ia-session";
 
 /** By the folder that marks a tool's root, the file in it that makes the tool give up there. */
-const FENCES = { ".jj": "repo", ".hg": "requires", ".sl": "requires" };
+const FENCES = { ".jj": "repo", ".hg": "requires", ".sl": "requires", ".venv": "README" };
 
 export const isFence = (name: string): boolean => Object.hasOwn(FENCES, name);
 
@@ -15,11 +16,12 @@ function isFoundFrom(folder: string, marker: string): boolean {
   return exists(join(folder, marker)) || (folder !== dirname(folder) && isFoundFrom(dirname(folder), marker));
 }
 
-/** `folder` holds the worktrees. Only a tool that has a repository above it gets a fence. */
-export function putUpFences(folder: string): void {
+/** `folder` holds the worktrees. Only a tool that has a repository above it gets a fence, and uv only from the base's `.venv`. */
+export function putUpFences(folder: string, base: string): void {
   for (const [marker, file] of Object.entries(FENCES)) {
-    if (!exists(join(folder, marker)) && isFoundFrom(dirname(folder), marker))
-      writeAtomically(join(folder, marker, file), ADVICE);
+    const isAbove =
+      marker === ".venv" ? isWithin(base, folder) && exists(join(base, marker)) : isFoundFrom(dirname(folder), marker);
+    if (isAbove && !exists(join(folder, marker))) writeAtomically(join(folder, marker, file), ADVICE);
   }
 }
 

@@ -76,9 +76,9 @@ export const CLEAN_UP_COMMANDS: Commands = {
   },
 
   prune(add) {
-    add("Remove unchanged and integrated sessions; archive those idle for 30 days", "prune --dry-run")
+    add("Remove unchanged and integrated sessions, and spares; archive those idle for 30 days", "prune --dry-run")
       .option("--dry-run", "show what would happen")
-      .option("--older-than <duration>", "spare whatever was used more recently", parseDuration)
+      .option("--older-than <duration>", "keep whatever was used more recently", parseDuration)
       .option(...JSON_OPTION)
       .action(async ({ dryRun, olderThan, json }, self) => {
         const harness = await harnessOf(self);

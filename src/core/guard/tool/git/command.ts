@@ -5,6 +5,7 @@ import { shellWord } from "../../../../base/model/text.ts";
 import { byName, type Options, readLeadingOptions, readOptions, wordsOf } from "../options.ts";
 import { factsOf, refuse, UNKNOWN } from "../refusal.ts";
 import { change, type Inspector, locate, type Shell, subshell } from "../shell/state.ts";
+import { WRITERS } from "../shell/writers.ts";
 import { BRANCH_RULES } from "./branches.ts";
 import { checkOverrides, inspectConfig, inspectRemote, inspectSubmodule, overridesOf } from "./config.ts";
 import type { GitRule } from "./rule.ts";
@@ -33,6 +34,7 @@ export function inspectGit(argv: string[], shell: Shell, run: Inspector): string
   if (PUSHES.test([subcommand, ...readOptions(args, "P prefix m").operands].join(" "))) {
     refuse("You may not push: only the developer publishes work. Commit to your own branch, and they will review it.");
   }
+  if (subcommand === "crypt") WRITERS.get("git-crypt")?.(args, shell);
   const overrides = overridesOf(globals, shell);
   if (inSession) checkOverrides(overrides, shell);
 

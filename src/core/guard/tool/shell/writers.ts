@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { statOf } from "../../../../base/system/files.ts";
 import { byName, type Options, readOptions } from "../options.ts";
+import { refuse } from "../refusal.ts";
 import type { FileEffect } from "../territory.ts";
 import { change, locate, type Shell } from "./state.ts";
 
@@ -141,6 +142,9 @@ export const WRITERS = byName<Writer>({
     if (!has("dry-run")) change(shell, [...values("d o directory output"), ...operands.slice(0, 1)], "write");
   },
   tar,
+  "git-crypt": ([subcommand]) => {
+    if (subcommand === "lock") refuse("You may not run `git-crypt lock`: it changes the developer's git config too.");
+  },
   unzip: outputOption("d"),
   zip: (args, shell) => change(shell, withoutStdout(readOptions(args).operands.slice(0, 1)), "write"),
   "gzip gunzip bzip2 bunzip2 xz unxz": (args, shell) => {
