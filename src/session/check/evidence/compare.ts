@@ -60,7 +60,7 @@ function pairUp(gone: TestCase[], fresh: TestCase[], files: ChangedText[]): Pair
     if ((isAlike || isBeside) && unpaired.has(now.test) && waiting.delete(old)) pair(old.test, now.test);
   }
   // Tests may also be merged into one, or split into several.
-  const allCode = new Set(nows.flatMap(({ test, code }) => (unpaired.has(test) ? [...code] : [])));
+  const allCode = new Set(nows.flatMap(({ code }) => [...code]));
   for (const old of waiting) {
     if (old.isOwn && shareKept(old.code, allCode) >= KEPT_WHOLE)
       pair(old.test, matches.find((one) => one.old === old)?.now.test);

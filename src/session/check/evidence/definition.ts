@@ -4,6 +4,7 @@ import { posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import type { Concern } from "../../../base/model/evidence.ts";
 import { printableLine } from "../../../base/model/text.ts";
+import { matchesWildcard } from "../../../base/model/wildcard.ts";
 import { stepsOf } from "../../../core/guard/tool/shell/simple-commands.ts";
 import { belongsToTests, blockAt, type ChangedText, lineAt } from "./source.ts";
 
@@ -27,28 +28,47 @@ const withoutComments = (text: string): string =>
 
 const matching = (pattern: RegExp) => (text: string) => (withoutComments(text).match(pattern) ?? []).join("\n");
 
-/** The values at these dotted keys. A file that cannot be parsed has none. */
+type Parse = (text: string) => Record<string, unknown>;
+
+function parsedOrNull(parse: Parse, text: string): Record<string, unknown> | null {
+  try {
+    return parse(text.replace(/^\ufeff/, ""));
+  } catch {
+    return null;
+  }
+}
+
+/** The values at these dotted keys. */
 const valuesAt =
-  (parse: (text: string) => unknown, ...keys: string[]) =>
+  (parse: Parse, ...keys: string[]) =>
   (text: string): string => {
-    try {
-      const document = parse(text);
-      const values = keys.map((key) =>
-        key.split(/(?<!\\)\./).reduce((value, name) => Object(value)[name.replaceAll("\\.", ".")], document),
-      );
-      return values
-        .flatMap((value) => (value === undefined ? [] : typeof value === "string" ? value : JSON.stringify(value)))
-        .join("\n");
-    } catch {
-      return "";
-    }
+    const document: unknown = parsedOrNull(parse, text);
+    const valueAt = (key: string): unknown => key.split(".").reduce((value, name) => Object(value)[name], document);
+    return keys.flatMap((key) => JSON.stringify(valueAt(key)) ?? []).join("\n");
   };
+
+/** A script with those that run before and after it. `test:*` and pnpm's `/^test:/` name several. */
+function packageScripts(name: string, manifest: string): string {
+  const pattern = name.replace(/^\/\^?(.*?)(\.\*)?\/$/, "$1*");
+  const scripts = Object.entries(Object(parsedOrNull(JSON.parse, manifest)?.scripts));
+  const isRun = (key: string): boolean => ["pre", "", "post"].some((stage) => matchesWildcard(stage + pattern, key));
+  return scripts
+    .flatMap(([key, script]) => (isRun(key) ? String(script) : []))
+    .sort()
+    .join("\n");
+}
 
 /** A fixture that a test has to ask for is part of that test. The rest of a conftest.py acts on every test. */
 function conftestHooks(text: string): string {
-  const statements = text.split(/(?<!^@.*)\n(?=[^\s)\]}])/m);
+  const statements: string[] = [];
+  let decorators = "";
+  for (const code of text.replace(/^\s*"""[\s\S]*?"""/, "").split(/\n(?=[^\s)\]}#])/)) {
+    if (code.startsWith("@")) decorators += `${code}\n`;
+    else statements.push(decorators + code);
+    if (!code.startsWith("@")) decorators = "";
+  }
   const isInert = (code: string): boolean =>
-    /^(import |from |""")/.test(code) || (/^@(pytest\w*\.)?fixture/.test(code) && !code.includes("autouse"));
+    /^(import|from) /.test(code) || (/^@(pytest\w*\.)?fixture/.test(code) && !code.includes("autouse"));
   return withoutComments(statements.filter((code) => !isInert(code)).join("\n"));
 }
 
@@ -186,8 +206,7 @@ async function partsRunBy(command: string, readBase: (path: string) => Promise<s
       for (const word of words) if (Object.hasOwn(TOOL_SETTINGS, word)) parts.set(word, TOOL_SETTINGS[word] as Part);
       for (const word of after(PACKAGE_MANAGER)?.filter((one) => !/^(run|install|ci|exec)$/.test(one)) ?? []) {
         const name = word === "t" ? "test" : word;
-        const keys = ["pre", "", "post"].map((stage) => `scripts.${stage}${name.replaceAll(".", "\\.")}`);
-        const part = { label: `the "${name}" script`, extract: valuesAt(JSON.parse, ...keys) };
+        const part = { label: `the "${name}" script`, extract: (text: string) => packageScripts(name, text) };
         if (words.some((one) => IN_WORKSPACES.test(one)))
           parts.set(`workspaces ${name}`, { ...part, path: /\/package\.json$/ });
         await follow({ ...part, path: posix.join(here, "package.json") }, here, (text) => text);
@@ -256,7 +275,7 @@ export async function checkChanges({ command, files, readBase, keepsTests }: Che
       if (keepsTests && files.some(isMoved)) continue;
       const offset = brought[0] === undefined ? -1 : (after?.indexOf(brought[0].trim()) ?? -1);
       const what = part.label === null ? path : `${part.label} in ${path}`;
-      const verb = now.length === 0 ? "Removes" : old.length === 0 ? "Adds" : "Changes";
+      const verb = after === null ? "Removes" : before === null ? "Adds" : "Changes";
       const text = printableLine(`${verb} ${what}, which decides what the check does`);
       return [
         { kind: "check-changed", text, path, ...(after !== null && offset >= 0 && { line: lineAt(after, offset) }) },
