@@ -5,6 +5,7 @@ export type { Attempt, Comparison } from "./base/model/comparison.ts";
 export type { DiffHunk, FileDiff, FileDiffOptions, ReviewMarks } from "./base/model/diff.ts";
 export { type ErrorCode, type ErrorReport, HarnessError } from "./base/model/error.ts";
 export type { Notice, SessionEvent } from "./base/model/event.ts";
+export type { Concern, Tests } from "./base/model/evidence.ts";
 export type { Harness, HarnessOptions } from "./base/model/harness.ts";
 export type { CommandHint, Hint } from "./base/model/hint.ts";
 export type { Operation, OperationKind, Reversal, UndoOptions, UndoResult } from "./base/model/history.ts";

@@ -74,7 +74,8 @@ export function holdingConcerns(check: Pick<Evidence, "concerns"> | null | undef
 /** Such as "passed: 212 tests, 3 new, 2 fail without the change". */
 export function evidenceLine({ status, tests, concerns }: Omit<Evidence, "failures"> & { status: string }): string {
   if (status !== "passed" && status !== "failed") return status;
-  if (tests === null) return `${status}: only the exit status is known`;
+  const outcome = status === "passed" && holdingConcerns({ concerns }).length > 0 ? "passed, held" : status;
+  if (tests === null) return `${outcome}: only the exit status is known`;
   const { passed, failed, skipped, added, removed, inherited, proving } = tests;
   const fail = (count: number): string => `${count} ${count === 1 ? "fails" : "fail"}`;
   const ran = plural(passed + failed, "test");
@@ -88,5 +89,5 @@ export function evidenceLine({ status, tests, concerns }: Omit<Evidence, "failur
     concerns.some(({ kind }) => kind === "unproven") && "none fails without the change",
     concerns.some(({ kind }) => kind === "flaky") && "flaky",
   ];
-  return `${status}: ${parts.filter(Boolean).join(", ")}`;
+  return `${outcome}: ${parts.filter(Boolean).join(", ")}`;
 }

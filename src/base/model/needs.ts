@@ -1,3 +1,4 @@
+import { holdingConcerns } from "./evidence.ts";
 import { handleOf, isActive, type Need, type Session } from "./session.ts";
 import { STOP_WORDS } from "./stop-words.ts";
 import { listOf, plural } from "./text.ts";
@@ -41,6 +42,8 @@ function afterFailure({ state, stopReason, heldBy, failure, exitCode, check }: F
 /** Without `change`, as in the quick list, a session that has run is taken to hold work. */
 function ofWork({ state, isWorktree, change, check }: Facts): Need | null {
   if (!isWorktree || state === "no-changes" || change?.merge === "unchanged") return null;
+  const held = holdingConcerns(check).map(({ text }) => `${text}.`);
+  if (held.length > 0) return { kind: "concern", text: held.join("\n") };
   if (!change) return state === "done" ? { kind: "review", text: "It has ended." } : null;
   if (change.conflicts.length > 0) return { kind: "conflict", text: `It conflicts in ${listOf(change.conflicts)}.` };
   const passed = check?.status === "passed" ? " Its check passed." : "";

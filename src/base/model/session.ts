@@ -1,3 +1,4 @@
+import type { Evidence } from "./evidence.ts";
 import type { PullRequest } from "./publish.ts";
 
 export const SESSION_STATES = [
@@ -33,6 +34,10 @@ export interface SessionCheck {
   command: string;
   status: "passed" | "failed" | "outdated";
   attempts: number;
+  /** Null where there is no report, so that only the exit status is known. An outdated check has no evidence. */
+  tests: Evidence["tests"];
+  concerns: Evidence["concerns"];
+  failures: Evidence["failures"];
   /** Set when it is outdated and had failed. That failure stands until the check passes. */
   hadFailed?: true;
 }

@@ -1,3 +1,4 @@
+import { NO_EVIDENCE } from "../../base/model/evidence.ts";
 import { withNeeds } from "../../base/model/needs.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { DeletedSession, Session, SessionCheck } from "../../base/model/session.ts";
@@ -11,10 +12,10 @@ import { publicStateOf } from "./public-state.ts";
 
 export function checkOf(layout: Layout, id: string): SessionCheck | null {
   const check = readCheck(layout, id);
-  const hadFailed = check?.status === "outdated" && check.failure !== null;
-  return (
-    check && { command: check.command, status: check.status, attempts: check.attempts, ...(hadFailed && { hadFailed }) }
-  );
+  if (check === null) return null;
+  const { command, status, attempts, tests, concerns, failures } = check;
+  if (status !== "outdated") return { command, status, attempts, tests, concerns, failures };
+  return { command, status, attempts, ...NO_EVIDENCE, ...(check.failure !== null && { hadFailed: true }) };
 }
 
 export function toSession(layout: Layout, record: SessionRecord): Session {

@@ -19,7 +19,7 @@ test("a failure goes back with the task until the check passes, and the result b
   expect(repo.prompt(2)).toMatch(/^The task.*exit status 1.*FAIL: got 41/s);
   const { check, path, state } = repo.json("show", "job");
   expect({ check, state }).toMatchObject({
-    check: { command: CHECK[1], status: "passed", attempts: 2 },
+    check: { command: CHECK[1], status: "passed", attempts: 2, tests: null, concerns: [], failures: [] },
     state: "done",
   });
   repo.write(`${path}/new.txt`, "by hand\n");

@@ -1,3 +1,4 @@
+import { tmpdir } from "node:os";
 import { expect, test } from "vitest";
 import { CLIENTS } from "../../clients/offline.ts";
 import { relayRepo } from "../../runners/support.ts";
@@ -74,7 +75,8 @@ const STACKS = {
   },
   go: {
     programs: ["go"],
-    check: "go test ./...",
+    // With the scratch home's empty cache, Go would build its standard library every time.
+    check: `GOCACHE=${tmpdir()}/gz-ia-test-go-${process.getuid()} go test ./...`,
     files: { "go.mod": "module calc\n\ngo 1.20\n" },
     code: (sums) => ({
       "calc.go": `package calc\n${sums.map(([name, sign]) => `func ${name}(a, b int) int { return a ${sign} b }\n`).join("")}`,

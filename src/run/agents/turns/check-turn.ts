@@ -1,7 +1,6 @@
 import { commitTree, treeOf } from "../../../base/git/commits.ts";
 import { fromRaw } from "../../../base/git/run.ts";
 import { type Concern, type Evidence, holdingConcerns } from "../../../base/model/evidence.ts";
-import { DEFAULT_ATTEMPTS } from "../../../base/model/rules.ts";
 import type { RunRules } from "../../../base/model/start.ts";
 import { listOf, shortId } from "../../../base/model/text.ts";
 import type { Context } from "../../../core/context/context.ts";
@@ -28,6 +27,8 @@ export interface Failure {
 interface TurnCheck {
   rules: RunRules;
   attempt: number;
+  /** Without one, work that passes but is held stays as it is. */
+  hasNextTurn: boolean;
   watchdog: Watchdog;
   /** A person is watching, and is shown the check's output. */
   shown: boolean;
@@ -109,7 +110,7 @@ function adviceOn(
 export async function checkTurn(
   context: Context,
   id: string,
-  { rules, attempt, watchdog, shown }: TurnCheck,
+  { rules, attempt, hasNextTurn, watchdog, shown }: TurnCheck,
 ): Promise<Failure | null> {
   const { layout } = context;
   const inspection = await changeWorktree(context, id, (record) => lookAt(context, record));
@@ -148,7 +149,6 @@ export async function checkTurn(
     const untold = holdingConcerns(before).length > 0 ? [] : holdingConcerns(evidence);
     const concerns = untold.length > 0 ? [adviceOnConcerns(untold)] : [];
     if (failure === null) {
-      const hasNextTurn = record.provider !== null && attempt < (rules.attempts ?? DEFAULT_ATTEMPTS);
       const message = `The check passed, but the work is held. ${untold.map(({ text }) => `${text}.`).join(" ")}`;
       const feedback = ["The check passed.", ...concerns].join(" ");
       return untold.length > 0 && hasNextTurn ? { message, feedback, isInherited: false } : null;

@@ -164,14 +164,19 @@ async function takeTurn(context: Context, work: Running, turn: Turn, progress: P
 
   const { checkTurn } = await import("./check-turn.ts");
   const shown = stdio !== "log";
-  const failure = await checkTurn(context, run.id, { rules, attempt: progress.attempt, watchdog, shown }).catch(
-    (error) => {
-      if (toHarnessError(error).code !== "interrupted") throw error;
-      // Nobody presses Ctrl-C in the background: this is a shutdown, unless `kill` asked for it.
-      watchdog.stop(work.background && !isStopRequested(layout, run.key) ? "interrupted" : "killed");
-      return null;
-    },
-  );
+  const hasNextTurn = progress.attempt < facts.attempts && facts.overBudget === null;
+  const failure = await checkTurn(context, run.id, {
+    rules,
+    attempt: progress.attempt,
+    hasNextTurn,
+    watchdog,
+    shown,
+  }).catch((error) => {
+    if (toHarnessError(error).code !== "interrupted") throw error;
+    // Nobody presses Ctrl-C in the background: this is a shutdown, unless `kill` asked for it.
+    watchdog.stop(work.background && !isStopRequested(layout, run.key) ? "interrupted" : "killed");
+    return null;
+  });
   // An agent is told once of a failure that is not its own.
   const attempts = failure?.isInherited && progress.wasToldOfBase ? progress.attempt : facts.attempts;
   progress.wasToldOfBase ||= failure?.isInherited;

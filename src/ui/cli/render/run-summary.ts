@@ -1,3 +1,4 @@
+import { evidenceLine } from "../../../base/model/evidence.ts";
 import { fileTable, sizeInWords } from "../../../base/model/review-text.ts";
 import { handleOf } from "../../../base/model/session.ts";
 import type { RunResult } from "../../../base/model/start.ts";
@@ -10,7 +11,10 @@ const LISTED_FILES = 15;
 export function runSummary(result: RunResult): string[] {
   const { session, exitCode } = result;
   const passed = exitCode === 0 && session.check?.status === "passed" ? session.check : null;
-  return [...(passed ? [printableLine(`The check passed: ${passed.command}`)] : []), ...changeLines(result)];
+  if (passed === null) return changeLines(result);
+  const evidence = [...(passed.tests ? [evidenceLine(passed)] : []), ...passed.concerns.map(({ text }) => text)];
+  const lines = [`The check passed: ${passed.command}`, ...evidence.map((line) => `  ${line}`)];
+  return [...lines.map(printableLine), ...changeLines(result)];
 }
 
 function changeLines({ session, exitCode, files }: RunResult): string[] {

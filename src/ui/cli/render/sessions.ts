@@ -1,6 +1,7 @@
 import { byUrgency, dollars, isHeldUp, reasonInWords, totalsInWords } from "../../../base/model/attention.ts";
 import { now } from "../../../base/model/clock.ts";
 import { dateAndTime } from "../../../base/model/duration.ts";
+import { evidenceLine, holdingConcerns } from "../../../base/model/evidence.ts";
 import { pullRequestInWords } from "../../../base/model/publish.ts";
 import type { DeletedSession, Session, SessionState } from "../../../base/model/session.ts";
 import { headline, listOf, plural, printable, printableLine, shortId } from "../../../base/model/text.ts";
@@ -8,6 +9,8 @@ import { ageOf, mergeInWords, runnerInWords } from "../../../base/model/wording.
 import type { Style } from "../terminal.ts";
 import { nextSteps, stepLines } from "./next-steps.ts";
 import { type Column, table } from "./table.ts";
+
+const isHeld = (check: Session["check"]): boolean => holdingConcerns(check).length > 0;
 
 const STATE_STYLES: Partial<Record<SessionState, Style>> = {
   working: "cyan",
@@ -58,8 +61,10 @@ function sessionTable(sessions: Session[]): Promise<string[]> {
     { title: "WHY", text: reasonInWords, shrinksTo: 11 },
     {
       title: "CHECK",
-      text: ({ check }) => check?.status ?? "",
-      style: ({ check }) => (check?.status === "passed" ? "green" : check?.status === "failed" ? "red" : null),
+      text: ({ check }) => (check && (check.tests || isHeld(check)) ? evidenceLine(check) : (check?.status ?? "")),
+      style: ({ check }) =>
+        check?.status === "failed" ? "red" : isHeld(check) ? "yellow" : check?.status === "passed" ? "green" : null,
+      shrinksTo: 14,
     },
     { title: "COST", text: ({ costUsd }) => dollars(costUsd), expendable: 6 },
     { title: "AGE", text: ({ createdAt }) => ageOf(createdAt, now()), expendable: 4 },
@@ -129,6 +134,9 @@ export function sessionDetails(session: Session): string[] {
     Check:
       session.check &&
       `${session.check.status}, after ${plural(session.check.attempts, "attempt")}: ${session.check.command}`,
+    Tests: session.check && session.check.status !== "outdated" && evidenceLine(session.check),
+    Failing: listOf(session.check?.failures.map(({ name }) => name) ?? [], 5),
+    Concerns: session.check?.concerns.map(({ text }) => `${text}.`).join(" "),
     Task: session.task,
     Agent: session.provider,
     Parent: session.parentId,
