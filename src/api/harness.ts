@@ -107,7 +107,8 @@ export function harnessFor(context: Context): Harness {
       call(import("../land/publish/publish.ts"), (m) => m.publishSession(context, id, options)),
     conflicts: () => call(import("../land/review/conflicts.ts"), (m) => m.findConflicts(context)),
     get: (ids, options = {}) => call(import("../land/integrate/get.ts"), (m) => m.getSessions(context, ids, options)),
-    getPassing: (options = {}) => call(import("../land/integrate/passing.ts"), (m) => m.getPassing(context, options)),
+    train: (options = {}) => call(import("../run/train/train.ts"), (m) => m.train(context, options)),
+    getPassing: (options = {}) => call(import("../land/train/land.ts"), (m) => m.getPassing(context, options)),
     drop: (id, paths, options = {}) =>
       call(import("../session/manage/drop.ts"), (m) => m.dropChanges(context, id, paths, options)),
     sync: (id, options = {}) => call(import("../run/messages/sync.ts"), (m) => m.sync(context, id, options)),

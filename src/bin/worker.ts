@@ -15,12 +15,12 @@ import { processInfo } from "../base/system/process-table.ts";
 import { type Chore, serveRequests } from "../core/context/chores.ts";
 import type { Context } from "../core/context/context.ts";
 import type { ClientWorktreeJob } from "../run/agents/client-worktrees.ts";
-import type { DispatchJob, JobReport, SuperviseJob } from "../run/supervisor/background.ts";
+import type { DispatchJob, JobReport, SuperviseJob, TrainJob } from "../run/supervisor/background.ts";
 
 const LOWEST_PRIORITY = 19;
 const [task = "", folder = ""] = process.argv.slice(2);
 
-type WorkerJob = (Job & { kind: "command" }) | SuperviseJob | DispatchJob | ClientWorktreeJob;
+type WorkerJob = (Job & { kind: "command" }) | SuperviseJob | DispatchJob | TrainJob | ClientWorktreeJob;
 
 async function runJob(context: Context, job: WorkerJob, onStart: () => void): Promise<unknown> {
   switch (job.kind) {
@@ -28,6 +28,8 @@ async function runJob(context: Context, job: WorkerJob, onStart: () => void): Pr
       return (await import("../run/queue/run-task.ts")).takeOver(context, job, onStart);
     case "dispatch":
       return (await import("../run/queue/dispatch.ts")).dispatch(context, job, onStart);
+    case "train":
+      return (await import("../run/train/train.ts")).buildDueTrain(context, onStart);
     case "command":
       return (await import("../run/supervisor/command.ts")).runExec(context, job, { onStart });
     case "client-worktree":

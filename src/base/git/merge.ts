@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { exists, readText, removeTree, unlessMissing, writeAtomically } from "../system/files.ts";
 import { readPlainFile } from "../system/untrusted-files.ts";
 import { pathChangesBetween } from "./diff.ts";
-import { treeWith } from "./index-file.ts";
+import { resetIndex, treeWith, updateIndex, withScratchIndex, writeTree } from "./index-file.ts";
 import { resolveRevision } from "./refs.ts";
 import { type Checkout, gitFailure, type RawPath, rawLocation, runGit } from "./run.ts";
 
@@ -36,6 +36,20 @@ export async function withFilesOf(at: Checkout, tree: string, paths: RawPath[], 
     changes.filter(({ path }) => paths.includes(path)),
     "old",
   );
+}
+
+/** A tree with these blobs as plain files. */
+export async function withFiles(at: Checkout, tree: string, files: { path: RawPath; id: string }[]): Promise<string> {
+  if (files.length === 0) return tree;
+  return withScratchIndex(at, null, async (scratch) => {
+    await resetIndex(scratch, tree);
+    await updateIndex(
+      scratch,
+      ["--index-info"],
+      files.map(({ path, id }) => `100644 ${id}\t${path}`),
+    );
+    return writeTree(scratch);
+  });
 }
 
 const OPERATION_MARKERS = {

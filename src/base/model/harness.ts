@@ -4,7 +4,7 @@ import type { Comparison } from "./comparison.ts";
 import type { FileDiff, FileDiffOptions, ReviewMarks } from "./diff.ts";
 import type { Notice, SessionEvent } from "./event.ts";
 import type { Operation, Reversal, UndoOptions, UndoResult } from "./history.ts";
-import type { DropOptions, DropResult, GetOptions, GetResult, SyncResult } from "./integration.ts";
+import type { DropOptions, DropResult, GetOptions, GetResult, PassingOptions, SyncResult } from "./integration.ts";
 import type { PublishOptions, PublishResult } from "./publish.ts";
 import type { Checkpoint, ConflictReport, DiffOptions, ReadOptions, Review } from "./review.ts";
 import type { DeletedSession, Env, Session } from "./session.ts";
@@ -19,6 +19,7 @@ import type {
   TaskOptions,
   WaitOptions,
 } from "./start.ts";
+import type { Train, TrainOptions } from "./train.ts";
 import type { Finding, PruneAction, PruneOptions, TrustRequest, Warmed } from "./upkeep.ts";
 import type { WebOptions, WebServer } from "./web.ts";
 
@@ -100,8 +101,10 @@ export interface Harness {
   compare(ids: string[]): Promise<Comparison>;
   /** One id throws when it cannot be integrated. Among several, such a one is skipped and reported. */
   get(ids: string | string[], options?: GetOptions): Promise<GetResult>;
-  /** Integrates every finished session whose check passed, checking each again on top of the last. */
-  getPassing(options?: GetOptions): Promise<GetResult>;
+  /** Merges sessions on top of the branch in scratch commits, checks the whole, and has clashes repaired. */
+  train(options?: TrainOptions): Promise<Train>;
+  /** Lands the train, after building whatever is out of date. It starts no agent. */
+  getPassing(options?: PassingOptions): Promise<GetResult>;
   /** Takes these paths' changes out of the session, after a checkpoint. */
   drop(id: string, paths: string[], options?: DropOptions): Promise<DropResult>;
   sync(id: string, options?: { resolve?: boolean } & Pick<LaunchOptions, "stdio">): Promise<SyncResult>;

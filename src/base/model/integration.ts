@@ -41,6 +41,11 @@ export interface GetOptions {
   ancestors?: "leave-out" | "include";
 }
 
+export interface PassingOptions extends GetOptions {
+  /** Sessions to leave out, with those that build on them. */
+  except?: string[];
+}
+
 export interface GetOutcome {
   id: string;
   name: string | null;
@@ -54,6 +59,8 @@ export interface GetOutcome {
   unconfirmed?: string[];
   /** The check that it passed, if one was run. */
   check?: CheckResult;
+  /** What each of the commits did that made it fit the train. */
+  repairs?: string[];
   /** Why it was skipped. */
   error?: ErrorReport;
 }

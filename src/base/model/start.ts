@@ -98,7 +98,10 @@ export type Corrections = RunRules & Pick<QueueOptions, "jobs"> & Pick<LaunchOpt
 export type TaskOptions = Omit<
   AgentOptions,
   "name" | "prompt" | "description" | "interactive" | "review" | "background" | "stdio"
->;
+> & {
+  /** False builds no train when the last task has ended. */
+  train?: boolean;
+};
 
 export interface RunResult {
   session: Session;

@@ -42,7 +42,7 @@ export async function mergedWork(plan: GetPlan, tip: string): Promise<Work> {
   return { inspection, offer, commit, tree: merged.tree, isMerged: true, only };
 }
 
-export const toCheckResult = ({ command, status, tree, output, failure }: Judgement): CheckResult => ({
+export const toCheckResult = ({ command, status, tree, output, failure }: CheckResult): CheckResult => ({
   command,
   status,
   tree,

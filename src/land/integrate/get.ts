@@ -62,85 +62,80 @@ export async function getSessions(
   // Under the lock, so that a session which is half-way to the trash is reported as deleted.
   for (const { id } of records.length === 1 || context.repository === null ? records : [])
     await withSessionLock(context, id, async () => requireWorktree(context, readRecord(context.layout, id)));
-  const candidates = records.map((record) => ({ record }));
-  return getInTurn(context, candidates, options, records.length === 1);
-}
-
-export interface Candidate {
-  record: SessionRecord;
-  /** Other attempts at the same task, by id. It is passed over once one of them has landed. */
-  rivals?: string[];
-}
-
-export function warnOfRival(context: Context, loser: SessionRecord, winner: SessionRecord | GetOutcome): void {
-  warnOf(context, { message: `${handleOf(loser)} is left out: ${handleOf(winner)} did the same task.` });
+  const throws = records.length === 1;
+  await requireRoomToLand(context, options);
+  return inOneOperation(context, records, options, async (batch) => {
+    // Hooks that run in the developer's checkout need each commit to be made there, one after the other.
+    const groups = commitsInCheckout(batch.hooks, options) ? records.map((one) => [one]) : [records];
+    for (const group of groups) await landTogether(context, group, batch, throws);
+  });
 }
 
 /** A branch that moves during every check is most likely moved by the check. */
-const MOST_ROUNDS = 5;
+export const MOST_ROUNDS = 5;
 
 /** One `get` command, of one session or several. */
-interface Batch {
+export interface Batch {
   /** Its id, which ties together what one `undo` takes back. */
   operation: string;
   options: GetOptions;
   hooks: Hooks;
-  /** Whether a session that cannot land ends the command. Otherwise it is skipped and reported. */
-  throws: boolean;
   results: Map<string, GetOutcome>;
 }
 
-/** One operation, whatever the number of sessions. One that fails is skipped and reported, unless `throws`. */
-export async function getInTurn(
-  context: Context,
-  candidates: Candidate[],
-  options: GetOptions,
-  throws: boolean,
-): Promise<GetResult> {
+/** Refuses before anything long has been done. */
+export async function requireRoomToLand(context: Context, options: GetOptions): Promise<void> {
   if (options.delete) requireTrust(await loadConfig(context.layout, context.env), "teardown");
-  const { ref } = await withBaseLock(context, async () => {
-    if (options.into === undefined && !options.allowDirty) await requireCleanBase(requireRepository(context));
-    return targetOf(context, options);
-  });
+  if (options.into === undefined && !options.allowDirty)
+    await withBaseLock(context, () => requireCleanBase(requireRepository(context)));
+}
+
+/** Whatever `work` lands is one operation, whatever the number of sessions. */
+export async function inOneOperation(
+  context: Context,
+  sessions: SessionRecord[],
+  options: GetOptions,
+  work: (batch: Batch) => Promise<void>,
+): Promise<GetResult> {
+  const { ref } = await withBaseLock(context, () => targetOf(context, options));
   const operation = randomId();
   const results = new Map<string, GetOutcome>();
-  const sessions = candidates.map(({ record }) => record);
-  await withHooks(
-    context,
-    { sessions, events: hooksBeforeCommit(options), runHooks: options.runHooks },
-    async (hooks) => {
-      // Hooks that run in the developer's checkout need each commit to be made there, one after the other.
-      const groups = commitsInCheckout(hooks, options) ? candidates.map((one) => [one]) : [candidates];
-      for (const group of groups) await landTogether(context, group, { operation, options, hooks, throws, results });
-    },
-  );
+  const request = { sessions, events: hooksBeforeCommit(options), runHooks: options.runHooks };
+  await withHooks(context, request, (hooks) => work({ operation, options, hooks, results }));
   for (const outcome of options.delete && !options.dryRun ? results.values() : []) {
     if (outcome.outcome === "integrated" || outcome.outcome === "nothing-new")
       outcome.deleted = await deleteAfterwards(context, outcome, operation);
   }
-  return { branch: shortBranch(ref), results: sessions.flatMap(({ id }) => results.get(id) ?? []) };
+  return {
+    branch: shortBranch(ref),
+    results: [...new Set([...sessions.map(({ id }) => id), ...results.keys()])].flatMap((id) => results.get(id) ?? []),
+  };
 }
 
-/** Checks and hooks take long, so no lock is held during them. If the branch moves meanwhile, all is planned again. */
-async function landTogether(context: Context, candidates: Candidate[], batch: Batch): Promise<void> {
+export const branchKeptMoving = (): HarnessError =>
+  new HarnessError("refused", `Your branch moved during each of ${MOST_ROUNDS} checks, so nothing was changed.`, [
+    "Run the command again once it is still.",
+  ]);
+
+/**
+ * Checks and hooks take long, so no lock is held during them. If the branch moves meanwhile, all is planned again.
+ * A session that cannot land is skipped and reported, unless `throws`.
+ */
+async function landTogether(context: Context, records: SessionRecord[], batch: Batch, throws: boolean): Promise<void> {
   let chain: Landing[] = [];
   try {
     for (let round = 1; round <= MOST_ROUNDS; round++) {
-      chain = await planChain(context, candidates, batch, chain);
+      chain = await planChain(context, records, batch, throws, chain);
       const outcomes = batch.options.dryRun ? [] : await land(context, chain, batch);
       for (const outcome of outcomes ?? []) batch.results.set(outcome.id, outcome);
       if (outcomes !== null) return;
       context.notify({ level: "info", message: "Your branch has moved, so it is merged again." });
     }
-    throw new HarnessError(
-      "refused",
-      `Your branch moved during each of ${MOST_ROUNDS} checks, so nothing was changed.`,
-      ["Run the command again once it is still."],
-    );
+    throw branchKeptMoving();
   } catch (error) {
-    if (batch.throws) throw error;
+    if (throws) throw error;
     // One that had nothing new on top of the chain has not landed either.
-    for (const { record } of candidates)
+    for (const record of records)
       if (batch.results.get(record.id)?.outcome !== "skipped") batch.results.set(record.id, skipped(record, error));
   }
 }
@@ -148,23 +143,19 @@ async function landTogether(context: Context, candidates: Candidate[], batch: Ba
 /** Plans and checks each session on top of the one before. `earlier` is the chain that the branch has moved away from. */
 async function planChain(
   context: Context,
-  candidates: Candidate[],
+  records: SessionRecord[],
   batch: Batch,
+  throws: boolean,
   earlier: Landing[],
 ): Promise<Landing[]> {
   const { options, hooks, results } = batch;
   const start = await withBaseLock(context, () => targetOf(context, options));
   const chain: Landing[] = [];
-  for (const { record } of candidates) results.delete(record.id);
-  for (const { record, rivals = [] } of candidates) {
-    const winner = [...results.values()].find(({ id, outcome }) => rivals.includes(id) && outcome !== "skipped");
-    if (winner) {
-      warnOfRival(context, record, winner);
-      continue;
-    }
+  for (const record of records) results.delete(record.id);
+  for (const record of records) {
     try {
       throwIfInterrupted("Interrupted before its turn.");
-      const check = await landingCheck(context, record, options, batch.throws);
+      const check = await landingCheck(context, record, options, throws);
       const first = earlier.find((landing) => landing.record.id === record.id);
       const planned = await planLanding(context, record.id, { start, chain, options, first });
       if ("outcome" in planned) {
@@ -186,14 +177,14 @@ async function planChain(
       );
       results.set(record.id, outcomeOf(planned.plan, "planned"));
     } catch (error) {
-      if (batch.throws) throw error;
+      if (throws) throw error;
       results.set(record.id, skipped(record, error));
     }
   }
   return chain;
 }
 
-function skipped({ id, name }: SessionRecord, error: unknown): GetOutcome {
+export function skipped({ id, name }: SessionRecord, error: unknown): GetOutcome {
   const nothing = { commit: null, snapshot: null, files: [], warnings: [], deleted: false };
   return { id, name, outcome: "skipped", ...nothing, error: toHarnessError(error).toJSON() };
 }

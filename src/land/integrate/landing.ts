@@ -12,7 +12,7 @@ import { hint } from "../../base/model/hint.ts";
 import type { GetOptions, GetOutcome } from "../../base/model/integration.ts";
 import type { Integration, SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
-import { listOf, printable } from "../../base/model/text.ts";
+import { headline, listOf, printable, printableLine } from "../../base/model/text.ts";
 import type { Context } from "../../core/context/context.ts";
 import { withBaseLock } from "../../core/context/locks.ts";
 import { readLink } from "../../core/store/links.ts";
@@ -26,16 +26,25 @@ import { inspect } from "../../session/worktree/inspect.ts";
 import type { Inspection } from "../../session/worktree/inspection.ts";
 import { requireIdle, saveWork } from "../../session/worktree/save-work.ts";
 import { requireNoOverlap } from "./base-state.ts";
-import { type CommitPlan, planCommit } from "./commit-plan.ts";
+import { type CommitPlan, chooseMessage, planCommit } from "./commit-plan.ts";
 import { type Hooks, OUTSIDE_HINT } from "./hooks.ts";
 import { branchTarget } from "./move-branch.ts";
 import { conflictError, type GetPlan, planGet } from "./plan.ts";
+
+/** How the train has made a session's merge fit. */
+export interface Mended {
+  /** Of the session's own commit. */
+  tree: string;
+  /** Each becomes a commit of its own, after that one. */
+  repairs: { tree: string; summary: string }[];
+}
 
 /** One session's work on top of `plan.offer.target`. */
 export interface Landing {
   record: SessionRecord;
   plan: GetPlan;
   commit: CommitPlan;
+  repairs: Mended["repairs"];
   /** The branch with this work. Until `commitLanding`, its commit is a stand-in with the same files and parents. */
   after: Head;
   /** What the session's record gains. `landed` is null until `commitLanding`. */
@@ -52,6 +61,8 @@ export interface LandingRequest {
   options: GetOptions;
   /** This session's landing before the branch moved. What the session has written since then was not reviewed. */
   first?: Landing;
+  /** Gives null if it cannot resolve the plan's conflicts. */
+  mend?(plan: GetPlan): Promise<Mended | null>;
 }
 
 export function targetOf(context: Context, { into }: GetOptions): Promise<Head> {
@@ -86,24 +97,33 @@ export function planLanding(context: Context, id: string, request: LandingReques
   }
   const planSession = async (record: SessionRecord): Promise<Landing | GetOutcome> => {
     const inspection = first ? asFirstSeen(first, record) : await inspectIdle(context, record, start, options);
-    const plan = await planGet(
+    const asMerged = await planGet(
       context,
       inspection,
       target,
       options,
       chain.map((one) => one.plan),
     );
-    if (await bringsNothing(plan, options)) return outcomeOf(plan, "nothing-new");
+    if (await bringsNothing(asMerged, options)) return outcomeOf(asMerged, "nothing-new");
+    const mended = await request.mend?.(asMerged);
+    const repairs = mended?.repairs ?? [];
+    const tree = repairs.at(-1)?.tree ?? asMerged.merged.tree;
+    const plan = mended && repairs.length > 0 ? await withRepairs(asMerged, mended.tree, tree) : asMerged;
     const saved =
       first?.commit.saved ?? (options.dryRun ? await plan.offer.theirs() : await saveWork(context, inspection));
     if (!plan.merged.clean && (options.dryRun || !options.leaveConflicts)) throw conflictError(plan, options);
-    if (options.into === undefined) await refuseWhatIsInTheWay(plan, start, options);
+    if (options.into === undefined) await refuseWhatIsInTheWay(plan, start, tree, options);
     const commit = options.dryRun ? rehearsed(saved) : await planCommit(context, plan, saved, options);
-    const { tree } = plan.merged;
     const after = { ...target, tree, commit: await scratchCommit(plan.offer.base, tree, parentsOf(plan, commit)) };
-    return { record, plan, commit, after, integration: integrationOf(plan, commit, options) };
+    const integration = { ...integrationOf(asMerged, commit, options), tree };
+    return { record, plan, commit, repairs, after, integration };
   };
   return withBaseLock(context, () => changeWorktree(context, id, planSession));
+}
+
+async function withRepairs(plan: GetPlan, own: string, repaired: string): Promise<GetPlan> {
+  const baseChanges = await pathChangesBetween(plan.offer.base, plan.offer.target.tree, repaired);
+  return { ...plan, baseChanges, merged: { tree: own, clean: true, conflicts: [], stages: [] } };
 }
 
 /** A dry run saves nothing, signs nothing and runs no hook. */
@@ -149,10 +169,11 @@ async function bringsNothing({ inspection, offer, merged, changes }: GetPlan, op
 async function refuseWhatIsInTheWay(
   { offer, baseChanges, merged }: GetPlan,
   start: Head,
+  tree: string,
   options: GetOptions,
 ): Promise<void> {
   const { base, target } = offer;
-  const changes = target.tree === start.tree ? baseChanges : await pathChangesBetween(base, start.tree, merged.tree);
+  const changes = target.tree === start.tree ? baseChanges : await pathChangesBetween(base, start.tree, tree);
   refuseCollisions(base, changes, "The merge");
   if (options.allowDirty) await requireNoOverlap(base, changes, merged.clean && options.commit !== false);
 }
@@ -233,12 +254,22 @@ export async function commitLanding(
   };
   if (!commit.squash) await runHook("pre-merge-commit");
   await runHook("pre-commit");
-  const landed = await commitTreeAsDeveloper(base, {
-    tree: after.tree,
+  const sign = await signsCommits(base);
+  let landed = await commitTreeAsDeveloper(base, {
+    tree: plan.merged.tree,
     parents: parentsOf(plan, commit),
     message: tidied(commit.judgedMessage),
-    sign: await signsCommits(base),
+    sign,
   });
+  for (const { tree, summary } of landing.repairs) {
+    // The second is for projects that ask for Conventional Commits.
+    const messages = [summary, `chore: ${summary.toLowerCase()}`].map((message) =>
+      headline(printableLine(message), 100),
+    );
+    const chosen = await chooseMessage(base, messages, "message");
+    if (!chosen.ok) throw rejection(record, printable(chosen.output));
+    landed = await commitTreeAsDeveloper(base, { tree, parents: [landed], message: tidied(chosen.output), sign });
+  }
   await runHook("reference-transaction", ["prepared"], `${target.commit} ${landed} ${target.ref ?? "HEAD"}\n`);
   return {
     ...landing,

@@ -114,6 +114,8 @@ function mergeManifest(path: string, given: Sides, namesIn: (text: string) => st
   return isSound && names.length > 0 ? merged : null;
 }
 
+export const mayKeepBoth = (path: string): boolean => dependencyReader(path) !== null || NOTES.test(basename(path));
+
 /** The file with both sides' changes. Null if it takes judgement. */
 export function keepBoth(path: string, sides: Sides): string | null {
   const name = basename(path);

@@ -22,37 +22,29 @@ function bothSidesPackages({ ours, theirs }: Sides): string {
 const bothSidesLines = ({ ours, theirs }: Sides): string =>
   `${[...new Set(`${ours}\n${theirs}`.split("\n").filter(Boolean))].sort().join("\n")}\n`;
 
-/** Null if the path is no lock file of a tool that we know. */
-export function relockOf(path: string, sides: Sides): Relock | null {
-  switch (basename(path)) {
-    case "package-lock.json":
-    case "npm-shrinkwrap.json":
-      return {
-        draft: null,
-        command: ["npm", "install", "--package-lock-only", "--ignore-scripts", "--prefer-offline", "--no-audit"],
-      };
-    case "pnpm-lock.yaml":
-      return {
-        draft: null,
-        command: ["pnpm", "install", "--lockfile-only", "--no-frozen-lockfile", "--ignore-scripts", "--prefer-offline"],
-      };
-    case "yarn.lock":
-      return {
-        draft: null,
-        command: sides.ours.includes("\n__metadata:")
-          ? ["yarn", "install", "--mode=update-lockfile", "--no-immutable"]
-          : ["yarn", "install", "--ignore-scripts", "--prefer-offline", "--non-interactive"],
-      };
-    case "Cargo.lock":
-      return { draft: bothSidesPackages(sides), command: ["cargo", "update", "--workspace"] };
-    case "uv.lock":
-      return { draft: bothSidesPackages(sides), command: ["uv", "lock"] };
-    case "go.sum":
-      return {
-        draft: bothSidesLines(sides),
-        command: ["go", "list", "-mod=mod", "-deps", "-test", "-f={{0}}", "./..."],
-      };
-    default:
-      return null;
-  }
-}
+const npm = (): Relock => ({
+  draft: null,
+  command: ["npm", "install", "--package-lock-only", "--ignore-scripts", "--prefer-offline", "--no-audit"],
+});
+
+const TOOLS: Record<string, (sides: Sides) => Relock> = {
+  "package-lock.json": npm,
+  "npm-shrinkwrap.json": npm,
+  "pnpm-lock.yaml": () => ({
+    draft: null,
+    command: ["pnpm", "install", "--lockfile-only", "--no-frozen-lockfile", "--ignore-scripts", "--prefer-offline"],
+  }),
+  "yarn.lock": ({ ours }) => ({
+    draft: null,
+    command: ours.includes("\n__metadata:")
+      ? ["yarn", "install", "--mode=update-lockfile", "--no-immutable"]
+      : ["yarn", "install", "--ignore-scripts", "--prefer-offline", "--non-interactive"],
+  }),
+  "Cargo.lock": (sides) => ({ draft: bothSidesPackages(sides), command: ["cargo", "update", "--workspace"] }),
+  "uv.lock": (sides) => ({ draft: bothSidesPackages(sides), command: ["uv", "lock"] }),
+  "go.sum": (sides) => ({ draft: bothSidesLines(sides), command: ["go", "mod", "download"] }),
+};
+
+export const isKnownLockFile = (path: string): boolean => Object.hasOwn(TOOLS, basename(path));
+
+export const relockOf = (path: string, sides: Sides): Relock => (TOOLS[basename(path)] ?? npm)(sides);

@@ -9,6 +9,9 @@ import { toSession } from "../../core/context/describe.ts";
 import { lookUpSession } from "../../core/context/lookup.ts";
 import { asOwner } from "../../core/store/owners.ts";
 import { findRecord } from "../../core/store/records.ts";
+import { readRules } from "../../core/store/rules.ts";
+import { markTrainDue } from "../../core/store/train.ts";
+import { checksOfRun } from "../../session/check/required.ts";
 import { dispatchInBackground } from "./dispatch.ts";
 import { type Entry, enqueue } from "./enqueue.ts";
 import { withOrigin } from "./origin.ts";
@@ -17,10 +20,15 @@ import { termsOf } from "./submit.ts";
 
 const DEFAULT_JOBS = 4;
 
-function queueInBackground(context: Context, entries: Entry[]): Promise<Session[]> {
+function queueInBackground(context: Context, entries: Entry[], wantsTrain = false): Promise<Session[]> {
   const { layout } = context;
   return asOwner(layout, async (owner) => {
     const records = await enqueue(context, entries, owner);
+    for (const record of wantsTrain ? records : []) {
+      if ((await checksOfRun(context, record, readRules(layout, record.id))) === null) continue;
+      markTrainDue(layout, record.id);
+      break;
+    }
     await dispatchInBackground(context, owner);
     return records.map((record) => toSession(layout, findRecord(layout, record.id)?.record ?? record));
   });
@@ -46,7 +54,7 @@ export async function runTasks(context: Context, path: string, options: TaskOpti
       "After `after:`, name another task of the folder, or a session that gz-ia list shows.",
     ]);
   });
-  return queueInBackground(context, entries);
+  return queueInBackground(context, entries, options.train !== false);
 }
 
 /** That many attempts at one task, a session each. */

@@ -11,7 +11,9 @@ import { underWayFinder } from "../../core/context/public-state.ts";
 import { warnOf } from "../../core/context/warn.ts";
 import { type QueueEntry, readQueue } from "../../core/store/lifecycle.ts";
 import { belongsHere, scanRecords } from "../../core/store/records.ts";
+import { readTrainDue } from "../../core/store/train.ts";
 import { listSessions } from "../../land/review/list.ts";
+import { isQueueEmpty, startDueTrain } from "../supervisor/notify.ts";
 
 const POLL_MS = 150;
 
@@ -25,12 +27,15 @@ export async function waitForAll(context: Context, options: Omit<WaitOptions, "a
   // A long queue takes longer to read, and is far from its end.
   const everyMs = (): number => POLL_MS + 2 * Math.min(queue.length, 400);
   const isAtRest = (): boolean => !scanRecords(layout).records.some(underWayFinder(layout));
+  const isTrainAhead = (): boolean => readTrainDue(layout) !== null && isQueueEmpty(layout);
   for await (const _ of ticks({ everyMs, limitMs: options.timeoutMs, signal: options.signal })) {
     await context.services.recoverRuns(context);
     queue = readQueue(layout).filter(({ record }) => belongsHere(layout, record));
-    if (!queue.map(({ record }) => record).some(underWayFinder(layout)) && isAtRest()) {
+    // Whoever was to build the train may have been killed.
+    if (isTrainAhead()) await startDueTrain(context);
+    else if (!queue.map(({ record }) => record).some(underWayFinder(layout)) && isAtRest()) {
       const sessions = await listSessions(context, true);
-      if (isAtRest()) return requireNoneHeld(sessions);
+      if (isAtRest() && !isTrainAhead()) return requireNoneHeld(sessions);
     }
     const find = obstacleFinder(layout);
     if (

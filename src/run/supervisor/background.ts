@@ -28,6 +28,11 @@ export interface DispatchJob {
   owner: string;
 }
 
+/** Build the train that a list has asked for, unless another process is at it. */
+export interface TrainJob {
+  kind: "train";
+}
+
 /** What it tells its launcher, a line each, up to the moment that the process has started. */
 export type JobReport = { notice: Notice } | { started: true } | { error: SentError };
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { HarnessError, toHarnessError } from "../../base/model/error.ts";
 import { exists, randomId, removeTree, writeAtomically } from "../../base/system/files.ts";
+import { isLocked } from "../../base/system/lock.ts";
 import { ended, start } from "../../base/system/spawn.ts";
 import { stopFamily } from "../../base/system/stop.ts";
 import { loadConfig, requireTrust } from "../../core/config/load.ts";
@@ -10,6 +11,8 @@ import { warnInSession } from "../../core/context/warn.ts";
 import type { Layout } from "../../core/store/layout.ts";
 import { queueFolder, readQueue, readState } from "../../core/store/lifecycle.ts";
 import { findRecord, withRecordsLock } from "../../core/store/records.ts";
+import { readTrainDue, repairLock } from "../../core/store/train.ts";
+import { startWorker, type TrainJob } from "./background.ts";
 
 const TIME_LIMIT_MS = 30_000;
 
@@ -55,7 +58,7 @@ export async function notifyDeveloper(
 }
 
 /** What only waits for the developer to deal with another session does not count. */
-function isQueueEmpty(layout: Layout): boolean {
+export function isQueueEmpty(layout: Layout): boolean {
   const standstillOf = standstillFinder(layout);
   return readQueue(layout).every(({ record, state }) =>
     state.kind === "running"
@@ -68,6 +71,16 @@ function isQueueEmpty(layout: Layout): boolean {
 export async function announceEnd(context: Context, id: string): Promise<void> {
   const { layout } = context;
   await notifyDeveloper(context, readState(layout, id)?.kind === "waiting" ? "needs-input" : "ended", id);
+  if (readTrainDue(layout) === null) await announceQueueEmpty(context, id);
+  else if (isQueueEmpty(layout)) await startDueTrain(context);
+}
+
+export async function startDueTrain(context: Context): Promise<void> {
+  if (!isLocked(repairLock(context.layout))) await startWorker<TrainJob>(context, { kind: "train" });
+}
+
+export async function announceQueueEmpty(context: Context, id: string): Promise<void> {
+  const { layout } = context;
   if (!exists(busyMark(layout)) || !isQueueEmpty(layout)) return;
   const isLast = await withRecordsLock(layout, () => {
     if (!exists(busyMark(layout)) || !isQueueEmpty(layout)) return false;

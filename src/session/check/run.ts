@@ -86,7 +86,7 @@ export async function runOnce(
     return cache?.isTrusted && failure && verdict.ending === "exited" ? null : verdict;
   };
   try {
-    const verdict = await withTemporarySession(listening, request, check, install);
+    const verdict = await withTemporarySession(listening, request, check, { beforeSetup: install });
     return verdict ?? (await runOnce(context, question, watching, reporting, false));
   } catch (error) {
     // The tree can break the install or `setup`, as it can break the command.

@@ -81,6 +81,13 @@ export async function checkWork(context: Context, work: Work, checks: Checks, as
   return { ...(verdict ?? { ...unrun, status: "passed", failure: null }), changedProtected, evidence };
 }
 
+/** The commands of all these sessions, and the config's. */
+export async function commandsTogether(context: Context, records: SessionRecord[]): Promise<string[]> {
+  const checks = await Promise.all(records.map((record) => checksToLand(context, record)));
+  const configured = await configuredCheck(context);
+  return [...checks.flatMap((one) => one?.commands ?? []), ...(configured === null ? [] : [configured])];
+}
+
 /**
  * Checks a commit that holds the work of any number of sessions, with their commands and the config's, in the strictest
  * of their places. It records nothing. The last verdict is the failure, if there is one.
@@ -91,9 +98,7 @@ export async function checkTogether(
   { commit, tree }: Pick<Work, "commit" | "tree">,
   asking: Asking,
 ): Promise<Verdict[]> {
-  const checks = await Promise.all(records.map((record) => checksToLand(context, record)));
-  const configured = await configuredCheck(context);
-  const commands = [...checks.flatMap((one) => one?.commands ?? []), ...(configured === null ? [] : [configured])];
+  const commands = await commandsTogether(context, records);
   return verdictsOf(context, { commit, tree, commands, place: strictestPlace(records) }, asking);
 }
 

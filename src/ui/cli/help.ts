@@ -4,7 +4,7 @@ export const JOBS: Record<string, string[]> = {
   Steer: ["send", "attach", "resume", "kill", "ask"],
   Watch: ["list", "show", "logs", "wait", "path"],
   Review: ["read", "diff", "web", "comment", "comments", "check", "compare", "conflicts"],
-  Land: ["get", "drop", "sync", "publish"],
+  Land: ["train", "get", "drop", "sync", "publish"],
   "Go back": ["undo", "redo", "history", "restore", "checkpoints", "rewind"],
   "Clean up": ["delete", "prune", "uninstall"],
   "Set up": ["doctor", "trust", "warm", "completion", "mcp", "integrate"],

@@ -11,6 +11,7 @@ import { PROJECT_COMMANDS } from "./commands/project.ts";
 import { PUBLISH_COMMANDS } from "./commands/publish.ts";
 import { REVIEW_COMMANDS } from "./commands/review.ts";
 import { RUN_COMMANDS, START_COMMANDS } from "./commands/start.ts";
+import { TRAIN_COMMANDS } from "./commands/train.ts";
 import { WATCH_COMMANDS } from "./commands/watch.ts";
 import { WEB_COMMANDS } from "./commands/web.ts";
 import type { FrontEnds } from "./front-ends.ts";
@@ -25,6 +26,7 @@ const SESSION_COMMANDS: Commands = {
   ...REVIEW_COMMANDS,
   ...ATTEMPT_COMMANDS,
   ...COMMENT_COMMANDS,
+  ...TRAIN_COMMANDS,
   ...INTEGRATE_COMMANDS,
   ...PUBLISH_COMMANDS,
   ...CLEAN_UP_COMMANDS,

@@ -3,7 +3,7 @@ import { refuse, UNKNOWN } from "./refusal.ts";
 import type { GuardScope } from "./scope.ts";
 import type { CallState } from "./shell/state.ts";
 
-const HUMANS_ONLY = wordsOf("get publish undo redo trust prune uninstall web");
+const HUMANS_ONLY = wordsOf("get train preview publish undo redo trust prune uninstall web");
 const CHANGE_ALL_NAMED = wordsOf("delete kill restore");
 const CHANGE_FIRST_NAMED = wordsOf("exec resume send attach sync rewind drop");
 

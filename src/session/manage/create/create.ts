@@ -82,9 +82,10 @@ export async function withTemporarySession<T>(
   context: Context,
   request: SessionRequest,
   use: (plan: SessionPlan) => Promise<T>,
-  beforeSetup?: (plan: SessionPlan) => Promise<void>,
+  { beforeSetup, skipsSetup }: { beforeSetup?: (plan: SessionPlan) => Promise<void>; skipsSetup?: boolean } = {},
 ): Promise<T> {
   const plan = await planSession(context, { ...request, temporary: true });
+  if (skipsSetup) plan.config = { ...plan.config, setup: null };
   return withSessionLock(context, plan.record.id, () =>
     journalled(context, plan, async (marked) => {
       const record = await build(marked, plan, { ...request, temporary: true }, beforeSetup);

@@ -13,12 +13,13 @@ function outcomeLines(result: GetOutcome, branch: string): string[] {
   const handle = handleOf(result);
   const size = sizeInWords(result.files);
   const deleted = result.deleted ? " The session is deleted." : "";
+  const repairs = (result.repairs ?? []).map((summary) => `  With a repair: ${printableLine(summary)}`);
   if (result.error) return [`Skipped ${handle}: ${errorLines(result.error).join("\n")}`];
   if (result.outcome === "planned")
-    return [`Would integrate ${handle} into ${branch} (${size}):`, ...fileTable(result.files)];
+    return [`Would integrate ${handle} into ${branch} (${size}):`, ...fileTable(result.files), ...repairs];
   if (result.outcome === "staged") return [`Staged ${handle} on ${branch} (${size}). Finish with: git commit`];
   if (result.outcome === "nothing-new") return [`${branch} already has all that ${handle} holds.${deleted}`];
-  return [`Integrated ${handle} into ${branch} as ${shortId(result.commit ?? "")} (${size}).${deleted}`];
+  return [`Integrated ${handle} into ${branch} as ${shortId(result.commit ?? "")} (${size}).${deleted}`, ...repairs];
 }
 
 function showOutcomes({ branch, results }: GetResult, isPartial: boolean): void {
@@ -61,7 +62,8 @@ export const INTEGRATE_COMMANDS: Commands = {
       "get fix -- src/cart.ts",
     )
       .argument("[ids...]", `${ID_HELP}; after one and --, only those paths, as a squash`)
-      .option("--passing", "every finished session whose check passed, each checked again on top of the last")
+      .option("--passing", "land the train: every finished session whose check passed, checked together")
+      .option("--except <ids...>", "with --passing, leave these out")
       .option("--squash", "make one ordinary commit, not a merge commit")
       .addOption(
         new Option("--keep-commits", "merge its commits even if they hold what its diff lacks").conflicts("squash"),
@@ -90,6 +92,10 @@ export const INTEGRATE_COMMANDS: Commands = {
       .action(async (words, { onlySession, withAncestors, passing, json, dir: _, ...options }, self) => {
         if (passing && words.length > 0)
           throw new HarnessError("usage", "--passing chooses the sessions itself.", ["Leave out their names."]);
+        if (options.except && !passing)
+          throw new HarnessError("usage", "--except goes with --passing.", [
+            "Add --passing, or name the sessions to get.",
+          ]);
         const ancestors = onlySession ? "leave-out" : withAncestors ? "include" : undefined;
         const runHooks = options.runHooks ?? (canAsk() && !json ? askToRunHooks : undefined);
         const harness = await harnessOf(self);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { after, contents } from "./support.ts";
+import { after, contents } from "../integrate/support.ts";
 
 const outcomes = ({ results }) => results.map(({ name, outcome }) => `${name} ${outcome}`);
 
@@ -14,14 +14,15 @@ test("--passing lands what passed and still does, in an order that works, as one
 
   const { status, stdout, stderr } = repo.tryGz("get", "--passing", "--squash", "--json");
 
-  expect(stderr.match(/\w+(?= is left out)/g).sort()).toEqual(["edited", "failing", "unchecked"]);
+  expect(stderr.match(/\w+(?= is left out)/g).sort()).toEqual(["failing", "unchecked"]);
   expect(outcomes(JSON.parse(stdout))).toEqual([
     "left integrated",
-    "right skipped",
+    "edited integrated",
     "first integrated",
     "second integrated",
+    "right skipped",
   ]);
-  expect([status, contents(repo)]).toEqual([5, "left:l one:1 one:2"]);
+  expect([status, contents(repo)]).toEqual([5, "e:e e:more left:l one:1 one:2"]);
   repo.gz("undo");
   expect(contents(repo)).toBe("");
 });

@@ -1,0 +1,49 @@
+import type { ChangedFile } from "./review.ts";
+
+export const TRAIN_STATUSES = ["ready", "repaired", "conflicts", "breaks", "held"] as const;
+export type TrainStatus = (typeof TRAIN_STATUSES)[number];
+
+export interface TrainOptions {
+  /** Default: every finished session whose check passed. */
+  ids?: string[];
+  except?: string[];
+  /** False starts no agent. */
+  repair?: boolean;
+  /** Runs no check and starts no agent. `checked` then says whether the result is known all the same. */
+  dryRun?: boolean;
+}
+
+/** A commit that makes a session fit with those before it. It lands right after the session's own. */
+export interface Repair {
+  /** Its parent has the files before the repair. */
+  commit: string;
+  summary: string;
+  files: ChangedFile[];
+  diff: string;
+}
+
+export interface TrainSession {
+  id: string;
+  name: string | null;
+  status: TrainStatus;
+  /** The sessions that it clashed with, or that it waits for. */
+  with: string[];
+  /** Why it is left out. */
+  why: string | null;
+  repairs: Repair[];
+}
+
+/** Finished sessions, merged on top of the developer's branch in scratch commits, and checked as a whole. */
+export interface Train {
+  /** The branch's commit, and that with every `ready` and `repaired` session merged. */
+  base: string;
+  commit: string;
+  /** How many checks this call ran. */
+  runs: number;
+  /** Whether `commit` has passed. */
+  checked: boolean;
+  sessions: TrainSession[];
+}
+
+export const isAboard = ({ status }: Pick<TrainSession, "status">): boolean =>
+  status === "ready" || status === "repaired";

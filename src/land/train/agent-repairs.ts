@@ -1,0 +1,192 @@
+// A repair by an agent is made in a temporary session, a subagent of the later one, so that it has the same limits and
+// draws on the same budget. `run/train/` starts it. This file says what it is asked, and takes its result.
+
+import { readBlobs } from "../../base/git/blobs.ts";
+import { commitTree, scratchCommit } from "../../base/git/commits.ts";
+import { pathChangesBetween } from "../../base/git/diff.ts";
+import type { Head } from "../../base/git/refs.ts";
+import { fromRaw } from "../../base/git/run.ts";
+import { hasFailed, holdingConcerns } from "../../base/model/evidence.ts";
+import { isInQueue, isInterrupted } from "../../base/model/lifecycle.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { handleOf } from "../../base/model/session.ts";
+import { headline, listOf } from "../../base/model/text.ts";
+import { randomId } from "../../base/system/files.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
+import { toSession } from "../../core/context/describe.ts";
+import { withSessionLock } from "../../core/context/locks.ts";
+import { readRecord, scanRecords } from "../../core/store/records.ts";
+import type { AgentRepair } from "../../core/store/train.ts";
+import { stopSession } from "../../runners/stop.ts";
+import { evidenceFor } from "../../session/check/evidence/weigh.ts";
+import { type Place, strictestPlace } from "../../session/check/place.ts";
+import { removeSession } from "../../session/manage/remove/remove.ts";
+import { inspect } from "../../session/worktree/inspect.ts";
+import { hasWorktree } from "../review/list.ts";
+import { type Break, type Clash, type Conflict, conflictName } from "./assemble.ts";
+import { failureAmong, type Judge } from "./judge.ts";
+import { keepNotes } from "./notes.ts";
+import { type Rider, wholeTaskOf } from "./riders.ts";
+
+const TASK_LENGTH = 20_000;
+
+/** What to repair: a conflict, or else the tree that fails. */
+export type RepairRequest = { clash: Clash | Break; onto: Head } & ({ conflict: Conflict } | { failing: string });
+
+const isUnderWay = ({ commit, failure }: AgentRepair): boolean => commit === null && failure === null;
+
+/** The repair that has been asked for, for this clash on the branch as it is. */
+export function repairTriedFor({ rider, status, with: partners }: Clash | Break): AgentRepair | undefined {
+  const group = partners.map(({ record, inspection }) => `${record.id} ${inspection.snapshot.id}`).join();
+  return rider.notes.agentRepairs.findLast(
+    (repair) =>
+      isUnderWay(repair) ||
+      (repair.kind === status &&
+        repair.onto === rider.offer.target.commit &&
+        repair.with.map(({ id, snapshot }) => `${id} ${snapshot}`).join() === group),
+  );
+}
+
+function promptFor(context: Context, request: RepairRequest): string {
+  const { clash } = request;
+  const taskOf = ({ record }: Rider): string => (wholeTaskOf(context, record) ?? "(not given)").slice(0, TASK_LENGTH);
+  const others = clash.with.map(
+    (other) => `The task of ${handleOf(other.record)}, done by another agent:\n${taskOf(other)}`,
+  );
+  const where = others.length > 0 ? "with other work" : "with the developer's newer commits";
+  const failures = clash.status === "breaks" ? (clash.verdict.report?.cases.filter(hasFailed) ?? []).slice(0, 20) : [];
+  const trouble =
+    "conflict" in request
+      ? [
+          `Your finished work has been merged ${where}, and these files conflict:`,
+          ...request.conflict.paths.slice(0, 200).map((path) => `- ${JSON.stringify(fromRaw(path))}`),
+          "Edit each so that the intent of both sides is kept and no conflict marker is left.",
+        ]
+      : [
+          `Your finished work has been merged ${where}. Each side passes its check alone, but together they fail it.`,
+          ...(clash.status === "breaks" ? [`The check: ${clash.verdict.command}`] : []),
+          ...failures.map(({ name, message }) => `- ${name}\n${message ?? ""}`),
+          ...(clash.status === "breaks" && failures.length === 0 ? [clash.verdict.digest] : []),
+          "Make them work together.",
+        ];
+  const limits = "Change no more than that takes. Do not undo either side, and do not weaken, skip or remove tests.";
+  return [[...trouble, limits].join("\n"), `Your task was:\n${taskOf(clash.rider)}`, ...others].join("\n\n");
+}
+
+export interface RepairTask {
+  name: string;
+  /** The commit that the temporary session starts from. */
+  base: string;
+  prompt: string;
+  place: Place;
+}
+
+/** Notes the repair before its session exists, so that a crash leaves no session that nobody knows of. */
+export async function beginRepair(context: Context, request: RepairRequest): Promise<RepairTask> {
+  const at = requireRepository(context);
+  const { clash, onto } = request;
+  const { record, notes } = clash.rider;
+  const conflict = "conflict" in request ? request.conflict : null;
+  const [before, start] =
+    "conflict" in request ? [request.conflict.before, request.conflict.marked] : [request.failing, request.failing];
+  const name = `repair-${handleOf(record).slice(0, 60)}-${randomId().slice(0, 4)}`;
+  notes.agentRepairs.push({
+    kind: conflict ? "conflicts" : "breaks",
+    with: clash.with.map((other) => ({ id: other.record.id, snapshot: other.inspection.snapshot.id })),
+    onto: onto.commit,
+    paths: conflict?.paths.map(conflictName) ?? [],
+    before: await scratchCommit(at, before, []),
+    session: name,
+    commit: null,
+    failure: null,
+  });
+  await keepNotes(context, record.id, notes);
+  const others = clash.status === "breaks" ? clash.failing : clash.status === "conflicts" ? clash.around : [];
+  return {
+    name,
+    base: await commitTree(
+      at,
+      start,
+      [onto.commit],
+      `The work of ${handleOf(record)}, merged with what it clashes with`,
+    ),
+    prompt: promptFor(context, request),
+    place: strictestPlace([clash.rider, ...clash.rider.buildsOn, ...others].map((rider) => rider.record)),
+  };
+}
+
+/** The repair's commit, or why it will not do. It gets the same check and the same concerns as any work. */
+async function resultOf(
+  context: Context,
+  temporary: SessionRecord,
+  repair: AgentRepair,
+  group: Rider[],
+  judge: Judge,
+): Promise<Pick<AgentRepair, "commit" | "failure">> {
+  const at = requireRepository(context);
+  const failed = (why: string): Pick<AgentRepair, "commit" | "failure"> => ({
+    commit: null,
+    failure: headline(why, 300),
+  });
+  const { state, needs } = toSession(context.layout, temporary);
+  if (state === "waiting") return failed(`its agent asked: ${needs?.text}`);
+  if (state === "failed" || state === "stopped") return failed(needs?.text ?? "its agent did not finish.");
+  const tree = hasWorktree(temporary) ? (await inspect(context, temporary)).snapshot.tree : temporary.start?.tree;
+  if (tree === undefined || tree === temporary.start?.tree) return failed("its agent changed nothing.");
+
+  const changes = await pathChangesBetween(at, repair.before, tree);
+  const conflicted = changes.filter(({ path }) => repair.paths.includes(conflictName(path)));
+  const texts = await readBlobs(
+    at,
+    conflicted.flatMap(({ oldId, newId }) => [oldId, newId]),
+  );
+  const markers = (blob: string): number => texts.get(blob)?.match(/^(<{7}|>{7}) /gm)?.length ?? 0;
+  const marked = conflicted.filter(({ oldId, newId }) => markers(newId) > markers(oldId));
+  if (marked.length > 0)
+    return failed(`conflict markers are left in ${listOf(marked.map(({ path }) => fromRaw(path)))}.`);
+
+  const commit = await scratchCommit(at, tree, [repair.before]);
+  const verdicts = await judge.verdictsOn(group, { commit, tree }, false, temporary);
+  const failure = failureAmong(verdicts)?.failure;
+  if (failure) return failed(failure);
+  // Before the repair, a file that conflicts has only the other side's tests. The rider's own are in its snapshot.
+  const edited = (await pathChangesBetween(at, temporary.start?.tree ?? repair.before, tree)).map(({ path }) =>
+    fromRaw(path),
+  );
+  const own = repair.kind === "conflicts" ? [await (group[0] as Rider).offer.theirs()] : [];
+  for (const base of [repair.before, ...own]) {
+    const evidence = await evidenceFor(context, { base, place: temporary, verdicts, isBrief: true }, {});
+    const concern = holdingConcerns(evidence).find(({ path }) => path === undefined || edited.includes(path));
+    if (concern) return failed(`${concern.text}.`);
+  }
+  return { commit, failure: null };
+}
+
+/** Takes the result of each temporary session that has ended, and removes it. One that a crash cut off is asked for anew. */
+export async function collectRepairs(context: Context, riders: Rider[], judge: Judge): Promise<void> {
+  for (const rider of riders) {
+    const { notes, record } = rider;
+    for (const repair of notes.agentRepairs.filter(({ session }) => session !== null)) {
+      const temporary = scanRecords(context.layout).records.find(
+        ({ name, parentId }) => name === repair.session && parentId === record.id,
+      );
+      const isCutOff =
+        temporary === undefined || temporary.lifecycle.kind === "new" || isInterrupted(temporary.lifecycle);
+      if (!isCutOff && isUnderWay(repair)) {
+        if (isInQueue(temporary.lifecycle)) continue;
+        const group = [rider, ...riders.filter((other) => repair.with.some(({ id }) => id === other.record.id))];
+        Object.assign(repair, await resultOf(context, temporary, repair, group, judge));
+        await keepNotes(context, record.id, notes);
+      }
+      if (temporary) {
+        await stopSession(context, temporary);
+        await withSessionLock(context, temporary.id, () =>
+          removeSession(context, readRecord(context.layout, temporary.id), { reason: "deleted" }),
+        );
+      }
+      repair.session = null;
+      if (isUnderWay(repair)) notes.agentRepairs = notes.agentRepairs.filter((other) => other !== repair);
+      await keepNotes(context, record.id, notes);
+    }
+  }
+}

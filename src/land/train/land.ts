@@ -1,0 +1,147 @@
+// `get --passing`: the train reaches the branch in one move, with a commit for each session and for each repair.
+
+import { fromRaw } from "../../base/git/run.ts";
+import { HarnessError } from "../../base/model/error.ts";
+import { hasFailed, NO_EVIDENCE } from "../../base/model/evidence.ts";
+import { hint } from "../../base/model/hint.ts";
+import type { GetOutcome, GetResult, PassingOptions } from "../../base/model/integration.ts";
+import { handleOf } from "../../base/model/session.ts";
+import { throwIfInterrupted } from "../../base/system/signals.ts";
+import { requireHuman } from "../../core/context/caller.ts";
+import type { Context } from "../../core/context/context.ts";
+import { readSavedCheck, saveCheck } from "../../core/store/checks.ts";
+import { toCheckResult } from "../integrate/check.ts";
+import {
+  type Batch,
+  branchKeptMoving,
+  checkOptions,
+  inOneOperation,
+  MOST_ROUNDS,
+  requireRoomToLand,
+  skipped,
+} from "../integrate/get.ts";
+import { land } from "../integrate/land.ts";
+import { commitLanding, type Landing, outcomeOf, planLanding } from "../integrate/landing.ts";
+import { type Break, type Clash, mend } from "./assemble.ts";
+import { buildTrain, withTrainLock } from "./build.ts";
+import { type Built, warnOfLeftOut, whyLeftOut } from "./describe.ts";
+import { failureAmong } from "./judge.ts";
+import type { Rider } from "./riders.ts";
+
+/** Makes the real commits. Gives the session that cannot land, if one cannot, as when a hook rejects it. */
+async function commitCars(
+  context: Context,
+  { cars, start }: Built,
+  { options, hooks }: Batch,
+): Promise<{ chain: Landing[]; settled: GetOutcome[] }> {
+  const [chain, settled, earlier]: [Landing[], GetOutcome[], Rider[]] = [[], [], []];
+  for (const [index, { rider }] of cars.entries()) {
+    const { record, inspection } = rider;
+    throwIfInterrupted("Interrupted, so nothing was changed.");
+    context.notify({ level: "progress", message: `Merging ${handleOf(record)}, ${index + 1} of ${cars.length}` });
+    try {
+      const planned = await planLanding(context, record.id, {
+        start,
+        chain,
+        options,
+        async mend(plan) {
+          if (plan.inspection.snapshot.id !== inspection.snapshot.id)
+            throw new HarnessError("refused", `Session ${handleOf(record)} has changed since the train was checked.`);
+          const mended = await mend(context, rider, plan.offer.target, plan.merged, earlier);
+          return "marked" in mended ? null : mended;
+        },
+      });
+      earlier.push(rider);
+      if ("outcome" in planned) settled.push(planned);
+      else chain.push(options.dryRun ? planned : await commitLanding(context, planned, hooks, options));
+    } catch (error) {
+      throwIfInterrupted("Interrupted, so nothing was changed.");
+      return { chain: [], settled: [skipped(record, error)] };
+    }
+  }
+  return { chain, settled };
+}
+
+function errorOf(clash: Clash | Break): HarnessError {
+  const { record } = clash.rider;
+  const handle = handleOf(record);
+  const why = whyLeftOut(clash).replace(/^./, (letter) => letter.toUpperCase());
+  if (clash.status === "held") return new HarnessError("refused", why);
+  const sync = hint("Merge your branch into it", ["gz-ia", "sync", handle, ...(record.provider ? ["--resolve"] : [])]);
+  if (clash.status === "conflicts") return new HarnessError("conflict", why, [sync], clash.conflict.paths.map(fromRaw));
+  const fix = record.provider ? hint("Have it fixed", ["gz-ia", "send", handle], '"Make the check pass"') : sync;
+  return new HarnessError("check-failed", `${why}\n${clash.verdict.digest}`.trim(), [fix]);
+}
+
+/** What it fails with is now on the branch, so the failure is its own until it is mended. */
+function recordBreak({ layout }: Context, { rider, verdict }: Break): void {
+  const { record, inspection } = rider;
+  const { command, digest, failure, report } = verdict;
+  const failures = (report?.cases.filter(hasFailed) ?? [])
+    .slice(0, 20)
+    .map(({ name, message = "" }) => ({ name, message }));
+  const attempts = readSavedCheck(layout, record.id)?.attempts ?? 0;
+  const result = { command, status: "failed", output: digest, failure, isClash: true } as const;
+  saveCheck(layout, record.id, { ...NO_EVIDENCE, ...result, failures, attempts, snapshot: inspection.snapshot.id });
+}
+
+/** False if it must be built again: the branch has moved, or a session has dropped out. */
+async function landBuilt(context: Context, built: Built, batch: Batch, refused: GetOutcome[]): Promise<boolean> {
+  const { options, results } = batch;
+  const { chain, settled } = await commitCars(context, built, batch);
+  const dropped = settled.filter(({ outcome }) => outcome === "skipped");
+  refused.push(...dropped);
+  if (dropped.length > 0) return false;
+
+  const last = chain.at(-1);
+  const riders = built.cars.map(({ rider }) => rider);
+  // The verdict is known, unless these commits have other files than the scratch ones had.
+  const verdicts = last && !options.dryRun ? await built.judge.verdictsOn(riders, last.after) : [];
+  const failure = failureAmong(verdicts);
+  if (failure)
+    throw new HarnessError("check-failed", `${failure.failure}\nNothing was changed.\n${failure.digest}`.trim());
+  if (last && verdicts[0]) for (const landing of chain) landing.check = toCheckResult(verdicts[0]);
+  const outcomes = options.dryRun
+    ? chain.map(({ plan }) => outcomeOf(plan, "planned"))
+    : await land(context, chain, batch);
+  if (outcomes === null) {
+    context.notify({ level: "info", message: "Your branch has moved, so it is merged again." });
+    return false;
+  }
+
+  const repairsOf = (id: string): string[] =>
+    chain.find(({ record }) => record.id === id)?.repairs.map(({ summary }) => summary) ?? [];
+  for (const outcome of [...outcomes, ...settled, ...refused])
+    results.set(outcome.id, { ...outcome, repairs: repairsOf(outcome.id) });
+  for (const clash of built.clashes) {
+    results.set(clash.rider.record.id, skipped(clash.rider.record, errorOf(clash)));
+    const isOnBranch = clash.status === "breaks" && !clash.isInherited && clash.verdict.command !== options.check;
+    if (isOnBranch && !options.dryRun && options.into === undefined) recordBreak(context, clash);
+  }
+  for (const one of built.leftOut) warnOfLeftOut(context, one);
+  return true;
+}
+
+/** Lands the train, after building whatever is out of date. It starts no agent. */
+export async function getPassing(context: Context, options: PassingOptions): Promise<GetResult> {
+  requireHuman(context, "get");
+  checkOptions(Number.POSITIVE_INFINITY, options);
+  if (options.check === false) {
+    throw new HarnessError("usage", "--passing lands only what has been checked together.", ["Leave out --no-check."]);
+  }
+  await requireRoomToLand(context, options);
+  return withTrainLock(context, async () => {
+    const refused: GetOutcome[] = [];
+    for (let round = 0; round < MOST_ROUNDS + refused.length; round++) {
+      const except = [...(options.except ?? []), ...refused.map(({ id }) => id)];
+      const built = await buildTrain(context, { ...options, except, isForLanding: !options.dryRun });
+      const sessions = built.cars.map(({ rider }) => rider.record);
+      let hasLanded = false;
+      const result = await inOneOperation(context, sessions, options, async (batch) => {
+        hasLanded = await landBuilt(context, built, batch, refused);
+      });
+      if (hasLanded) return result;
+    }
+    throw branchKeptMoving();
+  });
+}

@@ -1,0 +1,195 @@
+// Which sessions ride the train, and in what order.
+
+import { listCommits } from "../../base/git/commits.ts";
+import { type Head, resolveRevision } from "../../base/git/refs.ts";
+import { toHarnessError } from "../../base/model/error.ts";
+import { holdingConcerns } from "../../base/model/evidence.ts";
+import { type Hint, hint } from "../../base/model/hint.ts";
+import type { GetOptions } from "../../base/model/integration.ts";
+import { taskOf } from "../../base/model/lifecycle.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { handleOf, isActive } from "../../base/model/session.ts";
+import { listOf } from "../../base/model/text.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
+import { toSession } from "../../core/context/describe.ts";
+import { findSessions } from "../../core/context/lookup.ts";
+import { noteSnapshot, readSavedCheck, type SavedCheck } from "../../core/store/checks.ts";
+import { scanRecords } from "../../core/store/records.ts";
+import { readWholeTask } from "../../core/store/task.ts";
+import type { TrainNotes } from "../../core/store/train.ts";
+import { type Offer, offerOf, predictMerge } from "../../session/changes/offer.ts";
+import { changedProtectedPaths } from "../../session/changes/protected.ts";
+import { lentCommits } from "../../session/changes/stack.ts";
+import { gatherEvidence } from "../../session/check/evidence/gather.ts";
+import { checksToLand } from "../../session/check/required.ts";
+import { inspect, lookAt } from "../../session/worktree/inspect.ts";
+import type { Inspection } from "../../session/worktree/inspection.ts";
+import { hasWorktree } from "../review/list.ts";
+import { notesOf } from "./notes.ts";
+
+export interface Rider {
+  record: SessionRecord;
+  inspection: Inspection;
+  /** What it has for the developer's branch alone. */
+  offer: Offer;
+  notes: TrainNotes;
+  /** The keys of the lock files that its tool could not write in this train. */
+  failedRelocks: Set<string>;
+  /** The riders whose commits it started from. */
+  buildsOn: Rider[];
+}
+
+export interface LeftOut {
+  record: SessionRecord;
+  why: string;
+  hints: Hint[];
+  /** It passed, but in a way that the developer should look at. */
+  isHeld: boolean;
+}
+
+export interface Choice extends Pick<GetOptions, "again" | "ancestors"> {
+  ids?: string[];
+  except?: string[];
+  /** Large files are stored in git only for a train that is to land. */
+  isForLanding?: boolean;
+}
+
+/** Whether the developer has integrated or published this snapshot. If their branch lacks it, they chose that. */
+export async function wasIntegrated(context: Context, record: SessionRecord, snapshot: string): Promise<boolean> {
+  const last = record.integrations.at(-1);
+  return (
+    last !== undefined && (await resolveRevision(requireRepository(context), `${last.commit}^{tree}`)) === snapshot
+  );
+}
+
+export const wholeTaskOf = ({ layout }: Context, record: SessionRecord): string | null =>
+  record.provider === null ? record.task : (readWholeTask(layout, record.id) ?? record.task);
+
+/** Attempts at one task, of which only one may land. */
+export function areRivals(context: Context, one: SessionRecord, other: SessionRecord): boolean {
+  const areAlike = one.id !== other.id && one.task === other.task && one.baseCommit === other.baseCommit;
+  return (
+    areAlike &&
+    one.provider !== null &&
+    other.provider !== null &&
+    wholeTaskOf(context, one) === wholeTaskOf(context, other)
+  );
+}
+
+/** Files that have changed since their check still ride, as the train checks them. What the change shows is looked at. */
+async function concernOf({ inspection, offer }: Rider, check: SavedCheck | null): Promise<string | undefined> {
+  const [known] = holdingConcerns(check);
+  if (known || check === null || check.snapshot === inspection.snapshot.id) return known?.text;
+  const evidence = await gatherEvidence({
+    at: offer.base,
+    base: offer.from,
+    tree: inspection.snapshot.tree,
+    command: check.command,
+    own: { status: "passed", report: null },
+    isBrief: true,
+    outcomeOn: async () => null,
+  });
+  return holdingConcerns(evidence)[0]?.text;
+}
+
+/** Null for a session with nothing to give. */
+async function consider(
+  context: Context,
+  record: SessionRecord,
+  target: Head,
+  choice: Choice,
+): Promise<Rider | LeftOut | null> {
+  const { layout } = context;
+  const handle = handleOf(record);
+  const leaveOut = (why: string, next?: Hint, isHeld = false): LeftOut => ({
+    record,
+    why,
+    hints: next ? [next] : [],
+    isHeld,
+  });
+  const anyway = hint("Take it all the same", ["gz-ia", "get", handle]);
+  const isNamed = choice.ids !== undefined;
+  const session = toSession(layout, record);
+  if (isActive(session) || session.state === "waiting") return leaveOut("it has not ended.");
+
+  const inspection = await (choice.isForLanding ? inspect : lookAt)(context, record);
+  const { snapshot } = inspection;
+  noteSnapshot(layout, record.id, snapshot.id);
+  const offer = await offerOf(context, inspection, target, { again: choice.again });
+  const merged = await predictMerge(offer, snapshot.tree);
+  if (merged.clean && merged.tree === target.tree) return null;
+
+  const check = readSavedCheck(layout, record.id);
+  if (!isNamed && check?.status !== "passed")
+    return leaveOut(
+      check ? "its check failed." : "it has not been checked.",
+      hint("Run its check", ["gz-ia", "check", handle]),
+    );
+  if (
+    !isNamed &&
+    check?.snapshot !== snapshot.id &&
+    record.provider !== null &&
+    ["failed", "stopped"].includes(session.state)
+  )
+    return leaveOut("its agent did not finish.", hint("Run its check", ["gz-ia", "check", handle]));
+  if (!isNamed && (await wasIntegrated(context, record, snapshot.id)))
+    return leaveOut("it has not changed since you integrated or published it.", anyway);
+
+  const rider = {
+    record,
+    inspection,
+    offer,
+    notes: notesOf(context, inspection),
+    failedRelocks: new Set<string>(),
+    buildsOn: [],
+  };
+  const patterns = (await checksToLand(context, record))?.protect ?? [];
+  const touched = await changedProtectedPaths(inspection, offer, patterns);
+  if (touched.length > 0) return leaveOut(`it changes protected paths: ${listOf(touched)}.`, undefined, true);
+  const concern = await concernOf(rider, check);
+  return concern === undefined ? rider : leaveOut(`${concern}.`, anyway, true);
+}
+
+/** A session has more commits that the branch lacks than any that it builds on, so that count puts them in order. */
+async function inOrder(riders: Rider[]): Promise<Rider[]> {
+  const queuedAt = ({ record }: Rider): number => taskOf(record.lifecycle)?.since ?? Date.parse(record.createdAt);
+  const sorted = riders.toSorted(
+    (one, other) => one.offer.foreign.length - other.offer.foreign.length || queuedAt(one) - queuedAt(other),
+  );
+  const followers = sorted.filter(({ offer }) => offer.foreign.length > 0);
+  for (const rider of followers.length > 0 ? sorted : []) {
+    const { base, tip, known, foreign } = rider.offer;
+    const tips = [tip, ...(await lentCommits(base, rider.record.id))];
+    const own = new Set(
+      (await listCommits(base, tips, [...known, ...foreign.map(({ id }) => id)])).map(({ id }) => id),
+    );
+    for (const follower of followers)
+      if (follower.offer.foreign.some(({ id }) => own.has(id))) follower.buildsOn.push(rider);
+  }
+  return sorted;
+}
+
+export async function findRiders(
+  context: Context,
+  target: Head,
+  choice: Choice,
+): Promise<{ riders: Rider[]; leftOut: LeftOut[] }> {
+  const except = choice.except?.length ? findSessions(context, choice.except).map(({ id }) => id) : [];
+  // A subagent's work is its parent's to take, and its check is one that an agent chose.
+  const all = scanRecords(context.layout).records.filter((record) => record.parentId === null);
+  const records = choice.ids ? findSessions(context, choice.ids) : all.filter(hasWorktree);
+  const [riders, leftOut]: [Rider[], LeftOut[]] = [[], []];
+  for (const record of records.filter(({ id }) => !except.includes(id))) {
+    const found = await consider(context, record, target, choice).catch((error): LeftOut => {
+      const { message, advice } = toHarnessError(error);
+      return { record, why: message, hints: advice, isHeld: false };
+    });
+    const winner = all.find((other) => other.integrations.length > 0 && areRivals(context, record, other));
+    if (found === null) continue;
+    if ("why" in found) leftOut.push(found);
+    else if (winner && !choice.ids && record.integrations.length === 0)
+      leftOut.push({ record, why: `${handleOf(winner)} did the same task.`, hints: [], isHeld: false });
+    else riders.push(found);
+  }
+  return { riders: await inOrder(riders), leftOut };
+}
