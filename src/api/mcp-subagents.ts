@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { isStuck } from "../base/model/attention.ts";
 import type { HarnessError } from "../base/model/error.ts";
 import type { Harness } from "../base/model/harness.ts";
 import type { McpInput } from "../base/model/mcp-tools.ts";
-import { hasFailedCheck, isRunning } from "../base/model/session.ts";
+import { hasFailedCheck, isActive } from "../base/model/session.ts";
 import { callingRecord } from "../core/context/caller.ts";
 import type { Context } from "../core/context/context.ts";
 import { findRecord } from "../core/store/records.ts";
@@ -41,11 +42,13 @@ const STILL_STARTING = {
 };
 
 async function resultOf({ harness }: Caller, id: string, bytes = PAGE_BYTES, cursor?: string) {
-  const { name, state, provider, isWorktree, branch, path, exitCode, finalMessage, change, check } =
-    await harness.show(id);
-  const isBusy = isRunning({ state });
+  const session = await harness.show(id);
+  const { name, state, provider, isWorktree, branch, path, exitCode, finalMessage, change, check } = session;
+  const needs =
+    isStuck(session) && session.needs ? { ...session.needs, text: session.needs.text.slice(0, 250) } : undefined;
+  const isBusy = isActive(session);
   const changed = change && !isBusy ? (await harness.read(id, { stat: true, markRead: false })).files : [];
-  const room = bytes - RESULT_FRAME_BYTES;
+  const room = bytes - RESULT_FRAME_BYTES - Buffer.byteLength(json([needs ?? ""]));
   const files = firstThatFit(
     changed.map(({ path, status, additions, deletions }) => ({ path, status, additions, deletions })),
     room / 2,
@@ -62,7 +65,7 @@ async function resultOf({ harness }: Caller, id: string, bytes = PAGE_BYTES, cur
       `Its work is on ${branch}. Review it with worktree_read; a parent takes it with: git merge ${branch}`,
   ].filter(Boolean);
   return {
-    session: { id, name, state, provider, isWorktree, branch, path, exitCode },
+    session: { id, name, state, needs, provider, isWorktree, branch, path, exitCode },
     finalMessage: finalMessage === null ? null : message.text,
     cursor: message.cursor,
     files,

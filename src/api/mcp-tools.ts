@@ -20,8 +20,9 @@ const LISTED_REPLIES = 5;
 
 const noSubagents = (): Subagents => ({ started: [], starting: new Set() });
 
-function listed({ id, name, state, provider, task, branch, parentId, change }: Session) {
-  return { id, name, state, provider, task: task && headline(task, 200), branch, parentId, change };
+function listed({ id, name, state, needs, provider, task, branch, parentId, change }: Session) {
+  const need = needs && { ...needs, text: needs.text.slice(0, 500) };
+  return { id, name, state, needs: need, provider, task: task && headline(task, 200), branch, parentId, change };
 }
 
 /** So that even the longest thread fits on one page. */

@@ -1,5 +1,6 @@
 import { toHarnessError } from "../base/model/error.ts";
 import type { Harness } from "../base/model/harness.ts";
+import { withNeeds } from "../base/model/needs.ts";
 import type { Session } from "../base/model/session.ts";
 import { ticks } from "../base/system/poll.ts";
 
@@ -72,9 +73,9 @@ export class SessionWatcher {
     this.sessions = this.records.map((record) => {
       const known = this.details.get(record.id);
       // Only an inspection can tell that a session is integrated, so its state holds while the record is the same.
-      return known?.stamp === stampOf(record)
-        ? known.session
-        : { ...known?.session, waitingFor: undefined, runnerProblem: undefined, ...record };
+      if (known?.stamp === stampOf(record)) return known.session;
+      const { change, usage, problem } = known?.session ?? {};
+      return withNeeds({ change, usage, problem, ...record });
     });
     this.listener.changed();
   }

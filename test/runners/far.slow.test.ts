@@ -159,16 +159,16 @@ test("a job whose supervisor here is killed keeps its slot, and the queue goes o
   const flags = ["-b", "--jobs", "1", ...ON];
   const { id } = repo.session("one", `${inTwoSteps(repo)}; echo one >> ${repo.root}/order`, ...flags);
   repo.session("two", `echo two >> ${repo.root}/order`, ...flags);
-  const keeperOf = () => JSON.parse(repo.read(`.git/gz-ia/queue/${id}.json`)).keeper;
-  const keeper = keeperOf();
-  const holdsTicket = (pid) => repo.run(["ls", "-l", `/proc/${pid}/fd`]).stdout.includes(`keeper-${keeper}`);
+  const ownerOf = () => JSON.parse(repo.read(`.harness/sessions/${id}.json`)).lifecycle.owner;
+  const owner = ownerOf();
+  const holdsLock = (pid) => repo.run(["ls", "-l", `/proc/${pid}/fd`]).stdout.includes(`owner-${owner}`);
   const supervisor = await eventually(() => {
-    const holders = processesOf(repo.home).filter(holdsTicket);
-    // The queue's keeper opens that lock too, for an instant.
+    const holders = processesOf(repo.home).filter(holdsLock);
+    // The other session's supervisor opens that lock too, for an instant.
     return holders.length === 1 && holders[0];
   });
   process.kill(supervisor, "SIGKILL");
-  await eventually(() => keeperOf() !== keeper);
+  await eventually(() => ownerOf() !== owner);
   go(repo);
   await eventually(() => repo.has(`${repo.root}/order`) && repo.read(`${repo.root}/order`).includes("two"), 90_000);
   expect(repo.read(`${repo.root}/order`)).toBe("one\ntwo\n");

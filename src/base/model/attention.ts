@@ -2,45 +2,51 @@
 
 import { now } from "./clock.ts";
 import { DAY_MS, dateAndTime } from "./duration.ts";
-import type { Session } from "./session.ts";
+import type { Need, Session } from "./session.ts";
 import { STOP_WORDS } from "./stop-words.ts";
-import { plural } from "./text.ts";
+import { headline, plural } from "./text.ts";
 
-/** It is in the queue, and stays there until the developer frees some space or logs in. */
-export function isHeldUp({ stopReason, waitingFor }: Session): boolean {
-  return waitingFor !== undefined && (stopReason === "disk" || waitingFor.startsWith("a login"));
+const ORDER: Need["kind"][] = ["answer", "login", "resume", "failure", "concern", "conflict", "review"];
+
+/** Lowest first: what it needs, then what works, what waits for its turn, and what is over. */
+export function urgency({ needs, state }: Session): number {
+  if (needs) return ORDER.indexOf(needs.kind);
+  return ORDER.length + (state === "working" || state === "paused" ? 0 : state === "queued" ? 1 : 2);
 }
 
-function urgency(session: Session): number {
-  const { state, stopReason, check, exitCode, problem } = session;
-  const isStuck = stopReason === "interrupted" || isHeldUp(session);
-  if (state === "integrated") return 6;
-  if (state === "waiting") return 0;
-  if (isStuck || problem) return 1;
-  if (state === "working" || state === "paused") return 4;
-  if (state === "queued") return 5;
-  if (state === "failed" || state === "stopped" || check?.status === "failed" || exitCode) return 2;
-  return state === "no-changes" ? 6 : 3;
-}
-
-/** Questions first, then what is stuck, what went wrong, what is ready, and what needs nobody. Oldest first in each. */
+/** Oldest first among those that are equally urgent. */
 export function byUrgency(sessions: Session[]): Session[] {
   return sessions.toSorted((one, other) => urgency(one) - urgency(other));
+}
+
+/** It cannot simply be reviewed or left to itself. */
+export const isStuck = ({ needs }: Session): boolean => needs !== null && needs.kind !== "review";
+
+/** What holds the queue until the developer acts, once each. */
+export function queueHolds(sessions: Session[]): string[] {
+  const held = sessions.filter(({ heldBy, waitingFor }) => heldBy && waitingFor);
+  return [...new Set(held.map(({ waitingFor }) => `The queue waits for ${waitingFor}`))];
 }
 
 export const dollars = (costUsd = 0): string =>
   costUsd === 0 ? "" : costUsd < 0.005 ? "<$0.01" : `$${costUsd.toFixed(2)}`;
 
 /** Why it stopped or stands still, in a few words. */
-export function reasonInWords({ state, stopReason, resumeAt, waitingFor, finalMessage }: Session): string {
+export function reasonInWords(session: Session): string {
+  const { state, stopReason, resumeAt, waitingFor, question, failure, heldBy, pushed, check } = session;
   if (state === "integrated") return "";
-  if (resumeAt && stopReason === "limit") {
+  if (resumeAt && stopReason !== "interrupted") {
     const [date, time] = dateAndTime(resumeAt).split(" ");
-    return `limit, until ${Date.parse(resumeAt) - now() > DAY_MS ? `${date} ` : ""}${time?.slice(0, 5)}`;
+    return `${stopReason}, until ${Date.parse(resumeAt) - now() > DAY_MS ? `${date} ` : ""}${time?.slice(0, 5)}`;
   }
   if (stopReason) return STOP_WORDS[stopReason];
   if (waitingFor) return `waits for ${waitingFor.split(". ", 1)[0]}`;
-  return state === "stopped" ? (finalMessage?.match(/^It did not start, because (.*)\.$/)?.[1] ?? "") : "";
+  if (question) return headline(question, 100);
+  if (heldBy === "login") return headline(failure?.split(". ", 1)[0] ?? "not logged in");
+  // The check has a column of its own.
+  if (failure && check?.status !== "failed" && isStuck(session))
+    return headline(failure.trim().split("\n").at(-1) ?? "", 100);
+  return pushed ? `pushed to ${pushed.remote}/${pushed.branch}` : "";
 }
 
 export function checkAndCostTotals(sessions: Session[]): string[] {

@@ -1,5 +1,5 @@
 import { holdingConcerns } from "./evidence.ts";
-import { handleOf, isActive, type Need, type Session } from "./session.ts";
+import { handleOf, hasPassedSince, isActive, type Need, type Session } from "./session.ts";
 import { STOP_WORDS } from "./stop-words.ts";
 import { listOf, plural } from "./text.ts";
 
@@ -29,6 +29,7 @@ function inQueue({ heldBy, waitingFor }: Facts): Need | null {
 
 function afterFailure({ state, stopReason, heldBy, failure, exitCode, check }: Facts): Need | null {
   if (heldBy === "login") return { kind: "login", text: failure ?? "Its client is not logged in." };
+  if (state === "failed" && hasPassedSince(exitCode, check)) return null;
   const said = (headline: string): Need => ({ kind: "failure", text: [headline, failure].filter(Boolean).join("\n") });
   if (state === "stopped" && stopReason === "killed") return { kind: "resume", text: "It was stopped before its end." };
   if (state !== "no-changes" && stopReason) return said(`It did not finish: ${STOP_WORDS[stopReason]}.`);
@@ -40,12 +41,13 @@ function afterFailure({ state, stopReason, heldBy, failure, exitCode, check }: F
 }
 
 /** Without `change`, as in the quick list, a session that has run is taken to hold work. */
-function ofWork({ state, isWorktree, change, check }: Facts): Need | null {
+function ofWork({ pushed, state, isWorktree, change, check }: Facts): Need | null {
   if (!isWorktree || state === "no-changes" || change?.merge === "unchanged") return null;
   const held = holdingConcerns(check).map(({ text }) => `${text}.`);
   if (held.length > 0) return { kind: "concern", text: held.join("\n") };
-  if (!change) return state === "done" ? { kind: "review", text: "It has ended." } : null;
+  if (!change) return state !== "ready" ? { kind: "review", text: "It has ended." } : null;
   if (change.conflicts.length > 0) return { kind: "conflict", text: `It conflicts in ${listOf(change.conflicts)}.` };
+  if (pushed?.isCurrent) return null;
   const passed = check?.status === "passed" ? " Its check passed." : "";
   return { kind: "review", text: `It changed ${plural(change.files, "file")}.${passed}` };
 }

@@ -54,6 +54,8 @@ export const recordSchema = v.object({
   updatedAt: v.string(),
   task: optionalText,
   parentId: optionalText,
+  /** The sessions that it was queued `--after`. */
+  follows: v.optional(v.array(v.string()), []),
   port: v.nullable(v.number()),
   finalMessage: optionalText,
   /** Where the base checkout was when this was written, which tells a moved repository. */

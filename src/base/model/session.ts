@@ -1,3 +1,4 @@
+import { exitStatusOf } from "./error.ts";
 import type { Evidence } from "./evidence.ts";
 import type { PullRequest } from "./publish.ts";
 
@@ -45,6 +46,10 @@ export interface SessionCheck {
 export const hasFailedCheck = (check: SessionCheck | null): boolean =>
   check?.status === "failed" || check?.hadFailed === true;
 
+/** Its run failed on its check alone, and that has passed since. */
+export const hasPassedSince = (exitCode: number | null, check: Pick<SessionCheck, "status"> | null): boolean =>
+  exitCode === exitStatusOf("check-failed") && check?.status === "passed";
+
 export const PERMISSIONS = ["readonly", "supervised", "autonomous"] as const;
 export type Permission = (typeof PERMISSIONS)[number];
 
@@ -66,6 +71,8 @@ export interface ChangeSummary {
   conflicts: string[];
   /** Why `get` would stop, other than at a conflict with the branch. `merge` is then `conflicts`. */
   refusal?: string;
+  /** All that stops `get` is that it builds on commits which the branch lacks. */
+  lacksAncestors?: true;
   /** Files in which the branch has other lines where an earlier get put the session's. They count as delivered. */
   unconfirmed?: string[];
 }
@@ -132,6 +139,10 @@ export interface Session {
   pullRequest: PullRequest | null;
   /** From `list` and `show`, while the session has a worktree. */
   change?: ChangeSummary;
+  /** From `list` and `show`: the sessions that it follows, and that must be integrated first. */
+  landsAfter?: string[];
+  /** From `list` and `show`: where `publish` last pushed it, and whether that has its present files. */
+  pushed?: { remote: string; branch: string; isCurrent: boolean };
   /** From `show`. */
   usage?: Usage;
   /** Why the session could not be inspected. */

@@ -61,8 +61,8 @@ export interface RunRules {
 export interface QueueOptions {
   /** Start only while fewer than this many of the repository's agents work. Default: as configured, or no limit. */
   jobs?: number;
-  /** Start once this session has ended well, from its work. */
-  after?: string;
+  /** Start once this session has ended well, from its work. Of several, the work is merged. */
+  after?: string | string[];
 }
 
 export interface RunOptions extends RunRules, QueueOptions {}

@@ -18,10 +18,11 @@ export function ageOf(time: string, now: number): string {
 }
 
 /** How a session would merge. Empty while it has no changes, or has not been inspected. */
-export function mergeInWords({ change, problem }: Session): string {
+export function mergeInWords({ change, problem, landsAfter }: Session): string {
   if (problem) return problem.includes("has lost its worktree") ? "missing" : "unreadable";
   if (!change || change.merge === "unchanged") return "";
   if (change.refusal) return "blocked";
+  if (landsAfter && change.merge === "clean") return `after ${landsAfter.at(-1)}`;
   return change.merge === "conflicts" ? plural(change.conflicts.length, "conflict") : change.merge;
 }
 

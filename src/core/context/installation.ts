@@ -1,7 +1,7 @@
 import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import { gitVersion, readSettings, type Setting } from "../../base/git/config.ts";
-import type { ConfigEntry } from "../../base/git/environment.ts";
 import type { Repository } from "../../base/git/repository.ts";
 import {
   disableWorktreeConfig,
@@ -11,20 +11,24 @@ import {
 } from "../../base/git/worktree-config.ts";
 import { checkoutGitDirs } from "../../base/git/worktrees.ts";
 import { HarnessError } from "../../base/model/error.ts";
-import { makeFolder, readJson, readText, removeTree, writeJson } from "../../base/system/files.ts";
+import { makeFolder, readText, removeTree, writeJson } from "../../base/system/files.ts";
+import { readStateFile } from "../store/state-file.ts";
 import type { Context } from "./context.ts";
 
 /** What gz-ia changed in the repository's own files, so that `uninstall` can put exactly that back. */
-interface Installation {
-  exclude?: { appended: string; created: boolean };
-  worktreeConfig?: { moved: ConfigEntry[] };
-}
+const installationSchema = v.object({
+  exclude: v.optional(v.object({ appended: v.string(), created: v.boolean() })),
+  worktreeConfig: v.optional(v.object({ moved: v.array(v.tuple([v.string(), v.string()])) })),
+});
+type Installation = v.InferOutput<typeof installationSchema>;
 
 const installationFile = ({ layout }: Context): string => join(layout.home, "installed.json");
+const readInstallation = (context: Context): Installation =>
+  readStateFile(installationFile(context), installationSchema) ?? {};
 const excludeFile = ({ commonDir }: Repository): string => join(commonDir, "info", "exclude");
 
 function note(context: Context, change: Installation): void {
-  writeJson(installationFile(context), { ...readJson<Installation>(installationFile(context)), ...change });
+  writeJson(installationFile(context), { ...readInstallation(context), ...change });
 }
 
 export async function requireRecentGit(repository: Repository): Promise<string> {
@@ -63,7 +67,7 @@ export async function turnOnWorktreeConfig(context: Context, repository: Reposit
 }
 
 export async function revertInstallation(context: Context, repository: Repository): Promise<void> {
-  const { exclude, worktreeConfig } = readJson<Installation>(installationFile(context)) ?? {};
+  const { exclude, worktreeConfig } = readInstallation(context);
   const text = readText(excludeFile(repository));
   if (exclude && text !== null) {
     const rest = text.endsWith(exclude.appended)

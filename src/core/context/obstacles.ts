@@ -5,7 +5,7 @@ import { now } from "../../base/model/clock.ts";
 import { type InQueue, isInQueue, type Lifecycle } from "../../base/model/lifecycle.ts";
 import { isNearlyFull, type Obstacle, obstacleOf, type Standing } from "../../base/model/queue.ts";
 import { isUnbuilt, type SessionRecord } from "../../base/model/record.ts";
-import { handleOf, hasFailedCheck } from "../../base/model/session.ts";
+import { handleOf, hasFailedCheck, hasPassedSince, type SessionCheck } from "../../base/model/session.ts";
 import { STOP_WORDS } from "../../base/model/stop-words.ts";
 import { nearestExisting } from "../../base/system/files.ts";
 import { readCheck } from "../store/checks.ts";
@@ -18,7 +18,7 @@ import { readTrashEntry } from "../store/trash.ts";
 
 const GOOD: Standing = { kind: "good" };
 
-function standingAtRest(record: SessionRecord, state: Lifecycle, isCheckFailed: boolean): Standing {
+function standingAtRest(record: SessionRecord, state: Lifecycle, check: SessionCheck | null): Standing {
   const { id, provider, permission } = record;
   const stands = (kind: "asked" | "unchanged" | "bad", how: string): Standing => ({
     kind,
@@ -30,8 +30,8 @@ function standingAtRest(record: SessionRecord, state: Lifecycle, isCheckFailed: 
   if (state.kind === "new" || state.isLanded) return GOOD;
   if (state.stopReason) return stands("bad", `did not finish (${STOP_WORDS[state.stopReason]})`);
   if (isUnbuilt(record)) return stands("bad", "did not start");
-  if (isCheckFailed) return stands("bad", "failed its check");
-  if (state.outcome !== "done") return stands("bad", "failed");
+  if (hasFailedCheck(check)) return stands("bad", "failed its check");
+  if (state.outcome !== "done" && !hasPassedSince(state.exitCode, check)) return stands("bad", "failed");
   // A command or a reviewer may be meant to change nothing. An agent that does so has most likely given up.
   const hasGivenUp = state.changedNothing && provider !== null && permission !== "readonly";
   return hasGivenUp ? stands("unchanged", "changed nothing") : GOOD;
@@ -44,14 +44,14 @@ export function standingOf(layout: Layout, id: string): Standing {
     const state = stateOf(layout, record);
     if ((isInQueue(state) && state.owner !== null) || liveRuns(layout, id).length > 0)
       return { kind: "pending", id, why: `session ${handleOf(record)}` };
-    return standingAtRest(record, state, hasFailedCheck(readCheck(layout, id)));
+    return standingAtRest(record, state, readCheck(layout, id));
   }
   const trashed = readTrashEntry(layout, id);
   if (trashed) {
     const { lifecycle } = trashed.record;
     const { reason } = trashed.removal;
     if (reason === "integrated" || (lifecycle.kind === "ended" && lifecycle.isLanded)) return GOOD;
-    if (reason === "unchanged") return standingAtRest(trashed.record, lifecycle, false);
+    if (reason === "unchanged") return standingAtRest(trashed.record, lifecycle, null);
   }
   return { kind: "bad", id, why: `session ${trashed ? handleOf(trashed.record) : id} was deleted` };
 }

@@ -104,12 +104,13 @@ function lifecycleOf(layout: Layout, old: OldRecord, folder: string): Lifecycle 
 
 /** Also gives the state folder the job. */
 function newRecord(layout: Layout, old: OldRecord, folder: string): SessionRecord {
-  const job = readStateFile(join(folder, "order.json"), orderSchema)?.job;
+  const { job, after } = readStateFile(join(folder, "order.json"), orderSchema) ?? {};
   if (job) writeJsonDurably(join(folder, "job.json"), job);
   return v.parse(recordSchema, {
     ...old,
     formatVersion: FORMAT_VERSION,
     lifecycle: lifecycleOf(layout, old, folder),
+    follows: after ? [after] : [],
     worktreeRemoved: old.state === "no-changes",
     costUsd: readStateFile(join(folder, "ending.json"), endingSchema)?.costUsd ?? 0,
   });

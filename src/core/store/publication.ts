@@ -76,6 +76,9 @@ export function lastKnownPullRequest(layout: Layout, id: string): PullRequest | 
   return pullRequestOf(readStateFile(publicationFile(layout, id), publicationSchema) ?? {});
 }
 
+export const lastPush = (layout: Layout, id: string): Push | null =>
+  readStateFile(publicationFile(layout, id), publicationSchema)?.pushed ?? null;
+
 /** For a new session, of which nothing else is on record yet. */
 export function saveOrigin(layout: Layout, id: string, { origin }: { origin?: Origin }): void {
   if (origin) writeJsonDurably(publicationFile(layout, id), { origin });

@@ -6,13 +6,16 @@ import { pathChangesBetween } from "../../base/git/diff.ts";
 import type { Head } from "../../base/git/refs.ts";
 import { fromRaw, type RawPath } from "../../base/git/run.ts";
 import { type MergeVerdict, tryMerges } from "../../base/git/try-merges.ts";
+import { isStuck } from "../../base/model/attention.ts";
 import { toHarnessError } from "../../base/model/error.ts";
 import { foldersAbove } from "../../base/model/path.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { ConflictReport } from "../../base/model/review.ts";
+import { isActive } from "../../base/model/session.ts";
 import { readText, writeJson } from "../../base/system/files.ts";
 import { parseJson } from "../../base/system/json-lines.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
+import { toSession } from "../../core/context/describe.ts";
 import { warnOf } from "../../core/context/warn.ts";
 import { scanRecords } from "../../core/store/records.ts";
 import { conflictingFiles, offerOf, predictMerge } from "../../session/changes/offer.ts";
@@ -131,11 +134,16 @@ function suggestOrder(candidates: Candidate[], pairs: ConflictReport["pairs"]): 
   return [...new Set([...order, ...mergeable, ...candidates.map(({ id }) => id)])];
 }
 
-/** Among all sessions, or those given. */
-export async function findConflicts(
-  context: Context,
-  records = scanRecords(context.layout).records.filter(hasWorktree),
-): Promise<ConflictReport> {
+/** It has ended well, so that a `get` of it can be suggested. */
+function isReady({ layout }: Context, record: SessionRecord): boolean {
+  const session = toSession(layout, record);
+  return !isActive(session) && !isStuck(session);
+}
+
+/** Among all sessions, or those given. Of all sessions, only those that are ready have a place in the order. */
+export async function findConflicts(context: Context, given?: SessionRecord[]): Promise<ConflictReport> {
+  const records = given ?? scanRecords(context.layout).records.filter(hasWorktree);
+  const ready = new Set((given ?? records.filter((record) => isReady(context, record))).map(({ id }) => id));
   const target = await requireTarget(context);
   let candidates = await findCandidates(context, records, target);
   const pairs = await conflictingPairs(context, candidates).catch(async () => {
@@ -147,6 +155,9 @@ export async function findConflicts(
   return {
     withBase: candidates.flatMap(({ id, baseConflicts: files }) => (files.length > 0 ? [{ id, files }] : [])),
     pairs,
-    order: suggestOrder(candidates, pairs),
+    order: suggestOrder(
+      candidates.filter(({ id }) => ready.has(id)),
+      pairs,
+    ),
   };
 }

@@ -1,19 +1,29 @@
 import { availableParallelism } from "node:os";
 import pMap from "p-map";
+import { treeOf } from "../../base/git/commits.ts";
 import { type Head, readHead } from "../../base/git/refs.ts";
 import { toHarnessError } from "../../base/model/error.ts";
 import type { SessionEvent } from "../../base/model/event.ts";
 import { withNeeds } from "../../base/model/needs.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { isUnbuilt } from "../../base/model/record.ts";
-import { type DeletedSession, isActive, type Session, type Usage } from "../../base/model/session.ts";
+import {
+  type ChangeSummary,
+  type DeletedSession,
+  handleOf,
+  isActive,
+  type Session,
+  type Usage,
+} from "../../base/model/session.ts";
 import type { Context } from "../../core/context/context.ts";
+import { requireRepository } from "../../core/context/context.ts";
 import { checkOf, toDeletedSession, toSession } from "../../core/context/describe.ts";
 import { findSession } from "../../core/context/lookup.ts";
 import { warnOf } from "../../core/context/warn.ts";
 import { noteSnapshot } from "../../core/store/checks.ts";
 import { damagedFiles } from "../../core/store/damage.ts";
 import { readEvents } from "../../core/store/events.ts";
+import { lastPush } from "../../core/store/publication.ts";
 import { findRecord, scanRecords } from "../../core/store/records.ts";
 import { scanTrash } from "../../core/store/trash.ts";
 import { remembered } from "../../session/changes/remembered.ts";
@@ -28,6 +38,31 @@ async function caughtUp(context: Context, record: SessionRecord): Promise<Sessio
   return findRecord(context.layout, record.id)?.record ?? record;
 }
 
+/** The sessions that it follows, at any depth, whose work has yet to land. Oldest first. */
+function unlandedBefore(context: Context, record: SessionRecord, found = new Map<string, string>()): string[] {
+  for (const id of record.follows.filter((one) => !found.has(one))) {
+    const before = findRecord(context.layout, id)?.record;
+    if (!before || (before.lifecycle.kind === "ended" && before.lifecycle.isLanded)) continue;
+    unlandedBefore(context, before, found);
+    if (hasWorktree(before)) found.set(id, handleOf(before));
+  }
+  return [...found.values()];
+}
+
+/** `get` refuses a follower until the sessions before it have landed, which is no fault of its work. */
+function inLine(
+  context: Context,
+  record: SessionRecord,
+  change: ChangeSummary,
+): Pick<Session, "landsAfter"> & { change: ChangeSummary } {
+  const landsAfter = change.lacksAncestors ? unlandedBefore(context, record) : [];
+  if (landsAfter.length === 0) return { change };
+  return {
+    landsAfter,
+    change: { ...change, refusal: undefined, merge: change.conflicts.length > 0 ? "conflicts" : "clean" },
+  };
+}
+
 async function withChange(context: Context, known: SessionRecord, target: Head | null): Promise<Session> {
   const record = known.runner && hasWorktree(known) && target ? await caughtUp(context, known) : known;
   const session = toSession(context.layout, record);
@@ -35,15 +70,18 @@ async function withChange(context: Context, known: SessionRecord, target: Head |
   if (damaged) return withNeeds({ ...session, problem: `Its file ${damaged} is damaged. Mend it: gz-ia doctor --fix` });
   if (!hasWorktree(record) || target === null) return session;
   try {
-    const change = await summarize(context, record, target);
-    if (session.check) {
+    const work = inLine(context, record, await summarize(context, record, target));
+    const push = lastPush(context.layout, record.id);
+    if (session.check || push) {
       const snapshot = await remembered(context, record, target, "snapshot", async (seen) => seen.snapshot.id);
       noteSnapshot(context.layout, record.id, snapshot);
       session.check = checkOf(context.layout, record.id);
+      const tree = push && (await treeOf(requireRepository(context), push.source).catch(() => null));
+      if (push) session.pushed = { remote: push.remote, branch: push.branch, isCurrent: tree === snapshot };
     }
-    if (isActive(session) || session.state === "waiting") return { ...session, change };
+    if (isActive(session) || session.state === "waiting") return { ...session, ...work };
     const unintegrated = session.state === "integrated" ? "done" : session.state;
-    return withNeeds({ ...session, state: change.merge === "integrated" ? "integrated" : unintegrated, change });
+    return withNeeds({ ...session, ...work, state: work.change.merge === "integrated" ? "integrated" : unintegrated });
   } catch (error) {
     const { message, hints } = toHarnessError(error);
     return withNeeds({ ...session, problem: [message, ...hints].join(" ") });

@@ -141,7 +141,7 @@ async function putOnRecord(context: Context, planned: Planned[], owner: string):
       // Last, so that a session is never without its job.
       saveAfter(
         layout,
-        { ...record, createdAt: new Date(task.since).toISOString() },
+        { ...record, follows: after, createdAt: new Date(task.since).toISOString() },
         { type: "submitted", task, owner },
       );
       if (!isMadeNow(entry)) appendEvent(layout, record.id, { type: "created", baseCommit: record.baseCommit });

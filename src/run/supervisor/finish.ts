@@ -14,12 +14,11 @@ import type { ChangedFile } from "../../base/model/review.ts";
 import { isContainer } from "../../base/model/runner.ts";
 import type { RunResult } from "../../base/model/start.ts";
 import { STOP_WORDS } from "../../base/model/stop-words.ts";
-import { readJson } from "../../base/system/files.ts";
 import type { Context } from "../../core/context/context.ts";
 import { toSession } from "../../core/context/describe.ts";
 import { withSessionLock } from "../../core/context/locks.ts";
 import { warnInSession } from "../../core/context/warn.ts";
-import { type Baseline, lossesSince } from "../../core/guard/git/baseline.ts";
+import { baselineSchema, lossesSince } from "../../core/guard/git/baseline.ts";
 import { noteSnapshot, readCheck } from "../../core/store/checks.ts";
 import { appendEvent, readEvents } from "../../core/store/events.ts";
 import { readHold, saveHold } from "../../core/store/holds.ts";
@@ -28,6 +27,7 @@ import { changeState, saveAfter } from "../../core/store/lifecycle.ts";
 import { readLink, updateLink } from "../../core/store/links.ts";
 import { findRecord, readRecord, updateRecord, withRecordsLock } from "../../core/store/records.ts";
 import { forgetRun, isStopRequested, liveRuns, type Run, runFile } from "../../core/store/runs.ts";
+import { readStateFile } from "../../core/store/state-file.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { recordOwnMerge } from "../../session/changes/borrowed.ts";
 import { offerOf } from "../../session/changes/offer.ts";
@@ -204,7 +204,7 @@ function reportLosses(context: Context, run: Run): Promise<void> {
 async function compareWithBaseline(context: Context, run: Run): Promise<void> {
   const { layout, repository } = context;
   if (!repository) return;
-  const baseline = readJson<Baseline>(runFile(layout, run.key, "baseline"));
+  const baseline = readStateFile(runFile(layout, run.key, "baseline"), baselineSchema);
   const losses = baseline ? await lossesSince(repository, baseline) : [];
   for (const { what, restore } of losses) {
     warnInSession(context, run.id, {

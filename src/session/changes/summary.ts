@@ -34,6 +34,12 @@ export async function summarizeInspection(
   const holdsMore = otherWork.length > 0 || offer.foreign.length > 0;
   const arrived = merged.tree === target.tree && (changes.length > 0 || commits === 0) && !holdsMore;
   const refusal = await refuseUnready(inspection, offer, changes).then(() => null, refusalInWords);
+  const lacksAncestors =
+    refusal !== null &&
+    (await refuseUnready(inspection, offer, changes, true).then(
+      () => true,
+      () => false,
+    ));
   const merge = !merged.clean || refusal !== null ? "conflicts" : arrived ? "integrated" : "clean";
   return {
     files: changes.length,
@@ -44,6 +50,7 @@ export async function summarizeInspection(
     merge: isUnchanged(inspection) ? "unchanged" : merge,
     conflicts: conflictingFiles(merged, inspection),
     ...(refusal !== null && { refusal }),
+    ...(lacksAncestors && { lacksAncestors }),
     ...(offer.unconfirmed.length > 0 && { unconfirmed: offer.unconfirmed }),
   };
 }

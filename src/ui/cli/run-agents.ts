@@ -55,17 +55,31 @@ export async function reportAll(results: RunResult[], flags: LaunchFlags): Promi
 }
 
 export async function resumeAll(self: CommandUnknownOpts, flags: LaunchFlags & RuleFlags): Promise<void> {
-  const allowed = ["all", "jobs", "json", "background", "dir"];
+  const rules = [
+    "check",
+    "baseline",
+    "attempts",
+    "protect",
+    "model",
+    "maxCost",
+    "maxTokens",
+    "maxMemory",
+    "idleTimeout",
+  ];
+  const allowed = [...rules, "onLimit", "timeout", "all", "jobs", "json", "background", "dir"];
   const other = self.options.find((option) => {
     const name = option.attributeName();
     return !allowed.includes(name) && self.getOptionValueSource(name) === "cli";
   });
   if (other) {
-    throw new HarnessError("usage", `With --all each session goes on as it was, so ${other.long} cannot be given.`, [
+    throw new HarnessError("usage", `--all can correct checks and limits, and takes no ${other.long}.`, [
       "Leave it out, or resume one session by its id.",
     ]);
   }
-  await reportQueue(await (await harnessOf(self)).resumeAll({ jobs: flags.jobs }), flags);
+  await reportQueue(
+    await (await harnessOf(self)).resumeAll({ ...ruleOptions(flags), timeoutMs: flags.timeout }),
+    flags,
+  );
 }
 
 /** Runs one agent, or one for each `-p`, attempt or task. */
@@ -74,7 +88,7 @@ export async function runAgents(
   flags: AgentFlags &
     SessionFlags &
     LaunchFlags &
-    RuleFlags & { review?: string; tasks?: string; after?: string; count?: number },
+    RuleFlags & { review?: string; tasks?: string; after?: string[]; count?: number },
   interactive: boolean,
 ): Promise<void> {
   const { provider: providers = [], perm: permission, as: agent } = flags;

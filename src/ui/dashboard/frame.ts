@@ -93,16 +93,21 @@ function questionLines(question: Question, width: number): Line[] {
     .map((text) => [{ text }]);
 }
 
-function nextStep({ state, change, problem, runnerProblem, task, provider }: Session): string {
+function nextStep(session: Session): string {
+  const { state, needs, change, problem, runnerProblem, task, provider, question, waitingFor, landsAfter } = session;
   const orSend = provider === null ? "" : ", m sends its agent a message";
   if (problem) return problem;
   if (runnerProblem) return runnerProblem;
+  if (question) return `m answers its question: ${headline(question, 200)}`;
   if (state === "waiting") return "Waiting for input: a attaches, m sends a message.";
   if (state === "working") return `Working on: ${headline(task ?? "a chat", 200)}`;
+  if (needs && needs.kind !== "review" && needs.kind !== "conflict")
+    return `${headline(needs.text.replaceAll("\n", " "), 200)} (tab shows its activity${orSend})`;
+  if (waitingFor) return `Waits for ${waitingFor}.`;
+  if (landsAfter) return `Integrate ${listOf(landsAfter)} first.`;
   if (change?.refusal && change.conflicts.length === 0) return change.refusal;
   if (change?.merge === "conflicts") return `s syncs it, to resolve the conflicts in ${listOf(change.conflicts)}.`;
   if (change?.merge === "integrated") return "Integrated: d deletes the session.";
-  if (state === "failed") return `It failed: tab shows its activity${orSend}.`;
   if (change?.merge === "clean") return `Merges cleanly: g integrates it${orSend}.`;
   return change || state === "no-changes" ? "No changes: d deletes the session." : "";
 }

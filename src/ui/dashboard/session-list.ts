@@ -49,7 +49,7 @@ const COLUMNS: Column[] = [
     width: 11,
     from: 60,
     isOptional: true,
-    text: ({ stopReason }) => (stopReason === "killed" ? "" : (stopReason ?? "")),
+    text: ({ stopReason, heldBy }) => heldBy ?? (stopReason === "killed" ? "" : (stopReason ?? "")),
   },
   {
     title: "CHECK",

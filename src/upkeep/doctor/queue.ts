@@ -1,4 +1,4 @@
-import { isHeldUp } from "../../base/model/attention.ts";
+import { queueHolds } from "../../base/model/attention.ts";
 import { hint } from "../../base/model/hint.ts";
 import { plural } from "../../base/model/text.ts";
 import type { Finding } from "../../base/model/upkeep.ts";
@@ -10,8 +10,7 @@ import { finding } from "./finding.ts";
 /** The tasks that will not go on until the developer acts. */
 export function queueFindings({ layout }: Context): Finding[] {
   const sessions = scanRecords(layout).records.map((record) => toSession(layout, record));
-  const reasons = new Set(sessions.filter(isHeldUp).map(({ waitingFor }) => waitingFor));
-  const findings = [...reasons].map((reason) => finding("warning", "queue", `it waits for ${reason}`));
+  const findings = queueHolds(sessions).map((hold) => finding("warning", "queue", hold));
   const { length } = sessions.filter(
     ({ state, stopReason }) => stopReason === "interrupted" && (state === "queued" || state === "paused"),
   );

@@ -1,5 +1,6 @@
 import { chmodSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import * as v from "valibot";
 import { initClone, moveCloneTo, recentTips } from "../../base/git/clone-on-runner.ts";
 import { lastValue, readSettings, writeSetting } from "../../base/git/config.ts";
 import type { Config } from "../../base/model/config.ts";
@@ -9,7 +10,6 @@ import {
   listFolder,
   makeFolder,
   moveIfPresent,
-  readJson,
   removeTree,
   writeAtomically,
   writeJson,
@@ -20,6 +20,7 @@ import { givenConfigFile } from "../../core/config/load.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { withRepositoryLock } from "../../core/context/locks.ts";
 import { lockFile } from "../../core/store/layout.ts";
+import { readStateFile } from "../../core/store/state-file.ts";
 import type { Requests } from "../../runners/far/protocol.ts";
 import { cloneMark, type Site } from "./site.ts";
 import { transferFile } from "./transfers.ts";
@@ -75,7 +76,7 @@ const placedList = ({ layout }: Context): string => join(layout.home, "placed.js
 
 /** Call under the clone's lock. */
 function keepOnly(site: Site, context: Context, paths: string[]): void {
-  const earlier = readJson<string[]>(placedList(context)) ?? [];
+  const earlier = readStateFile(placedList(context), v.array(v.string())) ?? [];
   for (const path of earlier) if (!paths.includes(path)) removeTree(join(site.clone, path));
   writeJson(placedList(context), paths);
 }

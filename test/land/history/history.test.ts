@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { later } from "../../support/clock.ts";
-import { PROJECT, scratchRepo } from "../../support/scratch.ts";
+import { scratchRepo } from "../../support/scratch.ts";
 import { stateOf } from "../../upkeep/recovery/work.ts";
 import { COLLECT_GARBAGE, divergedSession, LOG, operationsOf, summariesOf, undoNewest } from "./support.ts";
 
@@ -153,25 +153,4 @@ test.skipIf(process.getuid() === 0)("a read-only folder leaves the worktree whol
   expect(repo.tryGz("sync", "job")).toMatchObject({ status: 1, stderr: expect.stringContaining("z.txt") });
   expect(stateOf(repo, path)).toBe(before);
   expect(summariesOf(repo)).toEqual([]);
-});
-
-function formatOne() {
-  const scratch = scratchRepo();
-  scratch.sh('tar -xzf "$1" --no-same-owner -C ..', `${PROJECT}/test/fixtures/format-1.tar.gz`);
-  const repo = scratch.at("../project");
-  return { repo, entries: JSON.parse(repo.read(".git/gz-ia/history/main.json")) };
-}
-
-test("a format-1 undo history is listed, undone and redone, and its file is left alone", () => {
-  const { repo, entries } = formatOne();
-  const before = repo.git("rev-parse", "HEAD");
-
-  expect(operationsOf(repo).map(({ id, kind }) => [id, kind])).toEqual(
-    entries.map(({ batch, kind }) => [batch, kind]).reverse(),
-  );
-  repo.sh("gz-ia undo; gz-ia undo; test ! -e squashed.txt; gz-ia redo; gz-ia redo");
-
-  expect(repo.git("rev-parse", "HEAD")).toBe(before);
-  expect(repo.json("list", "--deleted").sessions).toMatchObject([{ name: "deleted" }]);
-  expect(JSON.parse(repo.read(".git/gz-ia/history/main.json"))).toEqual(entries);
 });

@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import { emptyTree, hasObject, holdingCommit, isAncestor } from "../../../base/git/commits.ts";
 import { readSettings, type Setting, valuesOf } from "../../../base/git/config.ts";
 import { despiteGc } from "../../../base/git/connectivity.ts";
@@ -15,6 +16,15 @@ export interface Baseline {
   /** Missing from what an older version noted. */
   globalConfig?: Setting[];
 }
+
+const settings = v.array(v.object({ scope: v.string(), origin: v.string(), key: v.string(), value: v.string() }));
+
+export const baselineSchema = v.object({
+  refs: v.array(v.object({ name: v.string(), object: v.string(), commit: v.nullable(v.string()) })),
+  stash: v.array(v.custom<StashEntry>((entry) => v.is(v.record(v.string(), v.string()), entry))),
+  config: settings,
+  globalConfig: v.optional(settings),
+}) satisfies v.GenericSchema<Baseline>;
 
 export interface Loss {
   what: string;

@@ -187,6 +187,7 @@ export async function planSession(context: Context, request: SessionRequest): Pr
     updatedAt: createdAt,
     task: request.description === undefined ? null : headline(request.description, 200),
     parentId: parent?.id ?? null,
+    follows: [],
     port: null,
     finalMessage: null,
     basePath: layout.base,

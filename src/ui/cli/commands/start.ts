@@ -36,7 +36,11 @@ export const RUN_COMMANDS: Commands = {
           ["prompt", "promptFile", "name", "count", "review"],
         ),
       )
-      .option("--after <id>", "stay queued until that session has ended well, then start from its work")
+      .option(
+        "--after <id>",
+        "stay queued until that session has ended well, then start from its work; repeatable",
+        (id, earlier: string[] = []) => [...earlier, id],
+      )
       .option("--count <n>", "make that many attempts, a session each", (text) => parseCount("--count", text))
       .argument("[command...]", "the command, after --")
       .passThroughOptions()
@@ -111,7 +115,10 @@ export const START_COMMANDS: Commands = {
     withRuleFlags(withLaunchFlags(withTaskFlags(resume)))
       .argument("[id]", ID_HELP)
       .usage("[options] <id>")
-      .option("--all", "in place of an id: go on with whatever was interrupted, in the background")
+      .option(
+        "--all",
+        "in place of an id: go on with what was interrupted or held, and give the options to all that wait",
+      )
       .option("--sandbox", "move the session into the kernel sandbox")
       .option("--no-sandbox", "stay outside it, even with -m autonomous")
       .action(async (id, flags, self) => {

@@ -46,7 +46,7 @@ export const WATCH_COMMANDS: Commands = {
     add("Block until sessions end or need input", "wait api docs --any --timeout 10m", "wait --all")
       .argument("[ids...]", ID_HELP)
       .usage("[options] <ids...>")
-      .addOption(new Option("--all", "in place of ids: until nothing is queued, paused or working").conflicts("any"))
+      .addOption(new Option("--all", "in place of ids: until nothing more happens without you").conflicts("any"))
       .option("--any", "return when the first one does")
       .option("--timeout <duration>", "give up after this long, with exit status 124", parseDuration)
       .option(...JSON_OPTION)
@@ -63,13 +63,20 @@ export const WATCH_COMMANDS: Commands = {
   },
 
   kill(add) {
-    add("Stop everything that runs in a session, keeping its work", "kill fix")
-      .argument("<id>", ID_HELP)
+    add("Stop everything that runs in sessions, keeping their work", "kill fix", "kill --all")
+      .argument("[ids...]", ID_HELP)
+      .usage("[options] <ids...>")
+      .option("--all", "in place of ids: all that run or wait for their turn")
       .option(...JSON_OPTION)
-      .action(async (id, { json }, self) => {
-        const session = await (await harnessOf(self)).kill(id);
-        if (json) printJson(session);
-        else print(`Session ${handleOf(session)} is ${session.state}, and its work is kept.`);
+      .action(async (ids, { all = false, json }, self) => {
+        if (all === ids.length > 0)
+          throw new HarnessError("usage", "Name the sessions to stop, or give --all.", [
+            hint("See the sessions", ["gz-ia", "list"]),
+          ]);
+        const sessions = await (await harnessOf(self)).killAll(all ? undefined : ids);
+        if (json) return printJson(ids.length === 1 ? sessions[0] : { sessions });
+        if (sessions.length === 0) return print("Nothing runs or waits.");
+        print(...sessions.map((session) => `Session ${handleOf(session)} is ${session.state}, and its work is kept.`));
       });
   },
 };

@@ -2,7 +2,7 @@ import { evidenceLine } from "../../../base/model/evidence.ts";
 import { fileTable, sizeInWords } from "../../../base/model/review-text.ts";
 import { handleOf } from "../../../base/model/session.ts";
 import type { RunResult } from "../../../base/model/start.ts";
-import { printableLine } from "../../../base/model/text.ts";
+import { printable, printableLine } from "../../../base/model/text.ts";
 import { nextSteps, stepLines } from "./next-steps.ts";
 
 const LISTED_FILES = 15;
@@ -22,8 +22,8 @@ function changeLines({ session, exitCode, files }: RunResult): string[] {
   const steps = stepLines(nextSteps(session));
   if (session.waitingFor)
     return [printableLine(`${title} is ${session.state}, and waits for ${session.waitingFor}`), ...steps];
-  if (exitCode === null && session.state === "stopped" && session.finalMessage)
-    return [printableLine(`${title}: ${session.finalMessage}`)];
+  if (session.question) return [printable(`${title} asks: ${session.question}`), ...steps];
+  if (exitCode === null && session.failure) return [printable(`${title}: ${session.failure}`), ...steps];
   if (exitCode === null) return [`${title} is running in the background.`, ...steps];
   const ending = exitCode === 0 ? "" : exitCode === 124 ? " timed out and" : ` ended with status ${exitCode} and`;
   if (!session.isWorktree) return [];

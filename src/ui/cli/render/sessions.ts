@@ -1,4 +1,11 @@
-import { byUrgency, dollars, isHeldUp, reasonInWords, totalsInWords } from "../../../base/model/attention.ts";
+import {
+  byUrgency,
+  dollars,
+  isStuck,
+  queueHolds,
+  reasonInWords,
+  totalsInWords,
+} from "../../../base/model/attention.ts";
 import { now } from "../../../base/model/clock.ts";
 import { dateAndTime } from "../../../base/model/duration.ts";
 import { evidenceLine, holdingConcerns } from "../../../base/model/evidence.ts";
@@ -88,8 +95,10 @@ function sessionTable(sessions: Session[]): Promise<string[]> {
 /** What holds sessions up until the developer acts. */
 function holdUps(sessions: Session[]): string[] {
   const { length } = sessions.filter(({ stopReason, state }) => stopReason === "interrupted" && state !== "integrated");
-  const held = sessions.filter(isHeldUp).map(({ waitingFor }) => printableLine(`The queue waits for ${waitingFor}`));
-  return [...new Set(held), ...(length > 0 ? [`${length} interrupted. Go on: gz-ia resume --all`] : [])];
+  return [
+    ...queueHolds(sessions).map(printableLine),
+    ...(length > 0 ? [`${length} interrupted. Go on: gz-ia resume --all`] : []),
+  ];
 }
 
 /** What needs the developer comes first. The totals are left out while the table says as much at a glance. */
@@ -127,10 +136,16 @@ export function deletedTable(sessions: DeletedSession[]): Promise<string[]> {
 
 export function sessionDetails(session: Session): string[] {
   const { change, usage, exitCode, baseCommit, finalMessage } = session;
+  const need = isStuck(session) ? session.needs : null;
   const facts = {
     Session: session.name === null ? session.id : `${session.name} (${session.id})`,
     State: exitCode === null ? session.state : `${session.state}, exit status ${exitCode}`,
-    Why: session.waitingFor && !session.resumeAt ? `waits for ${session.waitingFor}` : reasonInWords(session),
+    Why: need
+      ? null
+      : session.waitingFor && !session.resumeAt
+        ? `waits for ${session.waitingFor}`
+        : reasonInWords(session),
+    Needs: need?.kind,
     Check:
       session.check &&
       `${session.check.status}, after ${plural(session.check.attempts, "attempt")}: ${session.check.command}`,
@@ -166,7 +181,8 @@ export function sessionDetails(session: Session): string[] {
   );
   return [
     ...lines,
-    ...(finalMessage ? ["", printable(finalMessage)] : []),
+    ...(need && !session.problem ? ["", printable(need.text)] : []),
+    ...(finalMessage && !need?.text.includes(finalMessage) ? ["", printable(finalMessage)] : []),
     "",
     "Next:",
     ...stepLines(nextSteps(session).filter(([command]) => !command.startsWith("gz-ia show"))),

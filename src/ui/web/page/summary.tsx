@@ -1,4 +1,5 @@
 import { type ReactElement, useState } from "react";
+import { isStuck } from "../../../base/model/attention.ts";
 import { timeOfDay } from "../../../base/model/duration.ts";
 import type { Review } from "../../../base/model/review.ts";
 import type { Session, SessionCheck } from "../../../base/model/session.ts";
@@ -88,6 +89,7 @@ export function Summary({
     <div className="summary">
       <div className="card">
         <Passage title="Task" text={withoutHeadingMarks((review?.prompt ?? task ?? "").trim()) || "None was given."} />
+        {isStuck(session) && <Passage title="Needs you" text={session.needs?.text ?? ""} />}
         {state === "working" ? <Doing id={id} /> : finalMessage && <Passage title="Agent" text={finalMessage.trim()} />}
         {session.check && <Check id={id} check={session.check} />}
         {session.pullRequest && <Proposed id={id} url={session.pullRequest.url} />}
