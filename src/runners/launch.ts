@@ -11,7 +11,7 @@ import { type Exit, ended, start } from "../base/system/spawn.ts";
 import { stopFamily } from "../base/system/stop.ts";
 import type { Context } from "../core/context/context.ts";
 import { prepareEnvironment } from "../core/context/environment.ts";
-import { noteQuestion } from "../core/context/question.ts";
+import { refuseQuestion } from "../core/context/question.ts";
 import { folderInSession } from "../core/context/start-folder.ts";
 import { warnInSession } from "../core/context/warn.ts";
 import { hookInstallerVariables } from "../core/guard/git/hook-installers.ts";
@@ -78,7 +78,7 @@ export async function runProcess(
   options: ProcessOptions,
 ): Promise<ProcessEnd> {
   const runner = runnerOf(record);
-  // A confined process cannot write to the event log, so it tells its supervisor of refusals and questions.
+  // A confined process cannot write to the event log, so it tells its supervisor what the git guard refused.
   const needsChannel = !record.runner && (runner.confines || program.handlers);
   const channel = needsChannel ? await openSessionChannel(context, record, program) : null;
   try {
@@ -131,8 +131,8 @@ function reportUnstartable(context: Context, { id }: SessionRecord, { argv }: Pr
 
 function openSessionChannel({ layout }: Context, { id }: SessionRecord, program: Program): Promise<Channel> {
   return openChannel({
+    question: refuseQuestion,
     ...program.handlers,
-    question: (payload) => noteQuestion(layout, id, payload),
     "git-refusal"(payload) {
       const { what, reason } = payload as Record<string, unknown>;
       appendEvent(layout, id, {

@@ -38,4 +38,6 @@ export interface Notice {
   hints?: string[];
   /** The hints, with each command as data. */
   advice?: Hint[];
+  /** On the notice that a run begins with: its session's id. */
+  announces?: string;
 }

@@ -5,8 +5,10 @@ import { type Hint, hint, hintLines } from "../../base/model/hint.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { type Env, handleOf } from "../../base/model/session.ts";
 import { listOf, plural } from "../../base/model/text.ts";
+import type { ChannelHandlers } from "../../base/system/channel.ts";
 import type { Context } from "../../core/context/context.ts";
 import { sessionEnvironment } from "../../core/context/environment.ts";
+import { noteQuestion } from "../../core/context/question.ts";
 import { folderInSession } from "../../core/context/start-folder.ts";
 import { warnInSession } from "../../core/context/warn.ts";
 import type { AgentRun, ClientJson, Protocol, Tool, UsageCount } from "../../core/providers/adapter.ts";
@@ -121,9 +123,16 @@ export async function agentProgram(
   const talk: Talk = adapter.protocol
     ? converse(setting, adapter.protocol, runningTotals)
     : { read: shown ? undefined : readPlainOutput(transcript) };
+  const mcp: ChannelHandlers[string] = (call, signal) => context.services.callTool(context, record.id, call, signal);
   return {
     ...launch,
     ...talk,
+    handlers: {
+      ...talk.handlers,
+      question: (input) => noteQuestion(layout, record.id, input),
+      // A configured provider in a sandbox is given no way to start other agents, or to read other sessions.
+      ...((adapter.protocol || !run.sandboxed) && { mcp }),
+    },
     label: [adapter.program],
     folder: startsIn,
     needs: { ...launch.needs, readable: [...launch.needs.readable, run.folder] },
@@ -218,7 +227,6 @@ function converse(setting: Setting, protocol: Protocol, runningTotals: UsageCoun
         const own = await answerForSubagents(context, role.adapter, record, run.briefing, input);
         return own === undefined ? listener.answer(input) : own;
       },
-      mcp: (call, signal) => context.services.callTool(context, record.id, call, signal),
     },
     async conclude(end, wasStopped) {
       clearTimeout(silence);

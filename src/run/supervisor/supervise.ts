@@ -42,7 +42,7 @@ export function supervise(
 ): Promise<RunResult> {
   return superviseWork(context, id, options.main, async (record, run, baselineNoted) => {
     const program = typeof source === "function" ? await source(record) : source;
-    announce(context, record, program.handlers !== undefined);
+    announce(context, record, program.handlers?.hook !== undefined);
     return runProgram(context, record, run, program, { ...options, notBefore: baselineNoted });
   });
 }
@@ -77,7 +77,7 @@ async function stopLeftovers(context: Context, record: SessionRecord, { key }: R
   if (runnerOf(record).hasPrivateGit || !record.isWorktree) return;
   const hadAny = await stopFamily({ variable: "GZ_IA_RUN", value: key, roots: [] });
   // A client's own helpers often outlast it by a moment, which is not worth a word.
-  if (hadAny && !program.handlers)
+  if (hadAny && !program.handlers?.hook)
     context.notify({ level: "info", message: "Stopped the jobs that it left in the background." });
 }
 
@@ -176,6 +176,7 @@ export function announce(context: Context, record: SessionRecord, hasToolGuard: 
   ];
   context.notify({
     level: "info",
+    announces: record.id,
     message: `Session ${handleOf(record)} on ${record.branch}${record.runner ? `, runner ${record.runner.name}` : ""}: ${protections.join(", ")}.`,
   });
 }

@@ -33,9 +33,9 @@ import { type Host, schedulerFor } from "./site.ts";
 const SIGNAL_POLL_MS = 100;
 const CALLED_OFF = 143;
 
-function show({ level, message, hints = [] }: Notice): void {
+function show({ level, message, hints = [], announces }: Notice): void {
   // The developer's side has announced the session.
-  if (level === "progress" || message.startsWith("Session ")) return;
+  if (level === "progress" || announces) return;
   process.stderr.write(`${printable([message, ...hints].join("\n  "))}\n`);
 }
 

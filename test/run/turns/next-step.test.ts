@@ -70,7 +70,7 @@ test.for([
   ["unexpected status 401 Unauthorized: over quota", "login"],
   ["400 The prompt is 14290 tokens too long", undefined],
   ["400 Context limit exceeded", undefined],
-  ["500 Internal server error", undefined],
+  ["500 Internal server error", "outage"],
 ])("the error %j is a %s", ([message, kind]) => {
   expect(setbackIn(message)?.kind).toBe(kind);
 });

@@ -92,7 +92,7 @@ async function runAgent(context: Context, work: Running, record: SessionRecord, 
   const { run, stdio = "log" } = work;
   const { rules, watchdog } = turn;
   const program = await work.programFor(record, turn);
-  if (turn.feedback === null) announce(context, record, program.handlers !== undefined);
+  if (turn.feedback === null) announce(context, record, program.handlers?.hook !== undefined);
   const checkBefore = readSavedCheck(layout, run.id);
   const logged = outputSize(layout, run.id);
   const end = await runProgram(
@@ -193,10 +193,8 @@ async function endRun(
 ): Promise<RunEnd> {
   const { id, provider } = record;
   const warn = (message: string, ...hints: Hint[]): void => warnInSession(context, id, { message, hints });
-  // With no conversation to go on in, the prompt is all that the agent hears.
-  const prompt = record.conversationId === null ? "<task>" : "Go on";
   const goOn = (purpose: string, rest = ""): Hint[] =>
-    provider === null ? [] : [hint(purpose, ["gz-ia", "resume", handleOf(record), "-i", prompt], rest || undefined)];
+    provider === null ? [] : [hint(purpose, ["gz-ia", "resume", handleOf(record), "-i", "Go on"], rest || undefined)];
   const client = CLIENTS.find(({ name }) => name === provider);
   const title = client?.title ?? provider;
 
