@@ -15,6 +15,7 @@ export type {
   GetOptions,
   GetOutcome,
   GetResult,
+  PassingOptions,
   SyncResult,
 } from "./base/model/integration.ts";
 export type { PublishOptions, PublishResult, PullRequest } from "./base/model/publish.ts";
@@ -25,6 +26,7 @@ export type {
   ConflictReport,
   DiffOptions,
   ReadOptions,
+  Repair,
   Review,
 } from "./base/model/review.ts";
 export type {
@@ -51,5 +53,6 @@ export type {
   TaskOptions,
   WaitOptions,
 } from "./base/model/start.ts";
+export type { Train, TrainOptions, TrainSession, TrainStatus } from "./base/model/train.ts";
 export type { Finding, PruneAction, PruneOptions, TrustRequest, Warmed } from "./base/model/upkeep.ts";
 export type { WebOptions, WebServer } from "./base/model/web.ts";

@@ -41,12 +41,16 @@ function afterFailure({ state, stopReason, heldBy, failure, exitCode, check }: F
 }
 
 /** Without `change`, as in the quick list, a session that has run is taken to hold work. */
-function ofWork({ pushed, state, isWorktree, change, check }: Facts): Need | null {
+function ofWork({ pushed, state, isWorktree, change, check, train }: Facts): Need | null {
   if (!isWorktree || state === "no-changes" || change?.merge === "unchanged") return null;
   const held = holdingConcerns(check).map(({ text }) => `${text}.`);
   if (held.length > 0) return { kind: "concern", text: held.join("\n") };
+  // Whether it conflicts with the branch itself is known afresh, below.
+  if (train?.why && (train.with.length > 0 || train.status === "breaks"))
+    return { kind: "conflict", text: `The train left it out: ${train.why}` };
   if (!change) return state !== "ready" ? { kind: "review", text: "It has ended." } : null;
-  if (change.conflicts.length > 0) return { kind: "conflict", text: `It conflicts in ${listOf(change.conflicts)}.` };
+  if (change.conflicts.length > 0 && train?.status !== "repaired")
+    return { kind: "conflict", text: `It conflicts in ${listOf(change.conflicts)}.` };
   if (pushed?.isCurrent) return null;
   const passed = check?.status === "passed" ? " Its check passed." : "";
   return { kind: "review", text: `It changed ${plural(change.files, "file")}.${passed}` };

@@ -42,6 +42,9 @@ export function reviewHeading(review: Review): string {
       warnings.map((warning) => `  ! ${printableLine(warning)}`),
     ),
     ...section(`Comments (${review.comments.length})`, review.comments.flatMap(commentLines)),
+    ...review.repairs.flatMap(({ summary, diff }) =>
+      section(`Repair that lands with it in the train: ${printableLine(summary)}`, [printable(diff).trimEnd()]),
+    ),
     "",
   ].join("\n");
 }

@@ -20,6 +20,15 @@ export interface CommitSummary {
 }
 
 /** The standard review document. */
+/** A commit that makes a session fit with those before it in the train. It lands right after the session's own. */
+export interface Repair {
+  /** Its parent has the files before the repair. */
+  commit: string;
+  summary: string;
+  files: ChangedFile[];
+  diff: string;
+}
+
 export interface Review {
   id: string;
   name: string | null;
@@ -37,6 +46,8 @@ export interface Review {
   comments: Comment[];
   /** The agent's first prompt, where that is more than the session's `task`. */
   prompt?: string;
+  /** What lands with it in the train, beside its own diff. */
+  repairs: Repair[];
   diff: string;
   /** Whether `diff` stops early. */
   truncated: boolean;

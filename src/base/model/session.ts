@@ -1,6 +1,7 @@
 import { exitStatusOf } from "./error.ts";
 import type { Evidence } from "./evidence.ts";
 import type { PullRequest } from "./publish.ts";
+import type { TrainSession } from "./train.ts";
 
 export const SESSION_STATES = [
   "ready",
@@ -135,6 +136,8 @@ export interface Session {
   isChat?: true;
   /** What it had cost when its last run ended, where the client tells. */
   costUsd?: number;
+  /** How these files fared in the last train, if they were in one. */
+  train?: Pick<TrainSession, "status" | "with" | "why">;
   /** As last heard from the forge. */
   pullRequest: PullRequest | null;
   /** From `list` and `show`, while the session has a worktree. */

@@ -1,4 +1,4 @@
-import type { ChangedFile } from "./review.ts";
+import type { Repair } from "./review.ts";
 
 export const TRAIN_STATUSES = ["ready", "repaired", "conflicts", "breaks", "held"] as const;
 export type TrainStatus = (typeof TRAIN_STATUSES)[number];
@@ -11,15 +11,6 @@ export interface TrainOptions {
   repair?: boolean;
   /** Runs no check and starts no agent. `checked` then says whether the result is known all the same. */
   dryRun?: boolean;
-}
-
-/** A commit that makes a session fit with those before it. It lands right after the session's own. */
-export interface Repair {
-  /** Its parent has the files before the repair. */
-  commit: string;
-  summary: string;
-  files: ChangedFile[];
-  diff: string;
 }
 
 export interface TrainSession {

@@ -7,6 +7,7 @@ import { readCheck } from "../store/checks.ts";
 import type { Layout } from "../store/layout.ts";
 import { listedLink } from "../store/links.ts";
 import { lastKnownPullRequest } from "../store/publication.ts";
+import { readTrainNotes, type TrainNotes } from "../store/train.ts";
 import { expiryOf, type TrashEntry } from "../store/trash.ts";
 import { publicStateOf } from "./public-state.ts";
 
@@ -16,6 +17,17 @@ export function checkOf(layout: Layout, id: string): SessionCheck | null {
   const { command, status, attempts, tests, concerns, failures } = check;
   if (status !== "outdated") return { command, status, attempts, tests, concerns, failures };
   return { command, status, attempts, ...NO_EVIDENCE, ...(check.failure !== null && { hadFailed: true }) };
+}
+
+/** A place in the train holds for as long as the session, and those that it clashed with, are as they were. */
+function placeInTrain(layout: Layout, id: string): Pick<Session, "train"> {
+  const currentNotes = (session: string): TrainNotes | null => {
+    const notes = readTrainNotes(layout, session);
+    const check = notes && readCheck(layout, session);
+    return check?.status === "passed" && check.snapshot === notes?.snapshot ? notes : null;
+  };
+  const place = currentNotes(id)?.place;
+  return place?.with.every(currentNotes) ? { train: { status: place.status, with: place.with, why: place.why } } : {};
 }
 
 export function toSession(layout: Layout, record: SessionRecord): Session {
@@ -30,6 +42,7 @@ export function toSession(layout: Layout, record: SessionRecord): Session {
     finalMessage,
     check: checkOf(layout, id),
     ...present,
+    ...(state !== "integrated" && placeInTrain(layout, id)),
     ...(costUsd > 0 && { costUsd }),
     pullRequest: lastKnownPullRequest(layout, id),
   };

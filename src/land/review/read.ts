@@ -10,6 +10,7 @@ import { callingSession } from "../../core/context/caller.ts";
 import type { Context } from "../../core/context/context.ts";
 import { findSession } from "../../core/context/lookup.ts";
 import { readWholeTask } from "../../core/store/task.ts";
+import { readTrainNotes } from "../../core/store/train.ts";
 import { type Offer, offerOf } from "../../session/changes/offer.ts";
 import { readFromRef } from "../../session/changes/selection.ts";
 import { requireTarget } from "../../session/changes/target.ts";
@@ -18,6 +19,7 @@ import { inspect, lookAt } from "../../session/worktree/inspect.ts";
 import type { Inspection } from "../../session/worktree/inspection.ts";
 import { commentsOn } from "./comments/list.ts";
 import { markAsRead } from "./marks.ts";
+import { describeRepairs } from "./repairs.ts";
 
 const DIFF_LIMIT = 8 * 1024 * 1024;
 const COMMIT_LIMIT = 500;
@@ -62,6 +64,7 @@ export async function readSession(context: Context, handle: string, options: Rea
     const lacking = `${plural(foreign.length, "commit")} that ${shortBranch(target.ref) ?? "HEAD"} lacks`;
     warnings.push(`The session builds on ${lacking}. The diff shows its own work only.`);
   }
+  const notes = readTrainNotes(context.layout, record.id);
   const prompt = readWholeTask(context.layout, record.id);
   const isReview = options.markRead ?? (!options.paths?.length && callingSession(context) === null);
   if (isReview) await markAsRead(context, record, snapshot.tree);
@@ -78,6 +81,7 @@ export async function readSession(context: Context, handle: string, options: Rea
     warnings,
     comments: (await commentsOn(context, record, snapshot.tree)).filter(({ state }) => state !== "resolved"),
     ...(prompt !== null && { prompt }),
+    repairs: await describeRepairs(base, notes?.snapshot === snapshot.id ? notes : null),
     ...diff,
   };
 }

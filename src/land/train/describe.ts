@@ -7,10 +7,11 @@ import type { Train } from "../../base/model/train.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { warnOf } from "../../core/context/warn.ts";
 import type { TrainNotes } from "../../core/store/train.ts";
+import { describeRepairs } from "../review/repairs.ts";
 import { type RepairRequest, repairTriedFor } from "./agent-repairs.ts";
 import { type Break, type Car, type Clash, namesOf } from "./assemble.ts";
 import type { Judge } from "./judge.ts";
-import { commitOfChange, describeRepairs, keepNotes } from "./notes.ts";
+import { commitOfChange, keepNotes } from "./notes.ts";
 import type { LeftOut, Rider } from "./riders.ts";
 
 export interface Built {

@@ -88,7 +88,7 @@ export async function runAgents(
   flags: AgentFlags &
     SessionFlags &
     LaunchFlags &
-    RuleFlags & { review?: string; tasks?: string; after?: string[]; count?: number },
+    RuleFlags & { review?: string; tasks?: string; train?: boolean; after?: string[]; count?: number },
   interactive: boolean,
 ): Promise<void> {
   const { provider: providers = [], perm: permission, as: agent } = flags;
@@ -110,7 +110,8 @@ export async function runAgents(
     ]);
   }
   const single = { ...options, provider: providers[0] };
-  if (tasks !== undefined) return reportQueue(await (await harnessOf(self)).runTasks(tasks, single), flags);
+  if (tasks !== undefined)
+    return reportQueue(await (await harnessOf(self)).runTasks(tasks, { ...single, train: flags.train }), flags);
   if (providers.length < 2 && count !== undefined && flags.background)
     return reportAll(await (await harnessOf(self)).runMany(count, single), flags);
   if (providers.length < 2 && count === undefined) {

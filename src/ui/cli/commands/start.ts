@@ -36,6 +36,7 @@ export const RUN_COMMANDS: Commands = {
           ["prompt", "promptFile", "name", "count", "review"],
         ),
       )
+      .option("--no-train", "with --tasks, build no train when the last task has ended")
       .option(
         "--after <id>",
         "stay queued until that session has ended well, then start from its work; repeatable",
