@@ -21,6 +21,9 @@ export const bubblewrap: Runner = {
   start: async (...request) => (await import("./bubblewrap/confine.ts")).confine(...request),
   wasSignalled: wasSignalledInside,
   ...localProcesses,
+  reachPorts: async (context, record) => (await import("./bubblewrap/network/door.ts")).openDoor(context, record),
+  adviseOn: async ({ network }, output) =>
+    (await import("./bubblewrap/network/refused-ports.ts")).howToLetIn(network, output),
   bringBack: exchange,
   sendIn: exchange,
   otherWork: async (context, record) =>

@@ -1,7 +1,14 @@
+import { connectToLoopback, listeningPorts } from "../base/system/loopback.ts";
 import { localProcesses } from "./local-processes.ts";
-import type { Runner } from "./runner.ts";
+import type { Ports, Runner } from "./runner.ts";
 
 const nothingToDo = async (): Promise<void> => {};
+
+export const ownPorts: Ports = {
+  connect: connectToLoopback,
+  listening: () => listeningPorts("self"),
+  close: nothingToDo,
+};
 
 /** Runs a process as it is, on the worktree's own git directory. */
 export const direct: Runner = {
@@ -16,6 +23,7 @@ export const direct: Runner = {
   }),
   wasSignalled: ({ signal }) => signal !== null,
   ...localProcesses,
+  reachPorts: async () => ownPorts,
   bringBack: nothingToDo,
   sendIn: nothingToDo,
   otherWork: async () => [],

@@ -10,6 +10,8 @@ import { configChanges } from "../core/guard/git/baseline.ts";
 import { type Program, runProcess } from "./launch.ts";
 import { runnerOf } from "./runner-of.ts";
 
+const OUTPUT_FOR_ADVICE = 64 * 1024;
+
 export interface CommandFailure {
   message: string;
   status: number;
@@ -48,15 +50,26 @@ export async function runProjectCommand(
   throwIfInterrupted(`Interrupted before the ${role} command.`);
   context.notify({ level: "info", message: `Running ${role}: ${command}` });
   const options = { stdio: "notices", key: `${record.id}-${randomId()}`, timeoutMs, endsOnSignal: true } as const;
+  let output = "";
+  const notify: Context["notify"] = (notice) => {
+    if (notice.level === "output") output = `${output}${notice.message}\n`.slice(-OUTPUT_FOR_ADVICE);
+    context.notify(notice);
+  };
   const end = await reportingConfigChanges(context, role, () =>
-    runProcess(context, record, { argv, folder, isSetup: role === "setup" || role === "install", halt }, options),
+    runProcess(
+      { ...context, notify },
+      record,
+      { argv, folder, isSetup: role === "setup" || role === "install", halt },
+      options,
+    ),
   );
   throwIfInterrupted(`Interrupted during the ${role} command, so nothing further was done.`);
   const { status, timedOut } = end;
   if (status === 0 && !timedOut) return null;
   const fate = timedOut ? `was stopped after ${(timeoutMs ?? 0) / 1000} s` : `failed with exit status ${status}`;
+  const advice = await runnerOf(record).adviseOn?.(record, output);
   return {
-    message: `The ${role} command ${fate}: ${command}`,
+    message: `The ${role} command ${fate}: ${command}${advice ? `\n${advice}` : ""}`,
     status,
     timedOut,
     wasSignalled: runnerOf(record).wasSignalled(end),

@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import type { Hint } from "../base/model/hint.ts";
 import type { Launch, SandboxNeeds } from "../base/model/launch.ts";
 import type { SessionRecord } from "../base/model/record.ts";
@@ -21,6 +22,10 @@ export interface Runner {
   isAlive(context: Context, id: string): Promise<boolean>;
   /** Stops them all. Says whether there were any. */
   stop(context: Context, id: string): Promise<boolean>;
+  /** Opens a way to the ports that its processes listen on. Absent where they are on another machine. */
+  reachPorts?(context: Context, record: SessionRecord): Promise<Ports>;
+  /** Advice for a command that has failed with this output, if the runner may be the cause. */
+  adviseOn?(record: SessionRecord, output: string): Promise<string | null>;
 
   /**
    * Makes the session's branch, HEAD and index here show what its processes did, and keeps what was changed here.
@@ -37,6 +42,15 @@ export interface Runner {
   free(context: Context, id: string): Promise<void>;
   /** What keeps its git state from being brought back, for `doctor`. */
   findFault(context: Context, record: SessionRecord): Promise<RunnerFault | null>;
+}
+
+/** The loopback that a session's processes share. */
+export interface Ports {
+  /** Null if nothing answers there. */
+  connect(port: number): Promise<Socket | null>;
+  /** All that are open on it. Only Linux tells. */
+  listening(): number[];
+  close(): Promise<void>;
 }
 
 export type Planned = Pick<SessionRecord, "id" | "runner" | "sandboxed" | "network" | "provider">;

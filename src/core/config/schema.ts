@@ -5,7 +5,7 @@ import * as v from "valibot";
 import { TASK_LIMIT } from "../../base/model/count.ts";
 import { DAY_MS, parseDuration } from "../../base/model/duration.ts";
 import { HarnessError } from "../../base/model/error.ts";
-import { isHost } from "../../base/model/network.ts";
+import { isHost, wrongEntryIn } from "../../base/model/network.ts";
 import { FORGES } from "../../base/model/publish.ts";
 import { isContainer, type RunnerSettings } from "../../base/model/runner.ts";
 import { MOST_SPARES } from "../../base/model/upkeep.ts";
@@ -27,7 +27,7 @@ const JOBS = "a whole number from 1 to 1000";
 const COMMAND_LIST = 'a list of the program and its arguments, such as ["aider", "--message", "{prompt}"]';
 const VARIABLE_NAME = 'the name of a variable, such as "NPM_TOKEN" or "AWS_*", with no $ or value';
 const SPARE = `"auto", true or false, or a whole number up to ${MOST_SPARES}`;
-const HOST_NAME = 'a host name such as "api.example.com", with no https:// or path, and not "open" or "none"';
+const HOST_NAME = 'a host name such as "api.example.com", with no https:// or path, and not "none" or "host"';
 
 const projectPath = v.pipe(
   word("a path in quotes"),
@@ -37,11 +37,22 @@ const projectPath = v.pipe(
   ),
 );
 const timeLimit = v.pipe(v.union([v.string(), v.number()], TIME_LIMIT), v.check(isTimeLimit, TIME_LIMIT));
-const hosts = v.array(v.pipe(v.string(), v.check(isHost, HOST_NAME)));
+const hosts = v.pipe(
+  v.array(
+    v.pipe(
+      v.string(),
+      v.check((text) => text === "open" || isHost(text), HOST_NAME),
+    ),
+  ),
+  v.check(
+    (list) => wrongEntryIn(list) === undefined,
+    'a list with a port for each host, such as ["open", "127.0.0.1:5432"]',
+  ),
+);
 
 const sandboxKeys = {
   enabled: v.boolean("true or false"),
-  network: v.union([v.picklist(["open", "none"]), hosts], '"open", "none" or a list of hosts'),
+  network: v.union([v.picklist(["open", "none", "host"]), hosts], '"open", "none", "host" or a list of hosts'),
   writable: v.array(word("a path in quotes"), 'a list of paths, such as ["~/.cache/my-tool"]'),
   readable: v.array(word("a path in quotes"), 'a list of paths, such as ["~/.aws"]'),
   env: v.array(

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Config, TrustedKey } from "../../base/model/config.ts";
+import { widensNetwork } from "../../base/model/network.ts";
 import { LOCAL_RUNNER } from "../../base/model/runner.ts";
-import type { Network } from "../../base/model/session.ts";
 import { readText, writeJson } from "../../base/system/files.ts";
 import type { Settings } from "./schema.ts";
 import { INCLUDE_FILE, readSettingsFile } from "./text-file.ts";
@@ -16,12 +16,6 @@ export interface GatedSetting {
 /** For each config file, by its absolute path, the value approved for each key. */
 type Approvals = Record<string, Record<string, string> | undefined>;
 
-function widens(before: Network, after: Network): boolean {
-  if (before === "open" || after === "none") return false;
-  // Even an empty list lets the agent's own API through.
-  return before === "none" || after === "open" || after.some((host) => !before.includes(host));
-}
-
 /** `own` is the user's config alone, and `layered` is the same with the project's file over it. */
 export function gatedSettings(project: Settings, own: Config, layered: Config): GatedSetting[] {
   const gated: GatedSetting[] = [];
@@ -33,7 +27,8 @@ export function gatedSettings(project: Settings, own: Config, layered: Config): 
     if (project[key]?.trim()) gate(key, key, project[key]);
   }
   if (own.sandbox.enabled && !layered.sandbox.enabled) gate("sandbox", "sandbox.enabled", false);
-  if (widens(own.sandbox.network, layered.sandbox.network)) gate("sandbox", "sandbox.network", layered.sandbox.network);
+  if (widensNetwork(own.sandbox.network, layered.sandbox.network))
+    gate("sandbox", "sandbox.network", layered.sandbox.network);
   for (const key of ["writable", "readable", "env"] as const) {
     const addsOne = layered.sandbox[key].some((item) => !own.sandbox[key].includes(item));
     if (addsOne) gate("sandbox", `sandbox.${key}`, project.sandbox?.[key]);

@@ -1,11 +1,13 @@
 import { isAbsolute, resolve } from "node:path";
 import { isWithin } from "../../base/model/path.ts";
 import type { Adapter } from "./adapter.ts";
+import { hostsOf, variablesMatching } from "./injection.ts";
 
 const PLACEHOLDER = "{prompt}";
 
 /** The sandbox drops every other secret. */
 const MODEL_KEYS = ["ANTHROPIC_*", "OPENAI_*", "GEMINI_*", "OPENROUTER_*"];
+const MODEL_ADDRESS = /^(ANTHROPIC|OPENAI|GEMINI|OPENROUTER|OLLAMA|LM_STUDIO|LLM)_(\w+_)?(URL|BASE|HOST)$/;
 
 function withPrompt(words: string[], prompt: string): string[] {
   return words.map((word) => {
@@ -30,7 +32,7 @@ export function configuredProvider(name: string, [program = "", ...words]: strin
     install: null,
     restrictsTools: false,
     enforces: [],
-    async prepare({ prompt, interactive, base }) {
+    async prepare({ prompt, interactive, base, env }) {
       const takesInput = !interactive && !words.some((word) => word.includes(PLACEHOLDER));
       return {
         // A script of the project's is the base's copy, which the agent cannot have edited.
@@ -47,7 +49,9 @@ export function configuredProvider(name: string, [program = "", ...words]: strin
           protectedFolders: [],
           readable: words.filter((word) => isWithin(base, word) && isAbsolute(word) && word !== base),
           variables: MODEL_KEYS,
-          hosts: [],
+          hosts: hostsOf(
+            ...variablesMatching(env, MODEL_ADDRESS).map((name) => env[name]?.replace(/^(?!\w+:\/\/)/, "http://")),
+          ),
         },
       };
     },

@@ -1,10 +1,15 @@
+import { hostsIn, reachesInternet } from "../../base/model/network.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { Network } from "../../base/model/session.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 
 function networkLine(network: Network): string {
-  if (network === "open") return "";
-  return network === "none" ? " There is no network." : ` The network reaches only ${network.join(", ")}.`;
+  if (network === "host") return "";
+  if (reachesInternet(network)) {
+    const ports = hostsIn(network).length > 0 ? `, apart from ${hostsIn(network).join(", ")}` : "";
+    return ` The network reaches the internet. Its loopback is your own, with none of the developer's servers${ports}.`;
+  }
+  return network === "none" ? " There is no network." : ` The network reaches only ${hostsIn(network).join(", ")}.`;
 }
 
 const wayOut = (how: string): string =>

@@ -36,14 +36,14 @@ export const RESTORE_SIGNALS = "--default-signal=HUP,INT,QUIT,TERM";
 // bubblewrap dies of Ctrl-C and takes the agent with it, so it starts with these signals ignored.
 const OUTSIDE_SCRIPT = `trap '' HUP INT QUIT TERM; filter=$1; shift; exec "$@" 9<"$filter"`;
 
-// The bridge prints its port and closes its output once it is listening. The JVM reads none of the usual variables.
+// The bridge prints its port and closes its output once it is listening.
 const BRIDGE_SCRIPT = `port=$("$1" "$2" "$3" </dev/null &); shift 3
-[ -n "$port" ] || { echo "gz-ia: the sandbox's proxy did not start" >&2; exit 125; }
-proxy=http://127.0.0.1:$port
+[ -n "$port" ] || { echo "gz-ia: the sandbox's proxy did not start" >&2; exit 125; }`;
+// The JVM reads none of the usual variables.
+const PROXY_SCRIPT = `proxy=http://127.0.0.1:$port
 export HTTP_PROXY=$proxy HTTPS_PROXY=$proxy http_proxy=$proxy https_proxy=$proxy
 java="-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=$port -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=$port"
-export JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS $java"
-exec "$@"`;
+export JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS $java"`;
 
 /** Ubuntu 25.10's `env` cannot restore signals, and GNU's is beside it under this name. */
 const ENV = existsSync("/usr/bin/gnuenv") ? "/usr/bin/gnuenv" : "/usr/bin/env";
@@ -53,13 +53,13 @@ export const AGENT_PREFIX = [ENV, RESTORE_SIGNALS, "/bin/sh", "-c", 'exec "$@"',
 
 export interface Confinement {
   mounts: MountTable;
-  /** The command that enters the namespace in which the home folder's overlays are mounted. */
+  /** The command that enters the namespaces which the session's sandboxes share. */
   enter: string[];
   /** The file that holds the seccomp filter. */
   filter: string;
-  sharesNetwork: boolean;
-  /** The command that joins the sandbox's loopback to the proxy. */
-  bridge?: [node: string, script: string, settings: string];
+  unsharesNetwork: boolean;
+  /** The command that joins the sandbox's loopback to the proxy, and whether programs are to use it as one. */
+  bridge?: { command: [node: string, script: string, settings: string]; isProxy: boolean };
 }
 
 function hasControllingTerminal(): boolean {
@@ -67,18 +67,19 @@ function hasControllingTerminal(): boolean {
   return stat.slice(stat.lastIndexOf(")") + 2).split(" ")[4] !== "0";
 }
 
-export function inBubblewrap(launch: Launch, { mounts, enter, filter, sharesNetwork, bridge }: Confinement): Launch {
+export function inBubblewrap(launch: Launch, { mounts, enter, filter, unsharesNetwork, bridge }: Confinement): Launch {
   const bubblewrap = [
     ...enter,
     findBubblewrap(launch.env),
     ...ISOLATION,
-    ...(sharesNetwork ? [] : ["--unshare-net"]),
+    ...(unsharesNetwork ? ["--unshare-net"] : []),
     // A new session keeps `kill 0` inside, but would cost an agent its terminal.
     ...(hasControllingTerminal() ? [] : ["--new-session"]),
     ...mounts.toArguments(),
     ...["--seccomp", "9", "--chdir", launch.cwd, "--"],
   ];
-  const inside = [...(bridge ? ["/bin/sh", "-c", BRIDGE_SCRIPT, "gz-ia", ...bridge] : []), ...AGENT_PREFIX];
+  const script = [BRIDGE_SCRIPT, ...(bridge?.isProxy ? [PROXY_SCRIPT] : []), 'exec "$@"'].join("\n");
+  const inside = [...(bridge ? ["/bin/sh", "-c", script, "gz-ia", ...bridge.command] : []), ...AGENT_PREFIX];
   return {
     ...launch,
     argv: ["/bin/sh", "-c", OUTSIDE_SCRIPT, "gz-ia", filter, ...bubblewrap, ...inside, ...launch.argv],

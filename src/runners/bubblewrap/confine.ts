@@ -21,7 +21,7 @@ import { gitDirsOf, privateGitOf } from "./git/directories.ts";
 import { openPrivateGit } from "./git/upkeep.ts";
 import { type HomeView, makeHomeCopyOnWrite } from "./home/home.ts";
 import { withWorktreePathsSetInside } from "./late-variables.ts";
-import { openNetwork, type SessionNetwork } from "./network.ts";
+import { openNetwork, type SessionNetwork } from "./network/network.ts";
 import { probeSandbox } from "./probe.ts";
 import { seccompFilter } from "./seccomp.ts";
 import { signalAgent } from "./signals.ts";
@@ -77,7 +77,7 @@ export async function confine(
   let view: HomeView | undefined;
   const free = async (): Promise<void> => {
     view?.release();
-    await Promise.all([network?.close?.(), closePrivateGit()]);
+    await Promise.all([network?.close(), closePrivateGit()]);
     removeTree(scratch);
   };
   try {
@@ -86,9 +86,14 @@ export async function confine(
     const kept = [...needs.variables, ...loaded.values.sandbox.env];
     const request = { session, launch, home, writable, readable, needs, socket, settings, kept, tracked, scratch };
     const { mounts, loose, keptReal } = planFileSystem(layout, request);
-    network = await openNetwork(context, record, needs.hosts, mounts, scratch);
+    network = await openNetwork(context, record, {
+      providerHosts: needs.hosts,
+      sandbox: session.folder,
+      mounts,
+      scratch,
+    });
     const places = { home, base: layout.base, worktree: record.path, sandbox: session.folder, env: launch.env };
-    view = await makeHomeCopyOnWrite(mounts, { ...places, keptReal, scratch });
+    view = await makeHomeCopyOnWrite(mounts, { ...places, keptReal, enter: network.enter, scratch });
     if (view.missesEarlierWrites) {
       const message = `This run has a read-only home folder, without what the session wrote there: ${view.whyReadOnly}.`;
       warnInSession(context, record.id, { message });

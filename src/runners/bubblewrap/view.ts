@@ -23,7 +23,7 @@ export function replaceTemporaryFolders(mounts: MountTable, env: Env): void {
 }
 
 /** Shows other text in place of a file. */
-function substitute(mounts: MountTable, path: string, text: string, scratch: string): void {
+export function substitute(mounts: MountTable, path: string, text: string, scratch: string): void {
   const source = join(scratch, randomId());
   writeFileSync(source, text);
   mounts.add({ kind: "read-only", path, source });

@@ -27,7 +27,7 @@ export type LaunchFlags = {
 };
 
 function parseNetwork(text: string): Network {
-  if (text === "open" || text === "none") return text;
+  if (text === "open" || text === "none" || text === "host") return text;
   return checkNetwork(text.split(",").map((host) => host.trim()));
 }
 
@@ -45,7 +45,11 @@ export function withSessionFlags<Args extends unknown[], Flags extends Record<st
     .option("--on <runner>", "run in a container, on another machine or on a cluster")
     .option("--sandbox", "run in the kernel sandbox")
     .option("--no-sandbox", "run without it")
-    .option("--network <network>", "in the sandbox: open, none, or host,host", parseNetwork) as never;
+    .option(
+      "--network <network>",
+      "in the sandbox: open (the internet, not your machine), open,127.0.0.1:5432, host (all that you reach), none, or a list of hosts",
+      parseNetwork,
+    ) as never;
 }
 
 export function sessionOptions({

@@ -2,12 +2,14 @@ import { mkdtempSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import type { Config } from "../../base/model/config.ts";
+import { toHarnessError } from "../../base/model/error.ts";
 import type { Finding } from "../../base/model/upkeep.ts";
 import { nearestExisting, removeTree } from "../../base/system/files.ts";
 import type { Context } from "../../core/context/context.ts";
-import { existingOutsideFolder } from "../../core/store/outside.ts";
+import { sandboxFolder } from "../../core/store/outside.ts";
 import { makeHomeCopyOnWrite } from "../../runners/bubblewrap/home/home.ts";
 import { MountTable, realLocation } from "../../runners/bubblewrap/mounts.ts";
+import { holdSessionNamespace } from "../../runners/bubblewrap/network/namespace.ts";
 import { probeSandbox } from "../../runners/bubblewrap/probe.ts";
 import { finding } from "./finding.ts";
 
@@ -17,11 +19,19 @@ async function homeFinding({ layout, env, repository }: Context, config: Config 
   const mounts = new MountTable();
   for (const path of config?.sandbox.writable ?? []) mounts.add({ kind: "writable", path: realLocation(path) ?? path });
   const scratch = mkdtempSync("/tmp/gz-ia-");
-  const disk = existingOutsideFolder(layout) ?? nearestExisting(layout.home);
+  const disk = nearestExisting(sandboxFolder(layout, "trial"));
   const sandbox = repository ? mkdtempSync(join(disk, "home-trial-")) : scratch;
   try {
     const keptReal = repository ? [layout.base, repository.commonDir] : [];
-    const view = await makeHomeCopyOnWrite(mounts, { home, base: layout.base, sandbox, keptReal, scratch, env });
+    const view = await makeHomeCopyOnWrite(mounts, {
+      home,
+      base: layout.base,
+      sandbox,
+      keptReal,
+      enter: [],
+      scratch,
+      env,
+    });
     view.release();
     if (view.whyReadOnly !== null) {
       const message = `the home folder is read-only, and each session starts with empty caches: ${view.whyReadOnly}`;
@@ -35,7 +45,30 @@ async function homeFinding({ layout, env, repository }: Context, config: Config 
   }
 }
 
+/** Makes a network as a launch would, and sends nothing through it. */
+async function networkFinding({ env }: Context): Promise<Finding> {
+  const scratch = mkdtempSync("/tmp/gz-ia-");
+  const { uplink, passedOver } = await holdSessionNamespace({ sandbox: scratch, wantsUplink: true, scratch, env })
+    .then(
+      (namespace) => {
+        namespace.release();
+        return namespace;
+      },
+      (error) => ({ uplink: null, passedOver: [toHarnessError(error).message] }),
+    )
+    .finally(() => removeTree(scratch));
+  if (uplink !== null) return finding("ok", "sandbox", `each session has a network of its own, through ${uplink}`);
+  const message = `each session has a network of its own, and reaches the internet only through an HTTP proxy (${passedOver.join("; ")})`;
+  return finding("ok", "sandbox", message, [
+    "For SSH, DNS and programs that ignore HTTPS_PROXY, install pasta: sudo apt install passt iproute2 (or dnf install passt, or pacman -S passt)",
+  ]);
+}
+
 export async function sandboxFindings(context: Context, config: Config | null): Promise<Finding[]> {
   await probeSandbox(context.env);
-  return [finding("ok", "sandbox", "bubblewrap works"), await homeFinding(context, config)];
+  return [
+    finding("ok", "sandbox", "bubblewrap works"),
+    await homeFinding(context, config),
+    await networkFinding(context),
+  ];
 }

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
-import { isAllowed, parseHostRule } from "../../../src/runners/bubblewrap/hosts.ts";
+import { isAllowed, parseHostRule } from "../../../src/runners/bubblewrap/network/hosts.ts";
 import { needs } from "../../support/programs.ts";
 import { sandboxRepo } from "./support.ts";
 
@@ -18,11 +18,11 @@ async function fetchAll(session, ...commands) {
   return (await session.start(script).done).stdout.trim().split("\n");
 }
 
-test("open reaches the host's servers, and none leaves only the sandbox's own loopback", async (t) => {
+test("host reaches the host's servers, and none leaves only the sandbox's own loopback", async (t) => {
   needs(t, "curl");
   const repo = sandboxRepo(t);
   const url = `http://127.0.0.1:${await serve("host")}`;
-  expect(await fetchAll(repo.sandboxed(), url)).toEqual(["host"]);
+  expect(await fetchAll(repo.sandboxed("--network", "host"), url)).toEqual(["host"]);
   const closed = repo.sandboxed("--network", "none");
   expect(await fetchAll(closed, url)).toEqual(["failed"]);
   const ownServer = `const server = http.createServer((_, response) => response.end("own")).listen(0, "127.0.0.1", async () => {

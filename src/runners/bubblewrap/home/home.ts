@@ -20,6 +20,8 @@ export interface HomeRequest {
   sandbox: string;
   /** Paths that stay read-only, and show what is really there at each moment. */
   keptReal: string[];
+  /** The command that enters the session's network. The view's own does that too. */
+  enter: string[];
   scratch: string;
   env: Env;
 }
@@ -44,10 +46,10 @@ function targetOf(mount: Mount): Target {
  * is hidden, shared or protected stays so.
  */
 export async function makeHomeCopyOnWrite(mounts: MountTable, request: HomeRequest): Promise<HomeView> {
-  const { base, sandbox, scratch, env } = request;
+  const { base, sandbox, enter, scratch, env } = request;
   const folders = homeFoldersIn(realpathSync(sandbox));
   const readOnly = (whyReadOnly: string): HomeView => ({
-    enter: [],
+    enter,
     release: () => {},
     whyReadOnly,
     missesEarlierWrites: exists(folders.everMounted),
@@ -77,7 +79,7 @@ export async function makeHomeCopyOnWrite(mounts: MountTable, request: HomeReque
   const targets = mounts.all().flatMap((mount) => (isLayered(mount.path) ? targetOf(mount) : []));
   let overlays: Overlays;
   try {
-    overlays = await openOverlays({ folders, layers, targets, scratch, env });
+    overlays = await openOverlays({ folders, layers, targets, enter, scratch, env });
   } catch (error) {
     return readOnly(toHarnessError(error).message);
   }

@@ -1,18 +1,21 @@
-import { chmodSync, closeSync, openSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+// Two overlays on one upper folder would corrupt each other's view, so all the sandboxes of a session share one.
+
+import { chmodSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import * as v from "valibot";
-import { HarnessError } from "../../../base/model/error.ts";
+import { toHarnessError } from "../../../base/model/error.ts";
 import type { Env } from "../../../base/model/session.ts";
-import { listFolder, makeFolder, randomId, readText, removeTree } from "../../../base/system/files.ts";
-import { isLocked, tryLock, withLock } from "../../../base/system/lock.ts";
-import { ended, findProgram, start } from "../../../base/system/spawn.ts";
+import { makeFolder, removeTree } from "../../../base/system/files.ts";
 import { entriesOf } from "../../../base/system/untrusted-files.ts";
 import { findBubblewrap } from "../bubblewrap.ts";
+import {
+  holdNamespaces,
+  type Made,
+  openAll,
+  startSetUpShell,
+  systemProgram,
+  unavailable,
+} from "../shared-namespaces.ts";
 import { clearWayTo, type HomeFolders, makeUpperFor, obstacleTo, type Target } from "./upper.ts";
-
-// Two overlays on one upper folder would corrupt each other's view, so all the sandboxes of a session share one. It is
-// mounted in a user and mount namespace of its own, from which each of them then starts. No process stays in that
-// namespace: each supervisor holds it open, and it ends with the last of them, however that one dies.
 
 /** A session's overlays, mounted. */
 export interface Overlays {
@@ -28,43 +31,15 @@ export interface OverlayRequest {
   layers: string[];
   /** All that the sandbox is going to mount. */
   targets: Target[];
+  /** The command that enters the session's network, inside whose user namespace the overlays' must lie. */
+  enter: string[];
   /** An empty folder, whose path needs no quoting. */
   scratch: string;
   env: Env;
 }
 
-/** Open descriptors of the two namespaces. */
-type Namespaces = [user: number, mount: number];
-
-const User = v.pipe(
-  v.string(),
-  v.parseJson(),
-  v.object({ user: v.string(), mount: v.string(), layers: v.array(v.string()) }),
-);
-
-/** These run outside the sandbox, so the session's PATH has no say. */
-const SYSTEM_PATH = { PATH: "/usr/bin:/bin:/run/wrappers/bin:/run/current-system/sw/bin" };
-
 /** Without `volatile`, the end of each run would wait for the whole disk to be flushed. */
 const MOUNT_OPTIONS = "userxattr,index=off,volatile,nosuid,nodev";
-
-const unavailable = (reason: string): HarnessError => new HarnessError("no-sandbox", reason);
-
-function systemProgram(name: string): string {
-  const program = findProgram(name, SYSTEM_PATH);
-  if (program === null) throw unavailable(`${name}, of util-linux, is not installed`);
-  return program;
-}
-
-function openNamespaces(user: string, mount: string): Namespaces {
-  const first = openSync(user, "r");
-  try {
-    return [first, openSync(mount, "r")];
-  } catch (error) {
-    closeSync(first);
-    throw error;
-  }
-}
 
 /** Names each folder through a link, since a comma, a colon or a space in a path would be read as syntax. */
 function writeMountTable({ folders, layers, scratch }: OverlayRequest): string {
@@ -92,79 +67,50 @@ function makeReadable(folder: string): void {
   }
 }
 
-/** bubblewrap stands in for `unshare`, so that an AppArmor profile which lets it through is enough. */
-async function mountAnew(request: OverlayRequest): Promise<Namespaces> {
-  const { folders, targets, env } = request;
-  removeTree(folders.users);
+async function mountAnew(request: OverlayRequest): Promise<Made> {
+  const { folders, targets, layers, enter, env } = request;
   removeTree(folders.work);
   for (const target of targets) clearWayTo(folders.upper, target);
-  const argv = [
-    ...[findBubblewrap(env), "--die-with-parent", "--unshare-user", "--cap-add", "ALL", "--dev-bind", "/", "/", "--"],
-    ...["/bin/sh", "-c", '"$1" --no-mtab --all --fstab "$2" && echo $$ && read -r _', "gz-ia"],
-    ...[systemProgram("mount"), writeMountTable(request)],
-  ];
-  const child = start({ argv, cwd: "/", env: {} }, "pipe");
-  let complaint = "";
-  child.stderr?.on("data", (chunk) => (complaint += chunk));
+  const script = '"$1" --no-mtab --all --fstab "$2" && echo $$ && read -r _';
+  const shell = startSetUpShell([...enter, findBubblewrap(env)], script, [
+    systemProgram("mount"),
+    writeMountTable(request),
+  ]);
   try {
-    const pid = await new Promise<number | null>((settle, reject) => {
-      child.stdout?.once("data", (line) => settle(Number(line)));
-      ended(child, "close").then(() => settle(null), reject);
-    });
-    if (pid === null) throw unavailable(`an overlay cannot be mounted here (${complaint.split("\n")[0]})`);
-    return openNamespaces(`/proc/${pid}/ns/user`, `/proc/${pid}/ns/mnt`);
+    const pid = await shell.answer();
+    return { descriptors: openAll([`/proc/${pid}/ns/user`, `/proc/${pid}/ns/mnt`]), notes: layers };
+  } catch (error) {
+    throw unavailable(`an overlay cannot be mounted here (${toHarnessError(error).message})`);
   } finally {
-    child.stdin?.destroy();
+    shell.end();
     makeReadable(folders.work);
   }
 }
 
-/** The overlays of a sandbox of this session that is running now, if there is one. */
-function joinRunning({ users }: HomeFolders): { namespaces: Namespaces; layers: string[] } | null {
-  for (const file of listFolder(users).map((name) => join(users, name))) {
-    let joined: ReturnType<typeof joinRunning> = null;
-    try {
-      const { user, mount, layers } = v.parse(User, isLocked(file) && readText(file));
-      joined = { namespaces: openNamespaces(user, mount), layers };
-    } catch {
-      if (isLocked(file)) throw unavailable("another sandbox of this session has the overlay, and is out of reach");
-    }
-    // Only if the lock is still held were those descriptors still the namespaces'.
-    if (joined !== null && isLocked(file)) return joined;
-    joined?.namespaces.forEach(closeSync);
-  }
-  return null;
+/** From inside the network's user namespace no supervisor's descriptors can be opened, so a shell opens them first. */
+function commandToEnter(nsenter: string, paths: string[], enterNetwork: string[]): string[] {
+  return [
+    ...["/bin/sh", "-c", 'exec 7<"$1" 8<"$2"; shift 2; exec "$@"', "gz-ia", ...paths, ...enterNetwork],
+    ...[nsenter, "--preserve-credentials", "--user=/proc/self/fd/7", "--mount=/proc/self/fd/8", "--"],
+    ...["/bin/sh", "-c", 'exec "$@" 7<&- 8<&-', "gz-ia"],
+  ];
 }
 
 /** Throws, with the reason, where the system forbids it. */
-export function openOverlays(request: OverlayRequest): Promise<Overlays> {
+export async function openOverlays(request: OverlayRequest): Promise<Overlays> {
   const { folders, targets } = request;
   const nsenter = systemProgram("nsenter");
   makeFolder(folders.root);
   chmodSync(folders.root, 0o700);
-  return withLock(join(folders.root, "lock"), async () => {
-    const running = joinRunning(folders);
-    const { namespaces, layers } = running ?? { namespaces: await mountAnew(request), layers: request.layers };
-    const [user, mount] = namespaces.map((fd) => `/proc/${process.pid}/fd/${fd}`);
-    const file = join(folders.users, randomId());
-    const lock = tryLock(file);
-    const release = (): void => {
-      lock?.release();
-      rmSync(file, { force: true });
-      namespaces.forEach(closeSync);
-    };
-    try {
-      writeFileSync(file, JSON.stringify({ user, mount, layers }));
-      const blocked = targets.find((target) => obstacleTo(folders.upper, target) !== null);
-      if (blocked) throw unavailable(`a running sandbox of this session has replaced ${blocked.path}`);
-    } catch (error) {
-      release();
-      throw error;
-    }
-    return {
-      views: new Map(layers.map((layer, index) => [layer, join(folders.views, `${index}`)])),
-      enter: [nsenter, "--preserve-credentials", `--user=${user}`, `--mount=${mount}`, "--"],
-      release,
-    };
-  });
+  const { paths, notes: layers, release } = await holdNamespaces(folders.users, () => mountAnew(request));
+  const blocked = targets.find((target) => obstacleTo(folders.upper, target) !== null);
+  if (blocked) {
+    release();
+    throw unavailable(`a running sandbox of this session has replaced ${blocked.path}`);
+  }
+  return {
+    views: new Map(layers.map((layer, index) => [layer, join(folders.views, `${index}`)])),
+    enter: commandToEnter(nsenter, paths, request.enter),
+    release,
+  };
 }

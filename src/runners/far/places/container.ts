@@ -46,7 +46,7 @@ const openingLock = ({ layout }: Context, { id }: Address): string => lockFile(l
 function checkSettings({ runner, settings: { folder }, network }: Address): void {
   if (Array.isArray(network)) {
     throw new HarnessError("usage", `Runner ${runner} is a container, which cannot be held to a list of hosts.`, [
-      "Give --network none or --network open.",
+      "Give --network none, open or host.",
     ]);
   }
   if (folder !== undefined && !/^\/[^:]+$/.test(folder)) {
@@ -86,7 +86,7 @@ async function create(context: Context, address: Address, engine: Engine): Promi
     "--stop-signal=SIGTERM",
     "--no-healthcheck",
     ...((await engine.isPodman()) ? ["--http-proxy=false", "--env-host=false"] : []),
-    ...(address.network === "none" ? ["--network=none"] : []),
+    ...(address.network === "open" ? [] : [`--network=${address.network}`]),
     // The second is the limit of memory and swap together.
     ...(memory === undefined ? [] : [`--memory=${memory}`, `--memory-swap=${memory}`]),
     ...(user === undefined ? [] : [`--user=${user}`]),

@@ -73,5 +73,5 @@ export const SOURCES: Record<string, Source> = {
   rev: names("branch"),
   "--remote": names("remote"),
   "--provider": names("provider"),
-  "--network": async () => [["open"], ["none"]],
+  "--network": async () => [["open"], ["host"], ["none"]],
 };

@@ -2,11 +2,21 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 
+export interface Forward {
+  /** Where it listens inside. */
+  address: string;
+  port: number;
+  /** The host that it asks the proxy for. */
+  name: string;
+}
+
+const RETRY_MS = 100;
+
 export interface BridgeSettings {
   /** The proxy's socket. */
   socket: string;
-  /** Allowed ports of the host's loopback. Many programs never use a proxy for those, so they appear inside too. */
-  forwarded: { name: string; port: number }[];
+  /** Allowed ports of the machine. Many programs never use a proxy for those, so they appear inside too. */
+  forwarded: Forward[];
 }
 
 function join(one: Socket, other: Socket): void {
@@ -32,11 +42,18 @@ function tunnel(client: Socket, socketPath: string, target: string): void {
     .end();
 }
 
+/** The bridge of another sandbox of the session may have the port, and this one takes over when that one ends. */
+async function forward(socket: string, wanted: Forward): Promise<void> {
+  const { address, port, name } = wanted;
+  const target = `${name.includes(":") ? `[${name}]` : name}:${port}`;
+  await listen(port, address, (client) => tunnel(client, socket, target)).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "EADDRINUSE") throw error;
+    setTimeout(() => forward(socket, wanted), RETRY_MS);
+  });
+}
+
 /** Runs inside the sandbox, whose loopback it joins to the proxy outside. Gives the proxy's port. */
 export async function openBridge({ socket, forwarded }: BridgeSettings): Promise<number> {
-  for (const { name, port } of forwarded) {
-    const [address, host] = name === "::1" ? [name, "[::1]"] : ["127.0.0.1", name];
-    await listen(port, address, (client) => tunnel(client, socket, `${host}:${port}`));
-  }
+  for (const wanted of forwarded) await forward(socket, wanted);
   return listen(0, "127.0.0.1", (client) => join(client, connect({ path: socket, allowHalfOpen: true })));
 }
