@@ -76,7 +76,7 @@ export const recordSchema = v.object({
   provisionedAt: v.number(),
   keep: v.boolean(),
   permission: v.picklist(PERMISSIONS),
-  network: v.union([v.literal("open"), v.literal("none"), v.array(v.string())]),
+  network: v.union([v.picklist(["open", "none", "host"]), v.array(v.string())]),
   /** The agent definition in use, and the client's own id for the conversation. */
   agent: optionalText,
   conversationId: optionalText,

@@ -32,7 +32,7 @@ export const addressSchema = v.object({
   repository: v.string(),
   /** The session's id. */
   id: v.string(),
-  network: v.union([v.literal("open"), v.literal("none"), words]),
+  network: v.union([v.picklist(["open", "none", "host"]), words]),
 });
 
 export type Address = v.InferOutput<typeof addressSchema>;

@@ -56,8 +56,8 @@ export type Permission = (typeof PERMISSIONS)[number];
 
 export type Isolation = "worktree" | "none";
 
-/** Everything, loopback only, or these hosts only. */
-export type Network = "open" | "none" | string[];
+/** The internet, only a loopback, all that the machine reaches, or these hosts, of which `open` may be one. */
+export type Network = "open" | "none" | "host" | string[];
 
 export type Env = Readonly<Record<string, string | undefined>>;
 

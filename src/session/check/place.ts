@@ -1,7 +1,7 @@
+import { narrowerNetwork } from "../../base/model/network.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { Network } from "../../base/model/session.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
-import { narrowerNetwork } from "../manage/create/plan.ts";
 
 /** Where a check runs. A session's record is one, as its code is checked where it was written. */
 export type Place = Pick<SessionRecord, "runner" | "sandboxed" | "network">;

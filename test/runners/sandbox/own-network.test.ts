@@ -24,7 +24,9 @@ describe.for([["pasta", "slirp4netns"], ["slirp4netns"], []].map((uplinks) => ({
     test("a sandbox reaches the internet and not the machine, unless a port is named", async (t) => {
       const repo = await repoInWorld(t, uplinks);
       // A socket that is bound to the device must not get round the routes, nor a request round the proxy's check.
-      const sideways = NEAR.map((target) => `${uplinks.length > 0 ? "--interface tap0" : "--noproxy ''"} ${target}`);
+      const sideways = NEAR.map(
+        (target) => `${uplinks.length > 0 ? "--connect-timeout 1 --interface tap0" : "--noproxy ''"} ${target}`,
+      );
       const refused = [...NEAR, ...sideways, ABSTRACT];
       expect(fetched(repo, [], "internet.test:3000", ...refused)).toBe(`internet${" -".repeat(refused.length)}`);
 

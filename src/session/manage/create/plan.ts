@@ -7,11 +7,11 @@ import type { Config } from "../../../base/model/config.ts";
 import { HarnessError } from "../../../base/model/error.ts";
 import { hint } from "../../../base/model/hint.ts";
 import { NEW } from "../../../base/model/lifecycle.ts";
-import { checkNetwork } from "../../../base/model/network.ts";
+import { checkNetwork, narrowerNetwork } from "../../../base/model/network.ts";
 import type { Origin } from "../../../base/model/publish.ts";
 import { FORMAT_VERSION, type SessionRecord } from "../../../base/model/record.ts";
 import { isContainer, LOCAL_RUNNER } from "../../../base/model/runner.ts";
-import { branchOf, type Network, PERMISSIONS, type Permission } from "../../../base/model/session.ts";
+import { branchOf, PERMISSIONS, type Permission } from "../../../base/model/session.ts";
 import type { SessionOptions } from "../../../base/model/start.ts";
 import { headline, printableLine } from "../../../base/model/text.ts";
 import { randomId } from "../../../base/system/files.ts";
@@ -57,16 +57,11 @@ function lesserPermission(one: Permission, other: Permission): Permission {
   return PERMISSIONS.indexOf(one) < PERMISSIONS.indexOf(other) ? one : other;
 }
 
-export function narrowerNetwork(wanted: Network, allowed: Network): Network {
-  if (allowed === "open" || wanted === "none") return wanted;
-  return wanted === "open" || allowed === "none" ? allowed : wanted.filter((host) => allowed.includes(host));
-}
-
 /** A child gets at most what its parent has. */
 function confinementFor(request: SessionRequest, config: Config, parent: SessionRecord | null): Confinement {
   const wanted = request.permission ?? parent?.permission ?? "supervised";
   const permission = parent ? lesserPermission(wanted, parent.permission) : wanted;
-  const limitsNetwork = request.network !== undefined && request.network !== "open";
+  const limitsNetwork = request.network !== undefined && request.network !== "open" && request.network !== "host";
   if (limitsNetwork && request.sandbox === false) {
     throw new HarnessError("usage", "Only the sandbox can limit the network.", [
       "Leave out --no-sandbox or --network.",
@@ -74,9 +69,10 @@ function confinementFor(request: SessionRequest, config: Config, parent: Session
   }
   const byDefault = parent ? false : permission === "autonomous" || config.sandbox.enabled;
   const sandboxed = (parent !== null && runnerOf(parent).confines) || (request.sandbox ?? (limitsNetwork || byDefault));
+  const parentsNetwork = parent && runnerOf(parent).confines ? parent.network : undefined;
   const network = narrowerNetwork(
-    request.network ?? parent?.network ?? config.sandbox.network,
-    parent?.network ?? "open",
+    request.network ?? parentsNetwork ?? config.sandbox.network,
+    parentsNetwork ?? "host",
   );
   return { permission, sandboxed, network: sandboxed ? network : "open" };
 }
