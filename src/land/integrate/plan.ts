@@ -8,7 +8,7 @@ import type { GetOptions } from "../../base/model/integration.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { listOf, plural } from "../../base/model/text.ts";
 import type { Context } from "../../core/context/context.ts";
-import { readPublication } from "../../core/store/publication.ts";
+import { lastPush } from "../../core/store/publication.ts";
 import { type Offer, offerOf } from "../../session/changes/offer.ts";
 import { refuseUnready } from "../../session/changes/refusals.ts";
 import { requireShownDiff, type Work, workOf } from "../../session/changes/selection.ts";
@@ -38,7 +38,7 @@ async function earlierCopies(
   const copies = record.integrations.flatMap(({ rewrittenFrom, commit, into }): [string, string][] =>
     rewrittenFrom && !into?.startsWith("refs/remotes/") ? [[rewrittenFrom, commit]] : [],
   );
-  const { pushed } = readPublication(layout, record.id);
+  const pushed = lastPush(layout, record.id);
   if (pushed && (await treeOf(base, pushed.source)) === (await treeOf(base, pushed.commit)))
     copies.unshift([pushed.source, pushed.commit]);
   return copies;

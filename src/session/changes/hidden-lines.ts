@@ -1,5 +1,5 @@
 import { readBlobBytes } from "../../base/git/blobs.ts";
-import type { CommitDetails } from "../../base/git/commits.ts";
+import { type CommitDetails, emptyTree } from "../../base/git/commits.ts";
 import { changesBetween, pathChangesBetween } from "../../base/git/diff.ts";
 import type { RawPath } from "../../base/git/run.ts";
 import { isNoFile, versionsIn } from "../../base/git/versions.ts";
@@ -17,15 +17,17 @@ export async function filesWithHiddenLines(
   const versions = await versionsIn(base, commits);
   if (versions.length === 0) return [];
   const diff = await changesBetween(base, from, tree);
-  const isFirstGet = from === forkPoint;
   const inDiff = new Map(diff.map(({ path, newId }) => [path, newId]));
-  if (isFirstGet && versions.every(({ path, id }) => isNoFile(id) || inDiff.get(path) === id)) return [];
+  if (from === forkPoint && versions.every(({ path, id }) => isNoFile(id) || inDiff.get(path) === id)) return [];
 
   // After an earlier get the diff starts from lines that the developer may have taken out, so ask the branch instead.
-  const touched = new Set(versions.map(({ path }) => path));
-  const gained = isFirstGet ? [] : await pathChangesBetween(base, forkPoint, target.tree);
-  const onBranch = gained.filter(({ path, status }) => touched.has(path) && status !== "deleted");
-  const shownIds = [...(isFirstGet ? diff.map(({ oldId }) => oldId) : []), ...onBranch.map(({ newId }) => newId)];
+  const touched = new Set([...versions.map(({ path }) => path), ...diff.flatMap(({ oldPath }) => oldPath ?? [])]);
+  const nothing = await emptyTree(base);
+  const files = await Promise.all(
+    [forkPoint, target.commit].map((commit) => pathChangesBetween(base, nothing, commit)),
+  );
+  const onBranch = files.flat().filter(({ path }) => touched.has(path));
+  const shownIds = onBranch.map(({ newId }) => newId);
   const blobs = await readBlobBytes(base, [
     ...shownIds,
     ...diff.flatMap(({ oldId, newId }) => [oldId, newId]),
