@@ -8,7 +8,7 @@ export type { Notice, SessionEvent } from "./base/model/event.ts";
 export type { Concern, Tests } from "./base/model/evidence.ts";
 export type { Harness, HarnessOptions } from "./base/model/harness.ts";
 export type { CommandHint, Hint } from "./base/model/hint.ts";
-export type { Operation, OperationKind, Reversal, UndoOptions, UndoResult } from "./base/model/history.ts";
+export type { Operation, OperationKind, Reversal, UndoOptions } from "./base/model/history.ts";
 export type {
   DropOptions,
   DropResult,

@@ -1,6 +1,5 @@
 import { toHarnessError } from "../base/model/error.ts";
 import type { Harness } from "../base/model/harness.ts";
-import type { Reversal, UndoOptions, UndoResult } from "../base/model/history.ts";
 import type { Session } from "../base/model/session.ts";
 import { deliverHeldSignal } from "../base/system/signals.ts";
 import type { Context } from "../core/context/context.ts";
@@ -39,13 +38,6 @@ export function harnessFor(context: Context): Harness {
     } catch (error) {
       throw toHarnessError(error);
     }
-  }
-
-  function undo(): Promise<UndoResult>;
-  function undo(options: UndoOptions): Promise<Reversal>;
-  async function undo(options?: UndoOptions): Promise<Omit<Reversal, "operation">> {
-    const reversal = await call(import("../land/history/undo.ts"), (m) => m.undo(context, options ?? {}));
-    return options ? reversal : { undone: reversal.undone, ids: reversal.ids };
   }
 
   return {
@@ -120,14 +112,13 @@ export function harnessFor(context: Context): Harness {
     listDeleted: () => call(import("../land/review/list.ts"), (m) => m.listDeleted(context)),
     restore: (id) => call(import("../session/manage/remove/restore.ts"), (m) => m.restoreSession(context, id)),
     history: (id) => call(import("../land/history/list.ts"), (m) => m.listOperations(context, id)),
-    undo,
+    undo: (options = {}) => call(import("../land/history/undo.ts"), (m) => m.undo(context, options)),
     redo: (options = {}) => call(import("../land/history/undo.ts"), (m) => m.redo(context, options)),
     prune: (options = {}) => call(import("../upkeep/sweep.ts"), (m) => m.prune(context, options)),
 
     doctor: ({ fix = false } = {}) => call(import("../upkeep/doctor/doctor.ts"), (m) => m.diagnose(context, fix)),
     trust: (confirm) => call(import("../upkeep/trust.ts"), (m) => m.trustProject(context, confirm)),
-    warm: (options?: { count?: number }) =>
-      call(import("../session/provision/pool/pool.ts"), (m) => m.warmSpares(context, options)),
+    warm: (options = {}) => call(import("../session/provision/pool/pool.ts"), (m) => m.warmSpares(context, options)),
     uninstall: ({ force = false } = {}) => call(import("../upkeep/uninstall.ts"), (m) => m.uninstall(context, force)),
   };
 }

@@ -3,7 +3,7 @@ import type { Comment, NewComment } from "./comment.ts";
 import type { Comparison } from "./comparison.ts";
 import type { FileDiff, FileDiffOptions, ReviewMarks } from "./diff.ts";
 import type { Notice, SessionEvent } from "./event.ts";
-import type { Operation, Reversal, UndoOptions, UndoResult } from "./history.ts";
+import type { Operation, Reversal, UndoOptions } from "./history.ts";
 import type { DropOptions, DropResult, GetOptions, GetResult, PassingOptions, SyncResult } from "./integration.ts";
 import type { PublishOptions, PublishResult } from "./publish.ts";
 import type { Checkpoint, ConflictReport, DiffOptions, ReadOptions, Review } from "./review.ts";
@@ -117,8 +117,7 @@ export interface Harness {
   restore(id: string): Promise<Session>;
   /** Newest first; with `id`, only those that concern that session. */
   history(id?: string): Promise<Operation[]>;
-  undo(): Promise<UndoResult>;
-  undo(options: UndoOptions): Promise<Reversal>;
+  undo(options?: UndoOptions): Promise<Reversal>;
   /** Takes back the last undo. */
   redo(options?: Pick<UndoOptions, "dryRun">): Promise<Reversal>;
   prune(options?: PruneOptions): Promise<PruneAction[]>;
@@ -126,8 +125,7 @@ export interface Harness {
   doctor(options?: { fix?: boolean }): Promise<Finding[]>;
   /** Approves the project's config, unless `confirm` says no. */
   trust(confirm?: (request: TrustRequest) => Promise<boolean>): Promise<TrustRequest>;
-  warm(): Promise<{ commit: string; built: boolean }>;
   /** Builds this many spares, and waits for them. */
-  warm(options: { count?: number }): Promise<Warmed>;
+  warm(options?: { count?: number }): Promise<Warmed>;
   uninstall(options?: { force?: boolean }): Promise<void>;
 }

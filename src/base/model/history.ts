@@ -19,11 +19,6 @@ export interface Operation {
   nextToUndo: boolean;
 }
 
-export interface UndoResult {
-  undone: "get" | "delete";
-  ids: string[];
-}
-
 export interface UndoOptions {
   /**
    * An operation's id or a prefix of it, or a session, to take only its work out of the branch. Default: the last get or

@@ -68,9 +68,9 @@ export interface ChangeSummary {
   deletions: number;
   commits: number;
   behind: number;
-  merge: "unchanged" | "clean" | "conflicts" | "integrated";
+  merge: "unchanged" | "clean" | "conflicts" | "blocked" | "integrated";
   conflicts: string[];
-  /** Why `get` would stop, other than at a conflict with the branch. `merge` is then `conflicts`. */
+  /** Why `get` would stop, other than at a conflict with the branch. `merge` is then `blocked`, unless files conflict too. */
   refusal?: string;
   /** All that stops `get` is that it builds on commits which the branch lacks. */
   lacksAncestors?: true;

@@ -26,6 +26,10 @@ export function mergeInWords({ change, problem, landsAfter }: Session): string {
   return change.merge === "conflicts" ? plural(change.conflicts.length, "conflict") : change.merge;
 }
 
+/** Whether what `mergeInWords` says would stop a `get`. */
+export const cannotMerge = ({ change, problem }: Session): boolean =>
+  Boolean(problem) || change?.merge === "conflicts" || change?.merge === "blocked";
+
 /** As in "big, out of reach". Empty for a session on this machine. */
 export function runnerInWords({ runner, runnerProblem }: Session): string {
   if (!runnerProblem) return runner ?? "";

@@ -40,7 +40,9 @@ export async function summarizeInspection(
       () => true,
       () => false,
     ));
-  const merge = !merged.clean || refusal !== null ? "conflicts" : arrived ? "integrated" : "clean";
+  const conflicts = conflictingFiles(merged, inspection);
+  const withoutConflicts = refusal !== null ? "blocked" : arrived ? "integrated" : "clean";
+  const merge = !merged.clean || conflicts.length > 0 ? "conflicts" : withoutConflicts;
   return {
     files: changes.length,
     additions: changes.reduce((total, change) => total + change.additions, 0),
@@ -48,7 +50,7 @@ export async function summarizeInspection(
     commits,
     behind,
     merge: isUnchanged(inspection) ? "unchanged" : merge,
-    conflicts: conflictingFiles(merged, inspection),
+    conflicts,
     ...(refusal !== null && { refusal }),
     ...(lacksAncestors && { lacksAncestors }),
     ...(offer.unconfirmed.length > 0 && { unconfirmed: offer.unconfirmed }),

@@ -2,7 +2,7 @@ import { dollars } from "../../base/model/attention.ts";
 import { now } from "../../base/model/clock.ts";
 import { handleOf, type Session, type SessionState } from "../../base/model/session.ts";
 import { headline } from "../../base/model/text.ts";
-import { ageOf, mergeInWords } from "../../base/model/wording.ts";
+import { ageOf, cannotMerge, mergeInWords } from "../../base/model/wording.ts";
 import { cell, type Line, type TextStyle } from "./line.ts";
 
 interface Column {
@@ -75,7 +75,7 @@ const COLUMNS: Column[] = [
     title: "MERGE",
     width: 12,
     text: mergeInWords,
-    style: ({ change, problem }) => (problem || change?.merge === "conflicts" ? { color: "red" } : {}),
+    style: (session) => (cannotMerge(session) ? { color: "red" } : {}),
   },
 ];
 

@@ -94,7 +94,7 @@ test.for([
   const repo = after(script);
 
   expect(repo.json("list").sessions[0].change).toMatchObject({
-    merge: "conflicts",
+    merge: "blocked",
     refusal: expect.stringContaining(reason),
   });
   expect(repo.gz("list")).toContain("blocked");

@@ -6,7 +6,7 @@ test("the dashboard's hunks are git's own, with modes in the headings and the ri
   const long = Array.from({ length: 30 }, (_, index) => `line ${index + 1}\n`).join("");
   const repo = scratchRepo({ files: { gone: "old\n", link: "text\n", long, tool: "true\n" } });
   repo.session("s", "rm gone; ln -sf long link; sed -i '2d;20s/$/!/' long; printf new > new; chmod +x tool");
-  const { openHarness } = await import("../../dist/index.js");
+  const { openHarness } = await import("../../../dist/index.js");
   const harness = await openHarness({ dir: repo.dir, env: repo.env });
   const review = await harness.read("s");
   const document = diffDocument(review, await harness.fileDiffs("s", { from: review.baseCommit, to: review.snapshot }));

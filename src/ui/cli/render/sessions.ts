@@ -12,7 +12,7 @@ import { evidenceLine, holdingConcerns } from "../../../base/model/evidence.ts";
 import { pullRequestInWords } from "../../../base/model/publish.ts";
 import type { DeletedSession, Session, SessionState } from "../../../base/model/session.ts";
 import { headline, listOf, plural, printable, printableLine, shortId } from "../../../base/model/text.ts";
-import { ageOf, mergeInWords, runnerInWords } from "../../../base/model/wording.ts";
+import { ageOf, cannotMerge, mergeInWords, runnerInWords } from "../../../base/model/wording.ts";
 import type { Style } from "../terminal.ts";
 import { nextSteps, stepLines } from "./next-steps.ts";
 import { type Column, table } from "./table.ts";
@@ -80,7 +80,7 @@ function sessionTable(sessions: Session[]): Promise<string[]> {
     {
       title: "MERGE",
       text: mergeInWords,
-      style: ({ change, problem }) => (problem || change?.merge === "conflicts" ? "red" : null),
+      style: (session) => (cannotMerge(session) ? "red" : null),
     },
     ...(sessions.some(({ pullRequest }) => pullRequest) ? [PULL_REQUEST] : []),
     {

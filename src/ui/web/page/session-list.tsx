@@ -4,7 +4,7 @@ import type { ConflictReport } from "../../../base/model/review.ts";
 import type { Session } from "../../../base/model/session.ts";
 import { STOP_WORDS } from "../../../base/model/stop-words.ts";
 import { headline, plural, printableLine } from "../../../base/model/text.ts";
-import { ageOf, mergeInWords, runnerInWords } from "../../../base/model/wording.ts";
+import { ageOf, cannotMerge, mergeInWords, runnerInWords } from "../../../base/model/wording.ts";
 import { Size } from "./controls.tsx";
 import { GROUPS, groupOf, titleOf } from "./triage.ts";
 
@@ -18,7 +18,7 @@ const costOf = ({ usage }: Session): string | null => (usage?.costUsd ? `$${usag
 
 /** State, check, conflicts, size and cost. */
 export function Facts({ session }: { session: Session }): ReactElement {
-  const { change, problem, check, stopReason, resumeAt, pullRequest } = session;
+  const { change, check, stopReason, resumeAt, pullRequest } = session;
   const isIntegrated = session.state === "integrated";
   const { runner, runnerProblem } = session;
   return (
@@ -41,7 +41,7 @@ export function Facts({ session }: { session: Session }): ReactElement {
           {pullRequestInWords(pullRequest, isIntegrated)}
         </span>
       )}
-      {(problem || change?.merge === "conflicts") && <span className="pill bad">{mergeInWords(session)}</span>}
+      {cannotMerge(session) && <span className="pill bad">{mergeInWords(session)}</span>}
       {change && change.files > 0 && (
         <span>
           {plural(change.files, "file")} <Size {...change} />
