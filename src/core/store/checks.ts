@@ -23,31 +23,23 @@ export const savedCheckSchema = v.object({
 });
 
 export type SavedCheck = v.InferOutput<typeof savedCheckSchema>;
-export type RecordedCheck = Omit<SavedCheck, "status"> & { status: SavedCheck["status"] | "outdated" };
+export type RecordedCheck = Omit<SavedCheck, "status"> & {
+  status: SavedCheck["status"] | "outdated";
+  hadFailed?: true;
+};
 
 const checkFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "check.json");
 /** Apart from the result, so that a command which only looks never writes over a newer one. */
 const seenFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "check-seen");
-const unchangedFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "check-unchanged");
-
 export function readSavedCheck(layout: Layout, id: string): SavedCheck | null {
   return readStateFile(checkFile(layout, id), savedCheckSchema);
 }
 
 /** Null forgets it. Does nothing for a session that has been deleted meanwhile. */
 export function saveCheck(layout: Layout, id: string, check: SavedCheck | null): void {
-  removeTree(unchangedFile(layout, id));
   if (check === null) removeTree(checkFile(layout, id));
   else if (exists(stateFolder(layout, id))) writeJson(checkFile(layout, id), check);
 }
-
-/** Its agent had a check to pass, and changed nothing. That gives no result, and is no pass. */
-export function noteNothingToCheck(layout: Layout, id: string): void {
-  saveCheck(layout, id, null);
-  if (exists(stateFolder(layout, id))) writeAtomically(unchangedFile(layout, id), "");
-}
-
-export const hadNothingToCheck = (layout: Layout, id: string): boolean => exists(unchangedFile(layout, id));
 
 /** Tells `readCheck` what the session's files are now. */
 export function noteSnapshot(layout: Layout, id: string, snapshot: string): void {
@@ -58,5 +50,6 @@ export function noteSnapshot(layout: Layout, id: string, snapshot: string): void
 /** Runs no git, so it goes by the snapshot last noted. `currentCheck` looks at the files. */
 export function readCheck(layout: Layout, id: string): RecordedCheck | null {
   const saved = readSavedCheck(layout, id);
-  return saved && readText(seenFile(layout, id)) !== saved.snapshot ? { ...saved, status: "outdated" } : saved;
+  if (saved === null || readText(seenFile(layout, id)) === saved.snapshot) return saved;
+  return { ...saved, status: "outdated", ...(saved.status === "failed" && { hadFailed: true }) };
 }

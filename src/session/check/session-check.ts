@@ -119,7 +119,8 @@ export function recordCheck(
     saveCheck(layout, id, null);
     return;
   }
-  const hasFailedMerged = isMerged && tree !== snapshot.tree && changedProtected.length === 0;
+  const failsAlone = changedProtected.length > 0 || (before?.status === "failed" && before.snapshot === snapshot.id);
+  const hasFailedMerged = isMerged && tree !== snapshot.tree && !failsAlone;
   saveCheck(layout, id, {
     command,
     status,

@@ -116,3 +116,15 @@ test("a check sees a large uncommitted file, which stays out of git", () => {
 
   expect(repo.run(["git", "cat-file", "-e", repo.git("hash-object", `${path}/large`)]).status).toBe(1);
 });
+
+test("an edit does not release the follower of a session whose check failed", () => {
+  const repo = scratchRepo();
+  repo.session("first", "touch one two");
+  repo.tryGz("check", "first", "--command", "false");
+  repo.gz("drop", "first", "--", "two");
+
+  repo.tryGz("run", "-b", "--after", "first", "--", "touch", repo.path("started"));
+  repo.tryGz("wait", "--all");
+
+  expect([repo.json("show", "first").check.hadFailed, repo.has("started")]).toEqual([true, false]);
+});

@@ -4,7 +4,7 @@ import { type Concern, type Evidence, holdingConcerns } from "../../../base/mode
 import type { RunRules } from "../../../base/model/start.ts";
 import { listOf, shortId } from "../../../base/model/text.ts";
 import type { Context } from "../../../core/context/context.ts";
-import { noteNothingToCheck, readSavedCheck } from "../../../core/store/checks.ts";
+import { readSavedCheck, saveCheck } from "../../../core/store/checks.ts";
 import { type Offer, offerOf, predictMerge } from "../../../session/changes/offer.ts";
 import { requireTarget, targetName } from "../../../session/changes/target.ts";
 import { type Checks, checksOfRun } from "../../../session/check/required.ts";
@@ -119,7 +119,7 @@ export async function checkTurn(
   if (checks === null) return null;
   // An agent that has changed nothing has not passed, whatever the check would say.
   if (record.provider !== null && snapshot.tree === record.start?.tree) {
-    noteNothingToCheck(layout, id);
+    saveCheck(layout, id, null);
     return null;
   }
 
