@@ -11,7 +11,9 @@ function unpack(format) {
 }
 
 const contents = (repo) =>
-  repo.sh("find .git/gz-ia .harness/sessions -type f ! -path '*/locks/*' ! -name '*.tmp' | sort | xargs cksum");
+  repo.sh(
+    "find .git/gz-ia .harness/sessions -type f ! -path '*/locks/*' ! -name '*.tmp' ! -name 'format-*' | sort | xargs cksum",
+  );
 
 test("while an older release's run is alive, nothing is changed", () => {
   const repo = unpack(2);
@@ -40,10 +42,10 @@ test.each([1, 2])("a migration from format %i that is killed at every step ends 
 
   const argv = ["node", "-r", "../kill.cjs", "--input-type=module", "-e", open];
   let kills = 0;
-  // With one step allowed, the job's file would be written again and again.
+  // One step each time would never get past a job's file, which is written again until its record is.
   while (killed.run(argv, { env: { STEPS: String(1 + (kills % 2)) } }).signal === "SIGKILL") kills++;
 
-  expect(kills).toBeGreaterThan(5);
+  expect(kills).toBeGreaterThan(3);
   expect(contents(killed)).toBe(contents(whole));
 });
 

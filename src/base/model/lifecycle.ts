@@ -1,4 +1,4 @@
-// The one stored state of a session, and the one function that changes it. docs/architecture.md has the diagram.
+// The one stored state of a session, and the one function that changes it.
 
 import * as v from "valibot";
 import { STOP_REASONS } from "./session.ts";
@@ -41,7 +41,7 @@ const endingSchema = v.object({
   changedNothing: v.boolean(),
 });
 
-/** Names the lock of the process that looks after the session. Null once that process has gone. */
+/** Names the lock of the process that looks after the session. Where it may be null, that process has gone. */
 const owner = v.pipe(v.string(), v.regex(/^[0-9a-f]+$/));
 const task = taskSchema;
 
@@ -225,11 +225,9 @@ function fromRest(state: Exclude<Lifecycle, InQueue>, event: LifecycleEvent): Li
       return { kind: "queued", owner: event.owner, task: { ...last, ...event.change } };
     case "stop-requested":
       // The developer has called it off, so that neither `resume --all` nor a session before it brings it back.
-      return state.kind === "ended" &&
-        (state.stopReason === "interrupted" || state.cause === "after") &&
-        !state.isLanded
-        ? killed(last)
-        : state;
+      if (state.kind !== "ended" || state.isLanded) return state;
+      if (state.stopReason === "interrupted" || state.cause === "after") return killed(last);
+      return { ...state, cause: null };
     case "exec-ended":
       return isInterrupted(state) || state.kind === "waiting" ? state : ended(last, event.ending);
     case "landed":

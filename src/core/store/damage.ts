@@ -2,15 +2,15 @@
 
 import { renameSync } from "node:fs";
 import { basename, join } from "node:path";
-import { exists, listFolder, readText, removeTree } from "../../base/system/files.ts";
+import { exists, readText, removeTree } from "../../base/system/files.ts";
 import { parseJson } from "../../base/system/json-lines.ts";
 import { hasJob, readJob } from "./jobs.ts";
 import { readJournal } from "./journal.ts";
 import { type Layout, stateFolder } from "./layout.ts";
 import { damagedRunFiles } from "./runs.ts";
 
-/** The record has a copy, and the summary is made again. */
-const MEND_THEMSELVES = ["record.json", "summary.json"];
+/** What exists nowhere else. The record has a copy, and the other files of a session are caches. */
+const FILES = ["rules.json", "check.json", "comments.json", "publication.json", "folder.json"];
 
 function isTorn(file: string): boolean {
   const text = readText(file);
@@ -20,15 +20,14 @@ function isTorn(file: string): boolean {
 
 export function damagedFiles(layout: Layout, id: string): string[] {
   const folder = stateFolder(layout, id);
-  const names = listFolder(folder).filter((name) => name.endsWith(".json") && !MEND_THEMSELVES.includes(name));
   const journal = join(layout.home, "journal", `${id}.json`);
-  const files = [
+  return [
     ...damagedRunFiles(layout, id),
-    ...names.map((name) => join(folder, name)).filter(isTorn),
+    ...FILES.map((name) => join(folder, name)).filter(isTorn),
     ...(hasJob(layout, id) && readJob(layout, id) === null ? [join(folder, "job.json")] : []),
-    ...(readJournal(layout, id) === null && exists(journal) && readJournal(layout, id) === null ? [journal] : []),
+    // A sound entry may come and go between two looks.
+    ...(exists(journal) && readJournal(layout, id) === null && exists(journal) ? [journal] : []),
   ];
-  return [...new Set(files)];
 }
 
 /** What is left of the file stays in the session's folder, for whoever wants to read it. */

@@ -57,7 +57,8 @@ async function runToEnd(context: Context, owned: Owned, setting: JobSetting): Pr
     if (task === null && setting.background) return inBackground(context, id);
     if (task === null) throw outOfQueue(context, id);
     const result = await runOnce(context, owned, task, setting).catch(async (error) => {
-      await failToStart(context, id, owned.owner, error);
+      // On a full disk this fails too, and the session then counts as interrupted.
+      await failToStart(context, id, owned.owner, error).catch(() => {});
       await announceEnd(context, id);
       throw error;
     });

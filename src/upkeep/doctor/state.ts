@@ -38,7 +38,10 @@ function sessionFaults(context: Context, record: SessionRecord): Fault[] {
   else if (!readText(recordFile(layout, id))?.includes(JSON.stringify(record.path)))
     faults.push({ message: `the record of ${name} is missing or has an old path`, repair: rewrite });
   for (const file of damagedFiles(layout, id))
-    faults.push({ message: `${name} has a damaged file, ${file}`, repair: () => setAsideDamaged(layout, id, file) });
+    faults.push({
+      message: `${name} has a damaged file, ${file}, and has to do without what that held`,
+      repair: () => setAsideDamaged(layout, id, file),
+    });
   const { damaged } = readEvents(layout, id);
   if (damaged > 0)
     faults.push({ message: `the events of ${name} have ${plural(damaged, "damaged line")}, which logs passes over` });

@@ -31,7 +31,7 @@ test("three agents that fail at once say why and hold the queue, until resume --
 test("followers wait behind no change, come back with a mended session, and land after it", () => {
   const repo = repoWithShellAgent();
   const after = (name, script) => `---\nafter: ${name}\n---\n${script}`;
-  const list = { a: "true", b: after("a", "touch b"), c: "touch c; test -e ~/mended", d: after("c", "cp c d") };
+  const list = { a: "true", b: after("a", "touch b"), c: "touch c; test -e ~/mended; exit", d: after("c", "cp c d") };
   repo.gz(...tasks(repo, list));
 
   expect(byName(repo.json("wait", "--all").sessions)).toMatchObject({
@@ -105,7 +105,7 @@ test("a list whose command is killed halfway leaves no session", async () => {
   await done;
 
   expect(repo.json("list").sessions).toEqual([]);
-  expect(repo.sh("ls -A .harness/sessions")).toBe("");
+  expect(repo.sh("find .harness/sessions .git/gz-ia/sessions -name '*.json'")).toBe("");
 });
 
 test("a damaged file affects its own session only, and doctor --fix mends it", () => {

@@ -21,7 +21,7 @@ const settings = v.array(v.object({ scope: v.string(), origin: v.string(), key: 
 
 export const baselineSchema = v.object({
   refs: v.array(v.object({ name: v.string(), object: v.string(), commit: v.nullable(v.string()) })),
-  stash: v.array(v.custom<StashEntry>((entry) => v.is(v.record(v.string(), v.string()), entry))),
+  stash: v.array(v.object({ commit: v.string(), message: v.string() })),
   config: settings,
   globalConfig: v.optional(settings),
 }) satisfies v.GenericSchema<Baseline>;
