@@ -55,27 +55,29 @@ export async function nodeDeveloper(t, tool) {
     if (!existsSync(program)) skipBecause(t, `no ${tool}: node scripts/install-clients.mjs`);
     symlinkSync(program, join(repo.root, "bin", tool.split(" ")[0]));
   }
-  for (const name of ["first", "second", "third"]) {
-    const manifest = { name, version: "1.0.0" };
+  const publish = (name, version) => {
+    const manifest = { name, version };
     registry.write("package/package.json", JSON.stringify(manifest));
     registry.write("package/index.js", `module.exports = "${name} works";`);
-    const tarball = `tarballs/${name}-1.0.0.tgz`;
+    const tarball = `tarballs/${name}-${version}.tgz`;
     registry.sh('mkdir -p tarballs; tar czf "$1" package', tarball);
     const dist = {
       tarball: `${url}/${tarball}`,
       shasum: digest("sha1", registry.path(tarball)),
       integrity: `sha512-${digest("sha512", registry.path(tarball), "base64")}`,
     };
-    const time = { "1.0.0": "2020-01-01T00:00:00.000Z", modified: "2020-01-01T00:00:00.000Z" };
-    const versions = { "1.0.0": { ...manifest, dist } };
-    registry.write(name, JSON.stringify({ name, "dist-tags": { latest: "1.0.0" }, versions, time }));
-  }
+    const earlier = registry.has(name) ? JSON.parse(registry.read(name)) : {};
+    const time = { ...earlier.time, [version]: "2020-01-01T00:00:00.000Z", modified: "2020-01-01T00:00:00.000Z" };
+    const versions = { ...earlier.versions, [version]: { ...manifest, dist } };
+    registry.write(name, JSON.stringify({ name, "dist-tags": { latest: version }, versions, time }));
+  };
+  for (const name of ["first", "second", "third"]) publish(name, "1.0.0");
   home.write(".npmrc", `registry=${url}/\naudit=false\nupdate-notifier=false\n`);
   home.write(".config/pnpm/config.yaml", "updateNotifier: false\n");
   home.write(".yarnrc", `registry "${url}/"\ndisable-self-update-check true\n`);
   home.write(".yarnrc.yml", `npmRegistryServer: "${url}"\nunsafeHttpWhitelist: [127.0.0.1]\nenableTelemetry: false\n`);
   elsewhere.write("package.json", '{"name": "other", "license": "MIT"}');
-  return world;
+  return { ...world, publish };
 }
 
 /** Puts a wheel with one module in the registry's Python index. Gives its file name. */
