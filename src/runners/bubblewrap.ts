@@ -17,6 +17,7 @@ const exchange: Runner["bringBack"] = async (context, record) => (await loadExch
 export const bubblewrap: Runner = {
   confines: true,
   hasPrivateGit: true,
+  hasMirror: false,
   probe: async (context) => (await import("./bubblewrap/availability.ts")).requireSandbox(context),
   start: async (...request) => (await import("./bubblewrap/confine.ts")).confine(...request),
   wasSignalled: wasSignalledInside,
@@ -25,6 +26,7 @@ export const bubblewrap: Runner = {
   adviseOn: async ({ network }, output) =>
     (await import("./bubblewrap/network/refused-ports.ts")).howToLetIn(network, output),
   bringBack: exchange,
+  catchUp: async () => {},
   sendIn: exchange,
   otherWork: async (context, record) =>
     (await (await loadExchange()).holdsOtherWork(context, record))

@@ -14,6 +14,7 @@ export const ownPorts: Ports = {
 export const direct: Runner = {
   confines: false,
   hasPrivateGit: false,
+  hasMirror: false,
   probe: nothingToDo,
   start: async (_context, _record, launch) => ({
     launch,
@@ -25,6 +26,7 @@ export const direct: Runner = {
   ...localProcesses,
   reachPorts: async () => ownPorts,
   bringBack: nothingToDo,
+  catchUp: nothingToDo,
   sendIn: nothingToDo,
   otherWork: async () => [],
   unfinishedCommand: async () => null,

@@ -10,12 +10,14 @@ const loadProcesses = (): Promise<typeof import("./far/processes.ts")> => import
 export const farRunner = ({ sandboxed }: Pick<SessionRecord, "sandboxed">): Runner => ({
   confines: sandboxed,
   hasPrivateGit: true,
+  hasMirror: true,
   probe: async (context, planned) => (await import("./far/probe.ts")).probeRunner(context, planned),
   start: async (context, record, _launch, options) => (await loadProcesses()).startProcess(context, record, options),
   wasSignalled: wasSignalledInside,
   isAlive: async (context, id) => (await loadProcesses()).hasProcesses(context, id),
   stop: async (context, id) => (await loadProcesses()).stopProcesses(context, id),
   bringBack: async (context, record) => (await loadContact()).tryExchangeWithRunner(context, record, true),
+  catchUp: async (context, record) => (await import("./far/catch-up.ts")).catchUp(context, record).catch(() => {}),
   sendIn: async (context, record) => (await loadContact()).tryExchangeWithRunner(context, record, false),
   async otherWork({ layout }, { id }) {
     const { otherWork = [], trouble } = readLink(layout, id) ?? {};

@@ -79,11 +79,11 @@ export async function runProcess(
 ): Promise<ProcessEnd> {
   const runner = runnerOf(record);
   // A confined process cannot write to the event log, so it tells its supervisor what the git guard refused.
-  const needsChannel = !record.runner && (runner.confines || program.handlers);
+  const needsChannel = !runner.hasMirror && (runner.confines || program.handlers);
   const channel = needsChannel ? await openSessionChannel(context, record, program) : null;
   try {
     const inherited = prepareEnvironment(context, record);
-    for (const caveat of record.runner ? [] : inherited.caveats) warnInSession(context, record.id, caveat);
+    for (const caveat of runner.hasMirror ? [] : inherited.caveats) warnInSession(context, record.id, caveat);
     const { argv, folder = "", isSetup = false } = program;
     const cwd = folderInSession(record, folder);
     const env = {

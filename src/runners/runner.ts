@@ -11,6 +11,8 @@ export interface Runner {
   readonly confines: boolean;
   /** Its processes have refs, an index and a stash of their own, which git here sees only once they are brought back. */
   readonly hasPrivateGit: boolean;
+  /** Another gz-ia sets the session up and supervises it there. The worktree here is a mirror, in which nothing runs. */
+  readonly hasMirror: boolean;
 
   /** Throws, with the remedy, unless it can run a process. */
   probe(context: Context, planned: Planned): Promise<void>;
@@ -32,6 +34,8 @@ export interface Runner {
    * Trouble is only warned of, since it must not keep the session's files from being read or deleted.
    */
   bringBack(context: Context, record: SessionRecord): Promise<void>;
+  /** Learns what has happened there, for a list. It never throws. Call holding no lock. */
+  catchUp(context: Context, record: SessionRecord): Promise<void>;
   /** Makes its processes see what was changed here. It too only warns. */
   sendIn(context: Context, record: SessionRecord): Promise<void>;
   /** What its private git holds that the session's branch lacks, or may hold, in words. */

@@ -11,6 +11,15 @@ export async function resolveRevision(at: Checkout, revision: string): Promise<s
   return (await git(at, ["rev-parse", "--quiet", "--verify", "--end-of-options", revision], { expect: [1] })) || null;
 }
 
+/** Null for whatever is not one commit: a range, `^main`, a tree, or `@{upstream}` where there is none. */
+export async function commitNamed(at: Checkout, revision: string): Promise<string | null> {
+  // In two steps, because after `:/text` a suffix would be part of the text.
+  const object = await git(at, ["rev-parse", "--quiet", "--verify", "--end-of-options", revision], {
+    expect: [1, 128],
+  });
+  return /^[0-9a-f]+$/.test(object) ? resolveRevision(at, `${object}^{commit}`) : null;
+}
+
 export interface Head {
   commit: string;
   tree: string;

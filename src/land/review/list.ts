@@ -26,6 +26,7 @@ import { readEvents } from "../../core/store/events.ts";
 import { lastPush } from "../../core/store/publication.ts";
 import { findRecord, scanRecords } from "../../core/store/records.ts";
 import { scanTrash } from "../../core/store/trash.ts";
+import { runnerOf } from "../../runners/runner-of.ts";
 import { remembered } from "../../session/changes/remembered.ts";
 import { summarize } from "../../session/changes/summary.ts";
 
@@ -34,7 +35,7 @@ export function hasWorktree(record: SessionRecord): boolean {
 }
 
 async function caughtUp(context: Context, record: SessionRecord): Promise<SessionRecord> {
-  await (await import("../../runners/far/catch-up.ts")).catchUp(context, record).catch(() => {});
+  await runnerOf(record).catchUp(context, record);
   return findRecord(context.layout, record.id)?.record ?? record;
 }
 
@@ -64,7 +65,7 @@ function inLine(
 }
 
 async function withChange(context: Context, known: SessionRecord, target: Head | null): Promise<Session> {
-  const record = known.runner && hasWorktree(known) && target ? await caughtUp(context, known) : known;
+  const record = runnerOf(known).hasMirror && hasWorktree(known) && target ? await caughtUp(context, known) : known;
   const session = toSession(context.layout, record);
   const [damaged] = damagedFiles(context.layout, record.id);
   if (damaged) return withNeeds({ ...session, problem: `Its file ${damaged} is damaged. Mend it: gz-ia doctor --fix` });

@@ -3,6 +3,7 @@ import type { SessionRecord } from "../../base/model/record.ts";
 import type { RunResult } from "../../base/model/start.ts";
 import type { Context } from "../../core/context/context.ts";
 import { readRecord } from "../../core/store/records.ts";
+import { runnerOf } from "../../runners/runner-of.ts";
 import { type Supervision, supervise } from "../supervisor/supervise.ts";
 import { superviseTurns, type Turn } from "./turns/turns.ts";
 
@@ -15,7 +16,7 @@ export interface JobSetting extends Pick<Supervision, "stdio" | "onStart"> {
 export async function runJob(context: Context, job: Job, setting: JobSetting): Promise<RunResult> {
   const { id, timeoutMs } = job;
   const record = readRecord(context.layout, id);
-  if (record.runner) return (await import("./far-job.ts")).runFarJob(context, record, job, setting);
+  if (runnerOf(record).hasMirror) return (await import("./far-job.ts")).runFarJob(context, record, job, setting);
   if (job.kind === "command") {
     const program = { argv: job.command, folder: job.folder };
     return superviseTurns(context, id, { ...setting, timeoutMs, takesFeedback: false, programFor: () => program });

@@ -63,7 +63,7 @@ export function finishRun(
     else if (last.type === "ended" && started.provider === null && isAlone(layout, run))
       await changeState(layout, id, { type: "exec-ended", ending: last.ending });
     // Only now that the end is written down, or a crash would leave a finished job looking interrupted.
-    if (run.main && started.runner) await updateLink(layout, id, { run: null, pending: null });
+    if (run.main && runnerOf(started).hasMirror) await updateLink(layout, id, { run: null, pending: null });
     forgetRun(layout, run.key);
     const record = findRecord(layout, id)?.record ?? { ...started, lifecycle: transition(started.lifecycle, last) };
     const session = toSession(layout, record);

@@ -149,7 +149,7 @@ async function prepare(context: Context, run: Run): Promise<{ record: SessionRec
     settings = await readSettings(repository);
     await ensureGuard(context, record, settings);
     // A job that is only being followed again needs nothing of its runner, which may be out of reach.
-    if (record.runner && !(run.main && readLink(layout, run.id)?.run))
+    if (runnerOf(record).hasMirror && !(run.main && readLink(layout, run.id)?.run))
       await (await import("../../session/manage/create/far-session.ts")).ensureFarSession(context, record);
     if (lockReason(gitDir) === null) setLockReason(gitDir, LOCK_REASON);
   }

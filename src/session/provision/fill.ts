@@ -74,8 +74,7 @@ async function mustConfineHook(context: Context, record: SessionRecord, commit: 
 }
 
 async function runCheckoutHookInside(context: Context, record: SessionRecord, commit: string): Promise<void> {
-  // The worktree of a session on a runner is only a mirror here.
-  if (record.runner) return;
+  if (runnerOf(record).hasMirror) return;
   const { runProcess } = await import("../../runners/launch.ts");
   const options = { stdio: "notices", key: `${record.id}-post-checkout`, endsOnSignal: true } as const;
   const { status } = await runProcess(context, record, { argv: postCheckoutCommand(commit) }, options);

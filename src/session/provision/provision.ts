@@ -190,7 +190,8 @@ export async function provisionAround(context: Context, record: SessionRecord): 
   const { layout } = context;
   const { outward, javaBuildFiles } = await surveyBase(context);
   await linkSiblings(context, record, findSiblings(layout.base, outward));
-  if (record.runner || runnerOf(record).confines) return;
+  const { hasMirror, confines } = runnerOf(record);
+  if (hasMirror || confines) return;
   const folder = installFolder(layout, record.id);
   makeFolder(folder);
   const buildFiles = javaBuildFiles.map((file) => join(record.path, file));

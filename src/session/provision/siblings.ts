@@ -11,6 +11,7 @@ import { withRepositoryLock } from "../../core/context/locks.ts";
 import { warnOf } from "../../core/context/warn.ts";
 import { addSiblingLink } from "../../core/guard/siblings.ts";
 import { existingOutsideFolder } from "../../core/store/outside.ts";
+import { runnerOf } from "../../runners/runner-of.ts";
 import { BUILD_FILE, outwardPaths } from "./survey.ts";
 
 /** What gz-ia keeps, or may come to keep, beside its own folder of worktrees. */
@@ -53,7 +54,7 @@ export async function linkSiblings(context: Context, record: SessionRecord, sibl
     : await withRepositoryLock(context, () => siblings.filter((sibling) => !isReached(sibling)));
   if (unreached.length === 0) return;
   warnOf(context, {
-    message: `The project uses ${listOf(unreached)}, which cannot be reached by that path from ${record.runner ? "a runner" : record.path}.`,
+    message: `The project uses ${listOf(unreached)}, which cannot be reached by that path from ${runnerOf(record).hasMirror ? "a runner" : record.path}.`,
     hints: ["Make it a submodule, or fetch it in `setup`."],
   });
 }

@@ -24,6 +24,7 @@ import { appendEvent } from "../../../core/store/events.ts";
 import { closeJournal } from "../../../core/store/journal.ts";
 import { claimFile, guardFolder, sessionRefs } from "../../../core/store/layout.ts";
 import { portsInUse, readRecord, scanRecords, updateRecord, writeRecord } from "../../../core/store/records.ts";
+import { runnerOf } from "../../../runners/runner-of.ts";
 import { fillWorktree } from "../../provision/fill.ts";
 import { noteSessionStart } from "../../provision/pool/size.ts";
 import { allocatePorts } from "../../provision/ports.ts";
@@ -167,24 +168,25 @@ async function build(
   const repository = requireRepository(context);
   const { config } = plan;
   const registered = await withRepositoryLock(context, () => register(context, repository, plan.record));
+  const { hasMirror } = runnerOf(registered);
   await ensureGuard(context, registered);
   if (registered.parentId) allowBranchesOf(guardFolder(context.layout, registered.parentId), registered.id);
   const { provisioned, provisionedAt, pristine, wantsSpare } = await fillWorktree(
     context,
     registered,
-    registered.runner ? { ...config, ...FILES_ONLY } : config,
+    hasMirror ? { ...config, ...FILES_ONLY } : config,
   );
   let record: SessionRecord = { ...registered, provisioned, provisionedAt };
   const checkout = sessionCheckout(repository, record);
   if (request.withChanges) await (await import("./with-changes.ts")).copyBaseChanges(context, repository, checkout);
-  if (record.runner) {
+  if (hasMirror) {
     await (await import("./far-session.ts")).ensureFarSession(context, record);
     record = { ...record, port: readRecord(context.layout, record.id).port };
   }
   await beforeSetup?.({ record, config });
-  if (!record.runner && config.setup !== null)
+  if (!hasMirror && config.setup !== null)
     await (await import("../../../runners/project-command.ts")).runSetup(context, record, config);
-  const untouched = pristine && !request.withChanges && config.setup === null && !record.runner;
+  const untouched = pristine && !request.withChanges && config.setup === null && !hasMirror;
   markSetUp(checkout);
   record = { ...record, start: await noteStart(context, record, untouched) };
   if (!request.temporary) record = await updateRecord(context.layout, record.id, record);

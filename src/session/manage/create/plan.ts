@@ -1,7 +1,6 @@
 import { dirname, join } from "node:path";
-import { readHead, resolveRevision, shortBranch } from "../../../base/git/refs.ts";
+import { commitNamed, readHead, shortBranch } from "../../../base/git/refs.ts";
 import type { Repository } from "../../../base/git/repository.ts";
-import { git } from "../../../base/git/run.ts";
 import { timestamp } from "../../../base/model/clock.ts";
 import type { Config } from "../../../base/model/config.ts";
 import { HarnessError } from "../../../base/model/error.ts";
@@ -75,14 +74,6 @@ function confinementFor(request: SessionRequest, config: Config, parent: Session
     parentsNetwork ?? "host",
   );
   return { permission, sandboxed, network: sandboxed ? network : "open" };
-}
-
-/** Null for whatever is not one commit: a range, `^main`, a tree, or `@{upstream}` where there is none. */
-async function commitNamed(repository: Repository, revision: string): Promise<string | null> {
-  // In two steps, because after `:/text` a suffix would be part of the text.
-  const args = ["rev-parse", "--quiet", "--verify", "--end-of-options", revision];
-  const object = await git(repository, args, { expect: [1, 128] });
-  return /^[0-9a-f]+$/.test(object) ? resolveRevision(repository, `${object}^{commit}`) : null;
 }
 
 async function startingPoint(

@@ -63,7 +63,7 @@ export async function removeSession(
   if (isShortOfSpace(layout)) releaseReserve(layout);
   const earlier = record.worktreeRemoved ? readTrashEntry(layout, id) : null;
   if (!earlier) verifyOwnership(context, requireRepository(context), record);
-  if (record.runner && !earlier && !exists(record.path))
+  if (runnerOf(record).hasMirror && !earlier && !exists(record.path))
     await updateLink(layout, id, { agreed: null, receiving: null });
   const toreDown = !earlier && !isUnbuilt(record) && (await tearDown(context, record));
   const intent = {

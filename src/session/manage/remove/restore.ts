@@ -76,7 +76,8 @@ export async function restoreSession(context: Context, handle: string): Promise<
   const restored = await withSessionLock(context, record.id, async () => {
     const whole = await restoreLocked(context, record.id, cause);
     // Work that came from its runner after the delete is not in the trash.
-    if (whole.runner) await runnerOf(whole).bringBack(context, whole);
+    const runner = runnerOf(whole);
+    if (runner.hasMirror) await runner.bringBack(context, whole);
     return whole;
   });
   return toSession(layout, restored);
@@ -116,7 +117,7 @@ export async function restoreLocked(context: Context, id: string, cause?: Cause)
   await finishRestore(beginJournal(context, id, intent), entry, intent);
   closeJournal(layout, id);
   startChore(context, "tidy");
-  return isUnbuilt(entry.record) || entry.record.runner
+  return isUnbuilt(entry.record) || runnerOf(entry.record).hasMirror
     ? readRecord(layout, id)
     : provisionAgain(context, readRecord(layout, id));
 }
