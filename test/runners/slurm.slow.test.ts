@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { shellProvider } from "../run/queue/support.ts";
 import { needs } from "../support/programs.ts";
 import { eventually, scratchRepo } from "../support/scratch.ts";
 import { SLURM_PROGRAMS, startSlurm } from "../support/slurm.ts";
@@ -12,7 +13,7 @@ async function open(t, options = {}) {
   needs(t, ...SLURM_PROGRAMS);
   const cluster = await startSlurm({ cpus: 1, ...options });
   const repo = withRunner(options.ssh ? scratchRepo() : cluster.onLoginNode(scratchRepo()), { runner: cluster.runner });
-  configure(repo, '[providers.shell]\ncommand = ["sh", "-c", "{prompt}"]');
+  configure(repo, shellProvider("-c"));
   return {
     cluster,
     repo,

@@ -1,10 +1,16 @@
 import { readFileSync } from "node:fs";
 import { processesOf, scratchRepo } from "../../support/scratch.ts";
 
+// A later prompt begins with what has happened so far, and ends with advice on how to ask.
+const RUN_NEWEST_MESSAGE = 'message=${0##*"# The new message"}; eval "${message%%If you cannot or should not*}"';
+
+export const shellProvider = (flags) =>
+  `[providers.shell]\ncommand = ${JSON.stringify(["sh", flags, RUN_NEWEST_MESSAGE, "{prompt}"])}`;
+
 /** Its provider runs the prompt as a shell script. `notify` appends to ~/events. */
 export function repoWithShellAgent(config = "") {
   const repo = scratchRepo();
-  const provider = '[providers.shell]\ncommand = ["sh", "-ec", "{prompt}"]';
+  const provider = shellProvider("-ec");
   repo.write("../home/.config/gz-ia/config.toml", `provider = "shell"\nspare = false\n${config}\n${provider}\n`);
   const lines = (name) => (repo.has(`../home/${name}`) ? repo.read(`../home/${name}`).split("\n").filter(Boolean) : []);
   return {
