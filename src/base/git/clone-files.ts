@@ -7,7 +7,7 @@ import { exists, readText, removeTree, statOf } from "../system/files.ts";
 import { isOn, lastValue, type Setting } from "./config.ts";
 import { indexOf, resetIndex, withScratchIndex } from "./index-file.ts";
 import type { Repository } from "./repository.ts";
-import { type Checkout, git, gitFields, type Progress, type RawPath, rawInput, rawLocation } from "./run.ts";
+import { type Checkout, git, gitFields, type OnProgress, type RawPath, rawInput, rawLocation } from "./run.ts";
 
 /** Some 500 files. Fewer are written faster than they are chosen. */
 const SMALL_INDEX_BYTES = 40_000;
@@ -75,7 +75,7 @@ export async function cloneFiles(
   at: Checkout,
   settings: Setting[],
   commit: string,
-  onProgress: Progress,
+  onProgress: OnProgress,
 ): Promise<void> {
   if (!(await isWorthCloning(base, at, settings))) return;
   const { uid, gid } = fs.statSync(at.workTree);

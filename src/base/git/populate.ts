@@ -6,14 +6,14 @@ import { lastValue, type Setting } from "./config.ts";
 import { copyFilterKeys } from "./filter-keys.ts";
 import { FULL_STAT, indexOf } from "./index-file.ts";
 import type { Repository } from "./repository.ts";
-import { type Checkout, git, gitFields, gitLaunch, type Progress, type RawPath, runGit, withIndex } from "./run.ts";
+import { type Checkout, git, gitFields, gitLaunch, type OnProgress, type RawPath, runGit, withIndex } from "./run.ts";
 
 /** An index that stands alone, so that it can be moved, and that hides no edit. */
 const PLAIN_INDEX = ["-c", "core.splitIndex=false", "-c", "core.ignoreStat=false"];
 const SHAPING_KEYS =
   /^(core\.(autocrlf|eol|symlinks|filemode|ignorecase|precomposeunicode|sparsecheckout\w*|sharedrepository)$|(filter|index|feature|attr|sparse)\.|lfs\.(fetch|skip))/;
 
-function readTree(at: Checkout, settings: Setting[], args: string[], onProgress?: Progress): Promise<string> {
+function readTree(at: Checkout, settings: Setting[], args: string[], onProgress?: OnProgress): Promise<string> {
   const workers = lastValue(settings, "checkout.workers") ?? "0";
   const config = [...PLAIN_INDEX, "-c", `checkout.workers=${workers}`];
   const flags = ["-u", "--no-recurse-submodules", ...(onProgress ? ["-v"] : [])];
@@ -25,7 +25,7 @@ export async function checkOut(
   at: Checkout,
   settings: Setting[],
   commit: string,
-  onProgress?: Progress,
+  onProgress?: OnProgress,
 ): Promise<void> {
   await readTree(at, settings, ["--reset", commit], onProgress);
 }

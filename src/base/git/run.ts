@@ -26,10 +26,10 @@ export interface GitOptions {
   /** Hooks are off unless the step is one that the developer's hooks should see. */
   hooks?: boolean;
   /** For a command that has been asked to report its progress. */
-  onProgress?: Progress;
+  onProgress?: OnProgress;
 }
 
-export type Progress = (percent: number) => void;
+export type OnProgress = (percent: number) => void;
 
 const PROGRESS_LINE = /[^\r\n]*: +(\d+)% \(\d+\/\d+\)[^\r\n]*[\r\n]/g;
 

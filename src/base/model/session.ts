@@ -105,6 +105,7 @@ export interface Session {
   runner: string | null;
   /** Why that mirror may be behind, as when the runner is out of reach. */
   runnerProblem?: string;
+  isOutOfReach?: true;
   path: string;
   branch: string | null;
   /** Null when the base was on a detached HEAD. */
@@ -150,6 +151,8 @@ export interface Session {
   usage?: Usage;
   /** Why the session could not be inspected. */
   problem?: string;
+  /** The problem is that its worktree is gone. */
+  isWorktreeLost?: true;
 }
 
 export interface DeletedSession extends Session {

@@ -18,8 +18,8 @@ export function ageOf(time: string, now: number): string {
 }
 
 /** How a session would merge. Empty while it has no changes, or has not been inspected. */
-export function mergeInWords({ change, problem, landsAfter }: Session): string {
-  if (problem) return problem.includes("has lost its worktree") ? "missing" : "unreadable";
+export function mergeInWords({ change, problem, isWorktreeLost, landsAfter }: Session): string {
+  if (problem) return isWorktreeLost ? "missing" : "unreadable";
   if (!change || change.merge === "unchanged") return "";
   if (change.refusal) return "blocked";
   if (landsAfter && change.merge === "clean") return `after ${landsAfter.at(-1)}`;
@@ -31,9 +31,9 @@ export const cannotMerge = ({ change, problem }: Session): boolean =>
   Boolean(problem) || change?.merge === "conflicts" || change?.merge === "blocked";
 
 /** As in "big, out of reach". Empty for a session on this machine. */
-export function runnerInWords({ runner, runnerProblem }: Session): string {
+export function runnerInWords({ runner, runnerProblem, isOutOfReach }: Session): string {
   if (!runnerProblem) return runner ?? "";
-  return `${runner}, ${runnerProblem.includes("out of reach") ? "out of reach" : "behind"}`;
+  return `${runner}, ${isOutOfReach ? "out of reach" : "behind"}`;
 }
 
 /** May hold an agent's text as it came: make it printable before it goes to a terminal. */

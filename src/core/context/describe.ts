@@ -36,7 +36,11 @@ export function toSession(layout: Layout, record: SessionRecord): Session {
   const task = record.task && withoutHeadingMarks(record.task);
   const { state, exitCode, ...present } = publicStateOf(layout, record);
   const trouble = record.runner && listedLink(layout, id)?.trouble;
-  const runner = { runner: record.runner?.name ?? null, ...(trouble && { runnerProblem: trouble.message }) };
+  const runner = {
+    runner: record.runner?.name ?? null,
+    ...(trouble && { runnerProblem: trouble.message }),
+    ...(trouble?.isOutOfReach && { isOutOfReach: true as const }),
+  };
   const place = { isWorktree, sandboxed, ...runner, path, branch, baseBranch, baseCommit };
   const outcome = {
     finalMessage,

@@ -12,7 +12,7 @@ const state = v.nullable(sharedStateSchema);
 
 /** How much of the far side's logs has been copied, in bytes. */
 export const progressSchema = v.object({ events: v.number(), output: v.number(), outputFile: v.number() });
-export type Progress = v.InferOutput<typeof progressSchema>;
+export type Received = v.InferOutput<typeof progressSchema>;
 
 const linkSchema = v.object({
   address: addressSchema,

@@ -84,8 +84,9 @@ async function withChange(context: Context, known: SessionRecord, target: Head |
     const unintegrated = session.state === "integrated" ? "done" : session.state;
     return withNeeds({ ...session, ...work, state: work.change.merge === "integrated" ? "integrated" : unintegrated });
   } catch (error) {
-    const { message, hints } = toHarnessError(error);
-    return withNeeds({ ...session, problem: [message, ...hints].join(" ") });
+    const { code, message, hints } = toHarnessError(error);
+    const lost = code === "not-a-worktree" && { isWorktreeLost: true as const };
+    return withNeeds({ ...session, ...lost, problem: [message, ...hints].join(" ") });
   }
 }
 

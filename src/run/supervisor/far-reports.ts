@@ -14,8 +14,8 @@ import { readRecord, updateRecord } from "../../core/store/records.ts";
 import { readRules } from "../../core/store/rules.ts";
 import { LIMITS } from "../../land/review/comments/write.ts";
 import { PATIENT_MS } from "../../runners/far/connection.ts";
-import { exchange } from "../../runners/far/contact.ts";
-import type { Outcome, Status } from "../../runners/far/protocol.ts";
+import { exchangeWithRunner } from "../../runners/far/contact.ts";
+import type { FarStatus, Outcome } from "../../runners/far/protocol.ts";
 import { checksOfRun } from "../../session/check/required.ts";
 import { takeCheckpoint } from "../../session/worktree/checkpoints.ts";
 import { lookAt } from "../../session/worktree/inspect.ts";
@@ -47,7 +47,7 @@ function withAgentsWords(ours: StoredComment[], theirs: StoredComment[], author:
   return [...answered, ...own].slice(0, Math.max(ours.length, LIMITS.comments));
 }
 
-export async function takeStatus(context: Context, id: string, status: Status): Promise<void> {
+export async function takeStatus(context: Context, id: string, status: FarStatus): Promise<void> {
   const { layout } = context;
   const record = readRecord(layout, id);
   const { conversationId, finalMessage, comments, run } = status;
@@ -55,7 +55,7 @@ export async function takeStatus(context: Context, id: string, status: Status): 
   const { lifecycle } = record;
   const hasEndedTurn = activity === "needs-input" && lifecycle.kind === "running" && lifecycle.activity !== activity;
   if (hasEndedTurn) {
-    await exchange(context, record, PATIENT_MS)
+    await exchangeWithRunner(context, record, PATIENT_MS)
       .then(() =>
         withSessionLock(context, id, async () => takeCheckpoint(context, await lookAt(context, record), "end of turn")),
       )
@@ -75,7 +75,7 @@ export async function takeStatus(context: Context, id: string, status: Status): 
 }
 
 /** The result stands for the mirror only while that has just the files that were checked. */
-async function takeCheck(context: Context, record: SessionRecord, { check }: Status): Promise<void> {
+async function takeCheck(context: Context, record: SessionRecord, { check }: FarStatus): Promise<void> {
   const { layout } = context;
   const { id } = record;
   const commands = (await checksOfRun(context, record, readRules(layout, id)))?.commands ?? [];
@@ -96,7 +96,7 @@ export async function takeOutcome(
   context: Context,
   id: string,
   outcome: Outcome,
-  status: Status | null,
+  status: FarStatus | null,
 ): Promise<RunEnd> {
   const record = readRecord(context.layout, id);
   const { exitCode, wasSignalled, stopReason, hold, reason, question, error } = outcome;

@@ -12,10 +12,10 @@ import { CLIENTS } from "../../core/providers/clients.ts";
 import { type Link, linkLock, readLink, updateLink } from "../../core/store/links.ts";
 import { isStopRequested, type Run } from "../../core/store/runs.ts";
 import { connect, GLANCE_MS, PATIENT_MS } from "../../runners/far/connection.ts";
-import { contact, exchange, noteTrouble, warnOnce } from "../../runners/far/contact.ts";
+import { contact, exchangeWithRunner, noteTrouble, warnOnce } from "../../runners/far/contact.ts";
 import { copyLogs } from "../../runners/far/logs.ts";
 import { attachingLaunch, hasTerminal, newRunKey, requestFor, requireLink } from "../../runners/far/processes.ts";
-import type { FarJob, Outcome, RunRequest, Status } from "../../runners/far/protocol.ts";
+import type { FarJob, FarStatus, Outcome, RunRequest } from "../../runners/far/protocol.ts";
 import { furnishClone } from "../../session/manage/create/far-session.ts";
 import type { RunEnd } from "./ending.ts";
 import { takeOutcome, takeStatus } from "./far-reports.ts";
@@ -49,14 +49,14 @@ interface Following {
 /** Trouble with the files, such as edits that clash, is noted and does not keep the run from ending. */
 async function mirror(following: Following): Promise<void> {
   const began = Date.now();
-  await exchange(following.context, following.record, PATIENT_MS).catch((error) => {
+  await exchangeWithRunner(following.context, following.record, PATIENT_MS).catch((error) => {
     if (error instanceof OutOfReach) throw error;
   });
   following.mirrorAt = Date.now() + Math.max(MIRROR_MS, 10 * (Date.now() - began));
 }
 
 /** One contact. Null says that the far side has lost the session. */
-async function poll(following: Following): Promise<Status | null> {
+async function poll(following: Following): Promise<FarStatus | null> {
   const { context, link, run, request, streams } = following;
   const { layout } = context;
   const { id, key } = request;

@@ -70,7 +70,7 @@ async function bringIntoStep(context: Context, record: SessionRecord, far: Far |
 }
 
 /** Brings both ends into step, or throws why they are not. */
-export async function exchange(context: Context, record: SessionRecord, patienceMs: number): Promise<void> {
+export async function exchangeWithRunner(context: Context, record: SessionRecord, patienceMs: number): Promise<void> {
   const { layout } = context;
   const { id } = record;
   const known = readLink(layout, id);
@@ -107,7 +107,7 @@ export function warnOnce(context: Context, error: unknown, consequence: string):
 
 /** The developer may need a shell there to mend what the gate refused, so that does not stand in the way. */
 export async function exchangeBeforeStart(context: Context, record: SessionRecord): Promise<void> {
-  await exchange(context, record, PATIENT_MS).catch((error) => {
+  await exchangeWithRunner(context, record, PATIENT_MS).catch((error) => {
     if (error instanceof OutOfReach || error.code === "conflict") throw error;
     warnOnce(
       context,
@@ -122,7 +122,7 @@ export async function tryExchangeWithRunner(context: Context, record: SessionRec
   // A caller in a sandbox can write nothing here, and has no business with the developer's runners.
   if (!isAccessible(linksFolder(context.layout), "write")) return;
   if (isLook && Date.now() - (lastExchange.get(record.id) ?? 0) < FRESH_MS) return;
-  await exchange(context, record, GLANCE_MS).catch((error) =>
+  await exchangeWithRunner(context, record, GLANCE_MS).catch((error) =>
     warnOnce(context, error, "This is its work as it was last mirrored."),
   );
 }

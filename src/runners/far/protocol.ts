@@ -11,7 +11,7 @@ import { STOP_REASONS } from "../../base/model/session.ts";
 import type { RunRules } from "../../base/model/start.ts";
 import { savedCheckSchema } from "../../core/store/checks.ts";
 import { commentSchema, type StoredComment } from "../../core/store/comments.ts";
-import { type Progress, progressSchema } from "../../core/store/links.ts";
+import { progressSchema, type Received } from "../../core/store/links.ts";
 
 /** Files cross in pieces of this size. */
 export const CHUNK_BYTES = 512 * 1024;
@@ -73,7 +73,7 @@ export interface Requests {
   make: { record: SessionRecord; state: SharedState };
   look: { id: string; agreed: SharedState; known: SharedState | null };
   apply: { id: string; from: SharedState; to: SharedState };
-  logs: { id: string; copied: Progress };
+  logs: { id: string; copied: Received };
   start: RunRequest;
   status: { id: string; key: string };
   signal: { id: string; key: string; name: NodeJS.Signals | "stop" };
@@ -186,7 +186,7 @@ export const ANSWERS = {
 } satisfies Record<keyof Requests, v.GenericSchema>;
 
 export type Answer<Name extends keyof Requests> = v.InferOutput<(typeof ANSWERS)[Name]>;
-export type Status = v.InferOutput<typeof statusSchema>;
+export type FarStatus = v.InferOutput<typeof statusSchema>;
 
 /** Newer versions of Node also end a line at these two characters. */
 export const asLine = (message: unknown): string =>

@@ -169,7 +169,7 @@ const CALLS = {
 export type CallName = keyof typeof CALLS;
 export type InputOf<Name extends CallName> = v.InferInput<(typeof CALLS)[Name]["schema"]>;
 export type ResultOf<Name extends CallName> = Awaited<ReturnType<(typeof CALLS)[Name]["run"]>>;
-export type Reply<Result> = ({ result: Result } | { error: SentError }) & { notices: Notice[] };
+export type CallReply<Result> = ({ result: Result } | { error: SentError }) & { notices: Notice[] };
 
 export function answer(
   name: string,

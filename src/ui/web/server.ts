@@ -8,7 +8,7 @@ import { bodyLimit } from "hono/body-limit";
 import type { ServeWeb } from "../../api/web.ts";
 import { errnoOf, HarnessError, packError } from "../../base/model/error.ts";
 import type { Notice } from "../../base/model/event.ts";
-import { answer, type Reply } from "./calls.ts";
+import { answer, type CallReply } from "./calls.ts";
 import { door } from "./door.ts";
 import { Live } from "./live.ts";
 import { Secret } from "./secret.ts";
@@ -35,9 +35,9 @@ export const serveWeb: ServeWeb = async ({ port, assets, harnessWith, listNames 
     });
     try {
       const result = await answer(c.req.param("call"), await c.req.text(), harness, live, listNames);
-      return c.json({ result, notices } satisfies Reply<unknown>);
+      return c.json({ result, notices } satisfies CallReply<unknown>);
     } catch (error) {
-      return c.json({ error: packError(error), notices } satisfies Reply<unknown>, 400);
+      return c.json({ error: packError(error), notices } satisfies CallReply<unknown>, 400);
     }
   });
 

@@ -1,6 +1,6 @@
 import { readSlice, statOf } from "../../base/system/files.ts";
 import { eventsFile, type Layout, outputFile } from "../../core/store/layout.ts";
-import type { Progress } from "../../core/store/links.ts";
+import type { Received } from "../../core/store/links.ts";
 import type { Answer, Requests } from "../../runners/far/protocol.ts";
 import { CHUNK_BYTES } from "../../runners/far/protocol.ts";
 import { findSessionAt, type Site } from "./site.ts";
@@ -8,7 +8,7 @@ import { findSessionAt, type Site } from "./site.ts";
 /** An event that is longer than this is passed over. */
 const EVENT_BYTES = 8 * CHUNK_BYTES;
 
-export function endOfLogs(layout: Layout, id: string): Progress {
+export function endOfLogs(layout: Layout, id: string): Received {
   const output = statOf(outputFile(layout, id));
   return { events: statOf(eventsFile(layout, id))?.size ?? 0, output: output?.size ?? 0, outputFile: output?.ino ?? 0 };
 }

@@ -12,7 +12,7 @@ import { readComments } from "../../core/store/comments.ts";
 import type { Layout } from "../../core/store/layout.ts";
 import { readRecord } from "../../core/store/records.ts";
 import { liveRuns } from "../../core/store/runs.ts";
-import type { Answer, Requests, Status } from "../../runners/far/protocol.ts";
+import type { Answer, FarStatus, Requests } from "../../runners/far/protocol.ts";
 import type { JobState } from "../../runners/far/scheduler.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { stopSession } from "../../runners/stop.ts";
@@ -82,7 +82,7 @@ async function jobOf(site: Site, folder: string): Promise<JobState | null> {
   return job;
 }
 
-async function stateOfRun(site: Site, context: Context, id: string, folder: string): Promise<Status["run"]> {
+async function stateOfRun(site: Site, context: Context, id: string, folder: string): Promise<FarStatus["run"]> {
   const wasClaimed = isClaimed(folder);
   if (isRunning(folder)) return { state: "running" };
   const told = readOutcome(folder);

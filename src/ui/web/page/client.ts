@@ -2,7 +2,7 @@ import { useEffect, useState } from "react";
 import useSWR, { type SWRResponse } from "swr";
 import { HarnessError, type SentError, unpackError } from "../../../base/model/error.ts";
 import type { Notice } from "../../../base/model/event.ts";
-import type { CallName, InputOf, Reply, ResultOf } from "../calls.ts";
+import type { CallName, CallReply, InputOf, ResultOf } from "../calls.ts";
 
 export const KEY = document.querySelector<HTMLMetaElement>("meta[name=key]")?.content ?? "";
 // The link's token is used up. After a reload, the server's page for the code finds the key here.
@@ -10,9 +10,9 @@ sessionStorage.setItem("key", KEY);
 history.replaceState(null, "", `/${location.hash}`);
 
 /** A refusal or a failure, with what a check or a hook printed before it. */
-export type Failure = HarnessError & { output?: string };
+export type CallFailure = HarnessError & { output?: string };
 
-function failureOf(error: SentError, notices: Notice[]): Failure {
+function failureOf(error: SentError, notices: Notice[]): CallFailure {
   const lines = notices.filter(({ level }) => level === "output").map(({ message }) => message);
   return Object.assign(unpackError(error), { output: lines.join("\n") });
 }
@@ -26,7 +26,7 @@ export async function call<Name extends CallName>(
   const response = await fetch(`/api/${name}`, request).catch(() => null);
   if (response === null || response.status === 401)
     throw new HarnessError("failed", "The server has stopped.", ["Run gz-ia web again, and open its new link."]);
-  const reply: Reply<ResultOf<Name>> = await response.json();
+  const reply: CallReply<ResultOf<Name>> = await response.json();
   for (const notice of reply.notices) if (notice.level === "warning") onWarning?.(notice);
   if ("error" in reply) throw failureOf(reply.error, reply.notices);
   return reply.result;
@@ -37,8 +37,8 @@ export function usePolled<Name extends CallName>(
   name: Name,
   input: InputOf<Name> | null,
   everyMs: number,
-): SWRResponse<ResultOf<Name>, Failure> {
-  return useSWR<ResultOf<Name>, Failure>(input && [name, input], () => call(name, input as InputOf<Name>), {
+): SWRResponse<ResultOf<Name>, CallFailure> {
+  return useSWR<ResultOf<Name>, CallFailure>(input && [name, input], () => call(name, input as InputOf<Name>), {
     refreshInterval: everyMs,
     dedupingInterval: 0,
     keepPreviousData: true,
@@ -48,13 +48,13 @@ export function usePolled<Name extends CallName>(
 
 export interface Loaded<T> {
   value?: T;
-  error?: Failure;
+  error?: CallFailure;
   isLoading: boolean;
 }
 
 /** For what must hold still under the reader: loads once for each `load`, and keeps the last value meanwhile. */
 export function useLoaded<T>(load: () => Promise<T>): Loaded<T> {
-  const [state, setState] = useState<{ value?: T; error?: Failure; from?: unknown }>({});
+  const [state, setState] = useState<{ value?: T; error?: CallFailure; from?: unknown }>({});
   useEffect(() => {
     let isWanted = true;
     load().then(

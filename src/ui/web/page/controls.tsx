@@ -2,7 +2,7 @@ import { AlertIcon, type Icon, XIcon } from "@primer/octicons-react";
 import { type ComponentProps, type KeyboardEvent, type ReactElement, type ReactNode, useState } from "react";
 import { hintText } from "../../../base/model/hint.ts";
 import { listOf, printable } from "../../../base/model/text.ts";
-import type { Failure } from "./client.ts";
+import type { CallFailure } from "./client.ts";
 import { type Command, KEYS } from "./keys.ts";
 
 interface ButtonProps extends ComponentProps<"button"> {
@@ -47,7 +47,7 @@ export function Size({ additions, deletions }: { additions: number; deletions: n
   );
 }
 
-export function Problem({ error, children }: { error: Failure; children?: ReactNode }): ReactElement {
+export function Problem({ error, children }: { error: CallFailure; children?: ReactNode }): ReactElement {
   return (
     <div className="callout bad" role="alert">
       <AlertIcon />
@@ -101,9 +101,13 @@ export function submitOnCtrlEnter(event: KeyboardEvent<HTMLFormElement>): void {
 }
 
 /** Runs one piece of work at a time, and keeps its failure to show. */
-export function useAttempt(): { attempt(work: () => Promise<unknown>): void; isBusy: boolean; error: Failure | null } {
+export function useAttempt(): {
+  attempt(work: () => Promise<unknown>): void;
+  isBusy: boolean;
+  error: CallFailure | null;
+} {
   const [isBusy, setBusy] = useState(false);
-  const [error, setError] = useState<Failure | null>(null);
+  const [error, setError] = useState<CallFailure | null>(null);
   const attempt = (work: () => Promise<unknown>): void => {
     if (isBusy) return;
     setBusy(true);

@@ -7,7 +7,7 @@ import { sizeInWords } from "../../../base/model/review-text.ts";
 import { isActive, type Session } from "../../../base/model/session.ts";
 import { headline, listOf, plural, printable, printableLine, shortId } from "../../../base/model/text.ts";
 import type { Closable } from "./app-dialogs.tsx";
-import type { Failure } from "./client.ts";
+import type { CallFailure } from "./client.ts";
 import { Dialog, Tick } from "./controls.tsx";
 import { Facts } from "./session-list.tsx";
 import { useStored } from "./stored.ts";
@@ -166,7 +166,7 @@ export function IntegrateDialog({
       message: message.trim() || undefined,
       allowDirty: allowDirty ?? undefined,
       acceptedWarning: runsHooks ? hookWarning : undefined,
-    }).catch((error: Failure) => {
+    }).catch((error: CallFailure) => {
       // Where the CLI names its flag, the page offers a tick box.
       const advice = error.advice.filter((next) => !hintText(next).includes("--allow-dirty"));
       if (advice.length < error.advice.length) setAllowDirty(false);

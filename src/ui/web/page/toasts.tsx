@@ -3,12 +3,12 @@ import { type ReactElement, useSyncExternalStore } from "react";
 import { mutate } from "swr";
 import { printable } from "../../../base/model/text.ts";
 import type { CallName, InputOf, ResultOf } from "../calls.ts";
-import { call, type Failure } from "./client.ts";
+import { type CallFailure, call } from "./client.ts";
 import { Button, Problem } from "./controls.tsx";
 
 const SHOWN_MS = 8000;
 
-type Message = { text: string; undo?: () => void } | { warning: string } | { error: Failure };
+type Message = { text: string; undo?: () => void } | { warning: string } | { error: CallFailure };
 
 let toasts: (Message & { id: number })[] = [];
 let count = 0;
@@ -27,7 +27,7 @@ export function toast(message: Message): void {
   if ("text" in message) setTimeout(() => dismiss(id), SHOWN_MS);
 }
 
-export const toastError = (error: Failure): void => toast({ error });
+export const toastError = (error: CallFailure): void => toast({ error });
 
 /** A call that changes something: its warnings are shown, and all that is polled is asked for again. */
 export function act<Name extends CallName>(name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {

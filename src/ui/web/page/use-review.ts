@@ -3,7 +3,7 @@ import type { FileDiff } from "../../../base/model/diff.ts";
 import type { Session } from "../../../base/model/session.ts";
 import type { ResultOf } from "../calls.ts";
 import type { Overview } from "../live.ts";
-import { call, type Failure, useLoaded } from "./client.ts";
+import { type CallFailure, call, useLoaded } from "./client.ts";
 
 /** A snapshot and its diff. They change together, so that an action always names what is on the screen. */
 export interface Shown {
@@ -14,7 +14,7 @@ export interface Shown {
 
 interface ReviewState {
   shown: Shown | null | undefined;
-  error: Failure | undefined;
+  error: CallFailure | undefined;
   isLoading: boolean;
   /** What has changed since the snapshot on the screen was taken. */
   news: "files" | "base" | null;
