@@ -69,7 +69,8 @@ async function prepareSession(context: Context, landing: Landing): Promise<void>
   const { record, plan, integration } = landing;
   const { rewrittenFrom: from, commit: to } = integration;
   await keepIntegration(landing);
-  if (from === undefined) return;
+  // Where one commit stands for several, the session keeps its own: they are the only copy of those steps.
+  if (from === undefined || plan.history?.isOneCommit) return;
   const { checkout } = plan.inspection;
   await runnerOf(record).bringBack(context, record);
   const [branches, head] = await Promise.all([listSessionBranches(checkout, record.id), readHead(checkout)]);

@@ -111,9 +111,10 @@ export async function offerOf(
     borrowedCommits(base, record, tip, target),
     tip === record.baseCommit ? [] : lentCommits(base, record.id),
   ]);
+  const delivered = last ? [last.commit, last.rewrittenFrom ?? last.commit] : [];
   const shared = { record, borrowed, lent };
   const landed = await landedCommits(context, shared, target.commit, planned);
-  const foreign = await listCommits(base, borrowed, [target.commit, ...landed, ...(last ? [last.commit] : [])]);
+  const foreign = await listCommits(base, borrowed, [target.commit, ...landed, ...delivered]);
   // With no borrowed commit new since the last get, leave out what that get left out: those under its fork point.
   const unwanted = borrowed.length > 0 && foreign.length === 0 && last ? [last.footing] : borrowed;
   const leftOut = [...new Set([...landed, ...(withAncestors ? [] : unwanted)])];
@@ -130,7 +131,7 @@ export async function offerOf(
     base,
     target,
     tip,
-    known: [target.commit, ...(last && !again ? [last.commit] : []), ...leftOut],
+    known: [target.commit, ...(again ? [] : delivered), ...leftOut],
     foreign,
     leavesOut: leftOut.length > 0,
     hasDelivered: last !== undefined,

@@ -37,8 +37,10 @@ test("commits that only add, move and delete lines keep their ids", () => {
   expect(repo.git("rev-parse", "main^2")).toBe(repo.read("../tip").trim());
 });
 
-test("--keep-commits keeps them, and a later publish still does not", () => {
-  const repo = after(`${REMOTE}; ${KEY}; inside s 'sed -i /KEY/d a'; gz-ia get s --keep-commits; gz-ia publish s`);
+test("--keep-commits keeps them, even after a get that did not, and a later publish still does not", () => {
+  const repo = after(
+    `${REMOTE}; ${KEY}; inside s 'sed -i /KEY/d a'; gz-ia get s; gz-ia undo; gz-ia get s --keep-commits; gz-ia publish s`,
+  );
 
   expect(everythingIn(repo, "main")).toContain("KEY");
   expect(everythingIn(repo.at("../remote"), "s")).not.toContain("KEY");
@@ -50,6 +52,16 @@ test("an amend after a push does not bring out the commits under it", () => {
 
   expect(everythingIn(repo, "main") + everythingIn(repo.at("../remote"), "s")).not.toContain("KEY");
   expect(repo.git("rev-parse", "main^2")).toBe(repo.git("rev-parse", "origin/s"));
+});
+
+test("a session that landed as one commit goes on, and its later commits are kept", () => {
+  const repo = after(`${KEY}; inside s 'sed -i /KEY/d a'; gz-ia get s; echo m > m; commit m; gz-ia sync s`);
+  expect(repo.json("show", "s").state).toBe("integrated");
+
+  repo.sh("gz-ia exec s -- sh -c 'echo c > c; git add c; git commit -qm Later'; gz-ia get s");
+
+  expect(repo.git("log", "--format=%s", "main^..main^2")).toBe("Later");
+  expect(everythingIn(repo, "main")).not.toContain("KEY");
 });
 
 test("a key that the developer took out of a squash does not come with the next get", () => {

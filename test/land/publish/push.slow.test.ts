@@ -229,7 +229,7 @@ test("goes where git push would, and is measured against the branch that is pull
 
   expect(repo.json("publish", "fix")).toMatchObject({ remote: "mine", base: "origin/main", outcome: "pushed" });
   expect(remote.git("branch", "--list", "fix")).toBe("");
-  expect(repo.gz("list")).toMatch(/mine\/fix/);
+  expect(repo.gz("show", "fix")).toMatch(/mine\/fix/);
 });
 
 test("pre-push sees the files that are pushed, which are only those that were chosen", () => {
