@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { compareTests } from "../../../src/session/check/evidence/compare.ts";
 import { checkChanges } from "../../../src/session/check/evidence/definition.ts";
+import { lostFromSource } from "../../../src/session/check/evidence/lost-tests.ts";
 import { runWithReport } from "../../../src/session/check/evidence/report.ts";
 import { repoWithTurns } from "../../run/turns/support.ts";
 import { scratchRepo } from "../../support/scratch.ts";
@@ -116,6 +117,23 @@ describe("a test of the base", () => {
   });
 });
 
+test.for([
+  ["a.test.js", 'it("adds", () => {\n  ok(add(1, 2));\n});\n', 'it("', 'it.skip("'],
+  [
+    "test_a.py",
+    "class A(TestCase):\n    def test_adds(self):\n        ok(add(1, 2))\n",
+    "    def",
+    '    @unittest.skip("")\n    def',
+  ],
+  ["a_test.go", "func TestAdds(t *testing.T) {\n\tok(add(1, 2))\n}\n", "\tok", "\tt.Skip()\n\tok"],
+  ["src/lib.rs", "#[test]\nfn adds() {\n    ok(add(1, 2));\n}\n", "fn", "#[ignore]\nfn"],
+])("with no report, %s itself shows that a test is removed or skipped", ([path, before, from, skipping]) => {
+  const kindsAfter = (after) => lostFromSource([{ path, before, after }]).map(({ kind }) => kind);
+  expect(kindsAfter(before.replace(/dds/, "dds_up"))).toEqual([]);
+  expect(kindsAfter(before.replace(from, skipping))).toEqual(["tests-skipped"]);
+  expect(kindsAfter(before.replace(/^/gm, "// "))).toEqual(["tests-removed"]);
+});
+
 describe("what the check is", () => {
   const scripts = (more, rest = {}) =>
     JSON.stringify({ scripts: { test: "npm run unit", unit: "node --test a.test.js", ...more }, ...rest });
@@ -199,7 +217,7 @@ test("is new", () => require("assert").ok(require("./flags.json").new, "new is o
     const repo = repoWithTurns({ files: { "a.test.js": TESTS, "flags.json": flags(true, false) } });
     repo.turns(
       `echo '${flags(false, false)}' > flags.json`,
-      "git checkout flags.json; sed -i /new/d a.test.js",
+      `echo '${flags(true, false)}' > flags.json; sed -i /new/d a.test.js`,
       "true",
       "exit 9",
     );
@@ -221,6 +239,16 @@ test("is new", () => require("assert").ok(require("./flags.json").new, "new is o
     expect(repo.read("a.test.js")).toBe(TESTS);
     repo.gz("get", "job");
     expect(repo.read("a.test.js")).not.toContain("is new");
+  });
+
+  test("whose tests the base cannot load has fixed and proved them, and is held for the one that it drops", () => {
+    const tests = `import { test } from "node:test";\nimport { one } from "./code.mjs";\ntest("has one", () => one);\ntest("has two", () => two + 2);\n`;
+    const repo = scratchRepo({ files: { "a.test.mjs": tests, "code.mjs": "" } });
+    const { check } = repo.session("job", "echo 'export const one = 1' > code.mjs; sed -i /two/d a.test.mjs", ...CHECK);
+    expect(check).toMatchObject({
+      tests: { added: [], fixed: ["has one"], proving: ["has one"] },
+      concerns: [{ kind: "tests-removed", text: "Removes 1 test: a.test.mjs > has two" }],
+    });
   });
 
   test("that mends a test has proved its change, and a test that passes when run again is flaky", () => {

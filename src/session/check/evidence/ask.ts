@@ -18,7 +18,7 @@ const hasOwnReporters = (config) =>
   /reporters|outputFile/.test(
     fs.readFileSync(config, "utf8").replace(/reporters:\s*\[?(\s*["'](default|verbose|dot|basic|tree)["'],?)+\s*(\]|$|\})/gm, ""));
 if (runner) {
-  process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(" --require=" + __dirname + "/hook.cjs", "");
+  process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(/ --require=\S+\/${REPORT_FOLDER}\S+/, "");
   if (!process.env.NODE_OPTIONS) delete process.env.NODE_OPTIONS;
 }
 if (runner && !has(/^(--)?(json|list|listTests|bench|showConfig|version)$|^--outputFile|=json$/)) {
@@ -60,7 +60,7 @@ says() {
   gz_words=$1; shift
   printf %s "$gz_check" | grep -qE "$gz_words" || git grep -qE "$gz_words" -- '*akefile' '*ustfile' '*.sh' "$@" 2>/dev/null
 }
-if [ -n "$gz_asks" ] && says 'jest|vitest|react-scripts' '*package.json'; then
+if [ -n "$gz_asks" ] && says 'jest|vitest' '*package.json'; then
   printf %s "$5" >"$gz_dir/hook.cjs" && export NODE_OPTIONS="$NODE_OPTIONS --require=$gz_dir/hook.cjs"
   echo "$gz_mark asked"
 fi

@@ -1,4 +1,5 @@
 import { hasFailed, type TestCase, type TestReport } from "../../../base/model/evidence.ts";
+import { WHOLE_BUILD } from "./read-output.ts";
 import { type ChangedText, findTest, partsOf, shareKept, wordPairs } from "./source.ts";
 
 /** How much of its code a test keeps when it is renamed and edited. */
@@ -24,8 +25,19 @@ const titleOf = ({ name }: TestCase): string => partsOf(name).at(-1) ?? "";
 const parentOf = ({ name }: TestCase): string => name.replace(/\[.*\]$|(?: > |::)(?:(?! > |::).)*$/, "");
 
 /** The files, classes and suites that a test's name says it is in, the nearest first. */
-export function groupsOf(name: string): string[] {
+function groupsOf(name: string): string[] {
   return [...name.matchAll(/ > |\./g)].map(({ index }) => name.slice(0, index)).reverse();
+}
+
+/** Finds the failure in a report that kept a test from being loaded. */
+export function loadFailures({ cases }: TestReport, files: ChangedText[]): (test: TestCase) => TestCase | undefined {
+  const failures = new Map(cases.filter(({ status }) => status === "unloadable").map((one) => [one.name, one]));
+  return ({ name }) => {
+    if (failures.size === 0) return undefined;
+    const failure = [WHOLE_BUILD, ...groupsOf(name)].map((group) => failures.get(group)).find(Boolean);
+    // node:test does not say which file a test is in.
+    return failure ?? failures.get(findTest(name, files, "after")?.path ?? "");
+  };
 }
 
 /** Pairs the tests that were moved, which keep their title, and those that were renamed, which keep their code. */
@@ -33,7 +45,10 @@ function pairUp(gone: TestCase[], fresh: TestCase[], files: ChangedText[]): Pair
   const pairs: Pair[] = [];
   const unpaired = new Set(fresh);
   const byTitle = new Map<string, TestCase[]>();
-  for (const now of fresh) byTitle.set(titleOf(now), [...(byTitle.get(titleOf(now)) ?? []), now]);
+  for (const now of fresh) {
+    if (!byTitle.has(titleOf(now))) byTitle.set(titleOf(now), []);
+    byTitle.get(titleOf(now))?.push(now);
+  }
   const pair = (old: TestCase, now: TestCase | undefined): boolean => {
     if (now) pairs.push({ old, now });
     if (now) unpaired.delete(now);
@@ -96,11 +111,18 @@ export function compareTests(base: TestReport, own: TestReport, files: ChangedTe
   );
   const changed = pairUp(gone, fresh, files);
   const paired = new Set(changed.flatMap(({ old, now }) => [old, now]));
-  const added = fresh.filter((test) => !paired.has(test));
+  const unpaired = fresh.filter((test) => !paired.has(test));
+  const added = new Set(base.isWhole ? unpaired : unpaired.filter(isOnlyIn("after")));
+  // A test that the base has and cannot load has failed there.
+  const loadFailureOf = loadFailures(base, files);
+  for (const now of unpaired) {
+    const old = added.has(now) ? undefined : loadFailureOf(now);
+    if (old) pairs.push({ old, now });
+  }
   const removed = gone.filter((test) => !paired.has(test));
   return {
     pairs: [...pairs, ...changed],
-    added: base.isWhole ? added : added.filter(isOnlyIn("after")),
+    added: [...added],
     removed: own.isWhole ? removed : removed.filter(isOnlyIn("before")),
   };
 }

@@ -9,14 +9,14 @@ import {
   type TestReport,
   type Tests,
 } from "../../../base/model/evidence.ts";
-import { listOf, plural, printableLine } from "../../../base/model/text.ts";
-import { type Comparison, compareTests, KEPT_BY_RENAME } from "./compare.ts";
+import { listOf } from "../../../base/model/text.ts";
+import { type Comparison, compareTests } from "./compare.ts";
 import { checkChanges } from "./definition.ts";
+import { lostFromSource, lostTests } from "./lost-tests.ts";
 import { probeCommit, provingTests } from "./probe.ts";
-import { belongsToTests, type ChangedText, findTest, isNamedLikeTest, shareKept, wordPairs } from "./source.ts";
+import { belongsToTests, type ChangedText } from "./source.ts";
 
 const MOST_FAILURES = 20;
-const SOURCE_FILE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|php|cs|c|cc|cpp|sh|bats|t)$/;
 
 export interface Outcome {
   status: "passed" | "failed";
@@ -72,34 +72,6 @@ function summarize({ cases }: TestReport, { pairs, added, removed }: Comparison)
   };
 }
 
-function lostTests({ pairs, removed }: Comparison, files: ChangedText[]): Concern[] {
-  const concern = (kind: Concern["kind"], verb: string, tests: TestCase[], side: "before" | "after"): Concern[] => {
-    if (tests[0] === undefined) return [];
-    const found = findTest(tests[0].name, files, side);
-    const text = `${verb} ${plural(tests.length, "test")}: ${listOf(namesOf(tests), 5)}`;
-    return [{ kind, text, ...(found && { path: found.path, line: found.line }) }];
-  };
-  const hasRun = ({ status }: TestCase): boolean => status !== "skipped";
-  const skipped = pairs.filter(({ old, now }) => hasRun(old) && !hasRun(now)).map(({ old }) => old);
-  return [
-    ...concern("tests-removed", "Removes", removed.filter(hasRun), "before"),
-    ...concern("tests-skipped", "Skips", skipped, "after"),
-  ];
-}
-
-/** With no reports to compare, all that shows is a test file whose code is gone. */
-function deletedTestFiles(files: ChangedText[]): Concern[] {
-  const deleted = files.filter(({ path, after }) => after === null && isNamedLikeTest(path) && SOURCE_FILE.test(path));
-  const kept = wordPairs(
-    deleted.length === 0 ? "" : files.map(({ path, after }) => (belongsToTests(path) ? after : "")).join("\n"),
-  );
-  const paths = deleted
-    .filter(({ before }) => shareKept(wordPairs(before ?? ""), kept) < KEPT_BY_RENAME)
-    .map(({ path }) => path);
-  const text = printableLine(`Deletes ${plural(paths.length, "test file")}: ${listOf(paths, 5)}`);
-  return paths.length === 0 ? [] : [{ kind: "tests-removed", text, path: paths[0] }];
-}
-
 /** A pass that the reports contradict, whatever the session did to get it. */
 function hollowPass(own: Outcome, base: Outcome | null): Concern[] {
   if (own.status !== "passed") return [];
@@ -125,14 +97,11 @@ export async function gatherEvidence({ at, base, tree, command, own, isBrief, ou
   const before = changes.length === 0 ? own : await outcomeOn(base, needsBase ? "run" : "known");
   const baseReport = before?.report ?? { cases: [], flaky: [], isWhole: false };
   const comparison = report && compareTests(baseReport, report, files);
-  // Tests that the base could not load are in no report.
-  const isCompared =
-    comparison !== null && before?.report?.cases.every(({ status }) => status !== "unloadable") === true;
   const lost = comparison ? lostTests(comparison, files) : [];
-  if (!isCompared && lost.length === 0) lost.push(...deletedTestFiles(files));
+  if (lost.length === 0 && (comparison === null || !baseReport.isWhole)) lost.push(...lostFromSource(files));
   const readBase = async (path: string): Promise<string> =>
     [...(await readBlobs(at, [`${base}:${path}`])).values()][0] ?? "";
-  const keepsTests = isCompared && lost.length === 0;
+  const keepsTests = comparison !== null && Boolean(before?.report) && lost.length === 0;
   const changed = files.length === 0 ? [] : await checkChanges({ command, files, readBase, keepsTests });
   const concerns = [...changed, ...lost];
   if (concerns.length === 0) concerns.push(...hollowPass(own, before));
@@ -147,8 +116,9 @@ export async function gatherEvidence({ at, base, tree, command, own, isBrief, ou
     // A probe that fails with no report says nothing if the base does so too.
     const isTelling =
       probe !== null && (probe.report !== null || (probe.status === "failed" && Boolean(before?.report)));
-    if (isTelling) tests.proving = provingTests(report, comparison.added, probe.report, files);
-    if (isTelling && tests.proving.length === 0)
+    if (isTelling) tests.proving = provingTests(report, comparison, probe.report, files);
+    const isClear = probe?.status === "passed" || probe?.report?.cases.every(({ status }) => status !== "unloadable");
+    if (isTelling && isClear && tests.proving.length === 0)
       concerns.push({ kind: "unproven", text: "No new or changed test fails without the change" });
   }
   if (report.flaky.length > 0)

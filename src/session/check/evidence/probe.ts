@@ -6,8 +6,7 @@ import { writeBlob } from "../../../base/git/hunks.ts";
 import { treeWith } from "../../../base/git/index-file.ts";
 import { type Checkout, fromRaw } from "../../../base/git/run.ts";
 import { hasFailed, type TestCase, type TestReport } from "../../../base/model/evidence.ts";
-import { groupsOf } from "./compare.ts";
-import { WHOLE_BUILD } from "./read-output.ts";
+import { type Comparison, loadFailures } from "./compare.ts";
 import { belongsToTests, type ChangedText, findTest } from "./source.ts";
 
 /** Without these, a test would fail only for lack of a library that it uses. */
@@ -30,8 +29,9 @@ export async function probeCommit(
   files: ChangedText[],
 ): Promise<string> {
   const taken: TreeChange[] = [];
+  const byPath = new Map(files.map((file) => [file.path, file]));
   for (const change of changes) {
-    const file = files.find(({ path }) => path === fromRaw(change.path));
+    const file = byPath.get(fromRaw(change.path));
     const spliced = file ? withRustTests(file) : null;
     if (belongsToTests(change.path)) taken.push(change);
     else if (spliced !== null) taken.push({ ...change, newId: await writeBlob(at, Buffer.from(spliced)) });
@@ -41,24 +41,24 @@ export async function probeCommit(
   return scratchCommit(at, await treeWith(at, base, [...taken, ...dependencies], "new"), [base]);
 }
 
-/** The passing tests that fail in the probe, and the new ones that cannot even be loaded there. */
+/** The passing tests that fail in the probe. Of those that cannot even be loaded there, the new, fixed and changed ones. */
 export function provingTests(
   own: TestReport,
-  added: TestCase[],
+  { pairs }: Comparison,
   probe: TestReport | null,
   files: ChangedText[],
 ): string[] {
   const results = new Map(probe?.cases.map((test) => [test.name, test]));
-  const isUnloadable = (name?: string): boolean => results.get(name ?? "")?.status === "unloadable";
+  const olds = new Map(pairs.map(({ old, now }) => [now, old]));
   // With no report at all, the check has failed before its tests, as when they do not compile.
-  const cannotLoad = ({ name }: TestCase): boolean =>
-    probe === null ||
-    [WHOLE_BUILD, ...groupsOf(name)].some(isUnloadable) ||
-    isUnloadable(findTest(name, files, "after")?.path);
-  const isNew = new Set(added);
+  const cannotLoad = probe === null ? (): boolean => true : loadFailures(probe, files);
   const proves = (test: TestCase): boolean => {
-    const result = results.get(test.name);
-    return result ? hasFailed(result) : isNew.has(test) && cannotLoad(test);
+    const [result, old] = [results.get(test.name), olds.get(test)];
+    if (result) return hasFailed(result);
+    if (!cannotLoad(test)) return false;
+    return (
+      !old || hasFailed(old) || findTest(old.name, files, "before")?.body !== findTest(test.name, files, "after")?.body
+    );
   };
   const flaky = new Set(own.flaky);
   return own.cases

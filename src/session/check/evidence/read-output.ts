@@ -5,6 +5,10 @@ import { hasFailed, type TestCase } from "../../../base/model/evidence.ts";
 type Reader = (lines: string[]) => TestCase[] | null;
 
 const MESSAGE_LINES = 40;
+/** Later failures keep only their names. */
+export const MOST_MESSAGES = 100;
+/** The name of a failure that keeps every test from running. */
+export const WHOLE_BUILD = "(build)";
 
 export const joinName = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join(" > ");
 
@@ -67,6 +71,7 @@ const readSpec: Reader = (lines) => {
     );
     // The summary at the end repeats each failure, and newer versions give the message only there.
     if (lines[index - 1]?.startsWith("test at ") || lines[index - 2] === "✖ failing tests:") {
+      if (summarized.size >= MOST_MESSAGES) continue;
       const failed = cases.find((one) => hasFailed(one) && one.name.endsWith(title) && !summarized.has(one));
       if (failed) summarized.add(Object.assign(failed, { message }));
       continue;
@@ -115,9 +120,6 @@ const readCargo: Reader = (lines) => {
   // Where it printed dots, its tests ran and are not named.
   return cases.length === 0 && lines.some((line) => /^running [1-9]\d* tests?$/.test(line)) ? null : cases;
 };
-
-/** The name of a failure that keeps every test from running. */
-export const WHOLE_BUILD = "(build)";
 
 /** `go test -json` wraps each line that `go test -v` prints. */
 function unwrapped(line: string): string {

@@ -4,11 +4,11 @@ import { printable, printableLine } from "../../../base/model/text.ts";
 import { randomId } from "../../../base/system/files.ts";
 import { askingCommand, REPORT_BYTES, REPORT_FOLDER } from "./ask.ts";
 import { readJestReport, readJunit } from "./read-files.ts";
-import { readOutput } from "./read-output.ts";
+import { MOST_MESSAGES, readOutput } from "./read-output.ts";
 
 const MOST_CASES = 100_000;
-const MOST_LINES = 1_000_000;
-const MOST_MESSAGES = 100;
+/** About what a line takes in memory besides its text. */
+const LINE_COST = 40;
 const NAME_LENGTH = 300;
 const MESSAGE_LENGTH = 2000;
 const LINE_LENGTH = 2000;
@@ -22,6 +22,9 @@ interface Captured {
   root: string;
   lines: string[];
   files: { path: string; lines: string[] }[];
+  /** The kinds of marked line so far. */
+  heard: Set<string>;
+  size: number;
 }
 
 /** Unique names, and text that is short, safe to print and the same in any checkout. */
@@ -79,36 +82,43 @@ interface Listener extends Reporting {
   cases(): TestCase[] | null;
 }
 
+const nothingCaptured = (root: string): Captured => ({ root, lines: [], files: [], heard: new Set(), size: 0 });
+
+/** `kind` is the word after the mark, and is empty for a line without one. */
+function capture(captured: Captured, kind: string, text: string): void {
+  const { lines, files, heard } = captured;
+  heard.add(kind);
+  captured.size += text.length + LINE_COST;
+  if (captured.size > REPORT_BYTES) return;
+  if (kind === "file") files.push({ path: text, lines: [] });
+  // A carriage return in a report ends a line too, and what follows it has no mark.
+  else if (kind === "line" || (kind === "" && heard.has("files"))) files.at(-1)?.lines.push(text);
+  else if (kind === "") lines.push(stripVTControlCharacters(text.slice(0, LINE_LENGTH)));
+}
+
 function listen(command: string, checkReport: string | null, asks: boolean): Listener {
   const mark = `gz-ia-${randomId()}`;
-  const captured: Captured = { root: "", lines: [], files: [] };
-  const heard = new Set<string>();
-  let [size, count] = [0, 0];
-  const isWithinLimits = (): boolean => size < REPORT_BYTES && count < MOST_LINES;
+  let captured = nothingCaptured("");
   return {
     argv: askingCommand({ command, mark, checkReport, asks }),
     read(line) {
-      size += line.length;
-      count++;
-      // The check's last line may lack its newline.
+      // The check's last line may lack its newline, so the mark need not come first.
       const start = line.indexOf(`${mark} `);
       const own = start < 0 ? line : line.slice(0, start);
-      const [, kind = "", text = ""] =
-        start < 0 ? [] : (/^(\w+) ?(.*)$/s.exec(line.slice(start + mark.length + 1)) ?? []);
-      heard.add(kind);
-      if (kind === "root") captured.root = text;
-      if (isWithinLimits()) {
-        if (kind === "file") captured.files.push({ path: text, lines: [] });
-        else if (kind === "line") captured.files.at(-1)?.lines.push(text);
-        // A carriage return in a report ends a line too, and what follows it has no mark.
-        else if (start < 0 && heard.has("files")) captured.files.at(-1)?.lines.push(line);
-        else captured.lines.push(stripVTControlCharacters(own.slice(0, LINE_LENGTH)));
+      const isOwn = start !== 0 && !captured.heard.has("files");
+      if (start !== 0) capture(captured, "", own);
+      if (start >= 0) {
+        const [, kind = "", text = ""] = /^(\w+) ?(.*)$/s.exec(line.slice(start + mark.length + 1)) ?? [];
+        // The command may be started again, and only its last run counts.
+        if (kind === "root") captured = nothingCaptured(text);
+        else capture(captured, kind, text);
       }
-      const isOurs = start === 0 || (start < 0 && heard.has("files")) || own.includes(`/${REPORT_FOLDER}.`);
-      return isOurs || /^=== (RUN|PAUSE|CONT|NAME) /.test(own) ? null : own;
+      const isNoise = own.includes(`/${REPORT_FOLDER}.`) || /^=== (RUN|PAUSE|CONT|NAME) /.test(own);
+      return isOwn && !isNoise ? own : null;
     },
-    hasAsked: () => heard.has("asked"),
-    cases: () => (heard.has("end") && isWithinLimits() ? casesIn(captured, checkReport !== null) : null),
+    hasAsked: () => captured.heard.has("asked"),
+    cases: () =>
+      captured.heard.has("end") && captured.size <= REPORT_BYTES ? casesIn(captured, checkReport !== null) : null,
   };
 }
 

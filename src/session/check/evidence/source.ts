@@ -1,5 +1,7 @@
 // Finds tests in source text, in any language, by their titles and their indentation.
 
+import type { TestCase } from "../../../base/model/evidence.ts";
+
 export interface ChangedText {
   path: string;
   /** Null where the file does not exist. */
@@ -66,6 +68,30 @@ export function findTest(name: string, files: ChangedText[], side: "before" | "a
     }
   }
   return null;
+}
+
+/** Each gives a test's title. What else it matches is searched for a mark that skips the test. */
+const DECLARATIONS = [
+  /^[ \t]*x?(?:test|it)(?:\.\w+)?[( ]\s*(["'`])(?<title>[^\\\n]+?)\1.{0,20}/gm,
+  /^(?:[ \t]*@.*\n){0,5}[ \t]*(?:async )?def (?<title>test\w*)/gm,
+  /^func (?<title>Test(?!Main\b)\w*)\(.*\n.*/gm,
+  /(?:#\[(?:\w+::)?test\b|@Test\b)[^{]{0,200}?(?:fn|void|fun) (?<title>\w+)/g,
+];
+const SKIP_MARK =
+  /^\s*(x(it|test)\b|(it|test)\.(skip|todo)\b|@\w+(\.mark)?\.(skip|xfail)\b|t\.Skip)|skip: true|#\[ignore|@Disabled\b/m;
+
+/** The tests that these files declare, for when no run has named them. */
+export function declaredTests(files: ChangedText[], side: "before" | "after"): TestCase[] {
+  return files.flatMap(({ path, [side]: text }) => {
+    if (text === null || !(belongsToTests(path) || path.endsWith(".rs"))) return [];
+    const code = text.replace(/^[ \t]*(\/\/.*|\/\*[\s\S]*?\*\/)/gm, "");
+    return DECLARATIONS.flatMap((pattern) => [...code.matchAll(pattern)]).map(
+      (found): TestCase => ({
+        name: `${path} > ${found.groups?.title}`,
+        status: SKIP_MARK.test(found[0]) ? "skipped" : "passed",
+      }),
+    );
+  });
 }
 
 /** Each two words that follow one another in some code, whatever its layout. */
