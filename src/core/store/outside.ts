@@ -85,7 +85,7 @@ function makePrivateFolder(folder: string): boolean {
 }
 
 /** Commands that start together must choose one name, and a new repository at an old one's path another. */
-function makeOutsideFolderIn(root: string, { base, home }: Layout): string {
+export function makeOutsideFolderIn(root: string, { base, home }: Layout): string {
   const folder = join(root, `${basename(base).slice(0, 60)}-${checksumOf(`${home} ${statSync(dirname(home)).ino}`)}`);
   writeAtomically(ownerIn(folder), home);
   writeAtomically(pointerIn(home), folder);

@@ -10,6 +10,7 @@ import {
   listFolder,
   makeFolder,
   moveIfPresent,
+  removeIfEmpty,
   removeTree,
   writeAtomically,
   writeJson,
@@ -20,6 +21,7 @@ import { givenConfigFile } from "../../core/config/load.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { withRepositoryLock } from "../../core/context/locks.ts";
 import { lockFile } from "../../core/store/layout.ts";
+import { existingOutsideFolder, makeOutsideFolderIn } from "../../core/store/outside.ts";
 import { readStateFile } from "../../core/store/state-file.ts";
 import type { Requests } from "../../runners/far/protocol.ts";
 import { cloneMark, type Site } from "./site.ts";
@@ -27,6 +29,9 @@ import { transferFile } from "./transfers.ts";
 
 /** Has a file for each session from before its `copy` files are placed, when it has no record here yet. */
 const usersFolder = ({ layout }: Context): string => join(layout.home, "users");
+
+/** A check's checkout lies outside the clone, and like all else in the runner's `folder`. */
+const outsideRoot = (site: Site): string => join(dirname(site.clone), "gz-ia");
 
 export async function tips(site: Site, { id, objectFormat }: Requests["tips"]): Promise<string[]> {
   await withLock(`${site.clone}.lock`, async () => {
@@ -67,6 +72,7 @@ export async function furnish(site: Site, request: Requests["furnish"]): Promise
       if (lastValue(present, key) === value) continue;
       await withRepositoryLock(context, () => writeSetting(repository, join(repository.gitDir, "config"), key, value));
     }
+    if (existingOutsideFolder(layout) === null) makeOutsideFolderIn(outsideRoot(site), layout);
     await moveCloneTo(repository, request.head, request.branch);
     writeJson(givenConfigFile(layout), { base: layout.base, values: configThere(context, request) });
   });
@@ -110,7 +116,9 @@ export async function leaveClone(site: Site, id: string): Promise<void> {
 export async function eraseClone(site: Site): Promise<void> {
   const home = exists(cloneMark(site)) ? (await site.open()).layout.home : null;
   if (home) await stopFamily({ variable: "GZ_IA_WORKER", value: home, roots: [] });
-  for (const path of [site.clone, `${site.clone}.lock`]) removeTree(path);
+  const outside = home && existingOutsideFolder({ home });
+  for (const path of [...(outside ? [outside] : []), site.clone, `${site.clone}.lock`]) removeTree(path);
+  removeIfEmpty(outsideRoot(site));
   // The programs go with the last repository that used them.
   const root = dirname(site.clone);
   const shared = ["bundles", "transfers"];
