@@ -63,6 +63,16 @@ describe("a report", () => {
     expect(await reportOf(repo, command, "*.xml")).toMatchObject({ status: "passed", report: null });
   });
 
+  test("from go test -json keeps apart the packages that ran at once", async () => {
+    const events = [
+      ["one", "--- FAIL: TestA (0.00s)"],
+      ["two", "ok  \ttwo\t0.1s [no tests to run]"],
+      ["one", "FAIL\tone\t0.1s"],
+    ].map(([Package, line]) => `${JSON.stringify({ Action: "output", Package, Output: `${line}\n` })}\n`);
+    const { report } = await reportOf(scratchRepo({ files: { events: events.join("") } }), "cat events");
+    expect(report.cases).toMatchObject([{ name: "one > TestA", status: "failed" }]);
+  });
+
   test("is never why a check fails, and one that reports nothing runs once", async () => {
     const repo = scratchRepo({ files: { "test_a.py": "" } });
     expect(await reportOf(repo, 'test -z "$PYTEST_ADDOPTS"')).toMatchObject({

@@ -3,7 +3,7 @@
 import { parseXml, XmlElement } from "@rgrove/parse-xml";
 import * as v from "valibot";
 import type { TestCase } from "../../../base/model/evidence.ts";
-import { joinName } from "./read-output.ts";
+import { failureOf, joinName } from "./read-output.ts";
 
 const elementsOf = ({ children }: Pick<XmlElement, "children">): XmlElement[] =>
   children.filter((child) => child instanceof XmlElement);
@@ -16,10 +16,14 @@ function casesUnder(element: XmlElement, suite?: string): TestCase[] {
   const [summary, details] = [fault?.attributes.message ?? "", fault?.text.trim() ?? ""];
   const isSkipped = children.some((child) => child.name === "skipped");
   // pytest gives a file that it could not import as a test with an empty class name.
-  const failure = summary === "collection failure" ? "unloadable" : "failed";
+  const failure = summary === "collection failure" ? "unloadable" : failureOf(name);
   const message = details.startsWith(summary) ? details : `${summary}\n${details}`;
   return [
-    { name: joinName(classname ?? suite, name), status: fault ? failure : isSkipped ? "skipped" : "passed", message },
+    {
+      name: classname === name ? name : joinName(classname ?? suite, name),
+      status: fault ? failure : isSkipped ? "skipped" : "passed",
+      message,
+    },
   ];
 }
 

@@ -1,5 +1,6 @@
 // Per-test results from what a test runner prints. Each reader gives null if its runner did not run.
 
+import * as v from "valibot";
 import { hasFailed, type TestCase } from "../../../base/model/evidence.ts";
 
 type Reader = (lines: string[]) => TestCase[] | null;
@@ -19,8 +20,9 @@ function linesWhile(lines: string[], start: number, belongs: (line: string) => b
   return end < 0 ? next : next.slice(0, end);
 }
 
-/** node:test reports a file that it could not run as a failed test named by its path. */
-const failureOf = (title: string): TestCase["status"] => (/^\S+\.[cm]?[jt]sx?$/.test(title) ? "unloadable" : "failed");
+/** A JavaScript runner reports a file that it could not run as a failed test named by its path. */
+export const failureOf = (title: string): TestCase["status"] =>
+  /^\S+\.[cm]?[jt]sx?$/.test(title) ? "unloadable" : "failed";
 
 /** node:test up to Node 22, and whatever else speaks TAP, such as tape and bats. */
 const readTap: Reader = (lines) => {
@@ -66,9 +68,9 @@ const readSpec: Reader = (lines) => {
     const depth = indent.length / 2;
     if (sign === "▶" && title === undefined) groups[depth] = { title: rest, first: cases.length };
     if (title === undefined) continue;
-    const message = linesWhile(lines, index + 1, (next) => /^( {2}|$)/.test(next) && !/^ *[▶✔✖﹣⚠] /.test(next)).join(
-      "\n",
-    );
+    const details = linesWhile(lines, index + 1, (next) => /^( {2}|$)/.test(next) && !/^ *[▶✔✖﹣⚠] /.test(next));
+    // Why a file could not be run is only in the output around it.
+    const message = failureOf(title) === "unloadable" ? "" : details.join("\n");
     // The summary at the end repeats each failure, and newer versions give the message only there.
     if (lines[index - 1]?.startsWith("test at ") || lines[index - 2] === "✖ failing tests:") {
       if (summarized.size >= MOST_MESSAGES) continue;
@@ -121,19 +123,26 @@ const readCargo: Reader = (lines) => {
   return cases.length === 0 && lines.some((line) => /^running [1-9]\d* tests?$/.test(line)) ? null : cases;
 };
 
-/** `go test -json` wraps each line that `go test -v` prints. */
-function unwrapped(line: string): string {
-  try {
-    return /^\{"(Time|Action|ImportPath)":/.test(line) ? String(JSON.parse(line).Output ?? "").trimEnd() : line;
-  } catch {
-    return line;
-  }
+const goEventSchema = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ Package: v.optional(v.string(), ""), Output: v.string() }),
+);
+
+/** `go test -json` wraps each line that `go test -v` prints, and mixes the lines of packages that run at once. */
+function unwrapped(lines: string[]): string[] {
+  const events = lines
+    .filter((line) => /^\{"(Time|Action|ImportPath)":/.test(line))
+    .map((line) => v.safeParse(goEventSchema, line))
+    .flatMap(({ success, output }) => (success ? output : []));
+  if (events.length === 0) return lines;
+  return events.sort((one, other) => one.Package.localeCompare(other.Package)).map(({ Output }) => Output.trimEnd());
 }
 
 const GO_RESULTS = { PASS: "passed", FAIL: "failed", SKIP: "skipped" } as const;
 
 const readGo: Reader = (printed) => {
-  const lines = printed.map(unwrapped);
+  const lines = unwrapped(printed);
   let cases: TestCase[] | null = null;
   // A package is named only after its tests.
   const results: [string, TestCase["status"]][] = [];
@@ -153,7 +162,11 @@ const readGo: Reader = (printed) => {
       if (outcome === "ok  " && results.length === 0 && !line.includes("[no tests to run]")) return null;
       cases ??= [];
       for (const [test, status] of results)
-        cases.push({ name: joinName(folder, ...test.split("/")), status, message: logs.get(test)?.join("\n") });
+        cases.push({
+          name: joinName(folder, ...test.split("/")),
+          status,
+          message: logs.get(test)?.join("\n") ?? "It logged nothing of its own.",
+        });
       if (outcome === "FAIL" && !results.some(([, status]) => status === "failed"))
         cases.push({ name: folder, status: "unloadable", message: logs.get(current)?.join("\n") });
       results.length = 0;
