@@ -22,8 +22,23 @@ function bothSidesPackages({ ours, theirs }: Sides): string {
 const bothSidesLines = ({ ours, theirs }: Sides): string =>
   `${[...new Set(`${ours}\n${theirs}`.split("\n").filter(Boolean))].sort().join("\n")}\n`;
 
-const npm = (): Relock => ({
-  draft: null,
+/** npm reads conflict markers too, but may then pick newer versions. */
+function bothSidesModules({ ours, theirs }: Sides): string {
+  const [one, two] = [parseTable(".json", ours), parseTable(".json", theirs)];
+  const union = (key: string): object | undefined =>
+    key in one ? { ...tableOf(two[key]), ...tableOf(one[key]) } : undefined;
+  const merged = { ...one, packages: union("packages"), dependencies: union("dependencies") };
+  return `${JSON.stringify(merged, null, ours.match(/^[ \t]+/m)?.[0])}\n`;
+}
+
+/** Yarn 2 and later look for the two sides in git, which has no merge under way. A blank line ends each entry. */
+function bothSidesEntries({ ours, theirs }: Sides): string {
+  const entries = [theirs, ours].flatMap((text) => text.trim().split(/\r?\n\r?\n/));
+  return `${[...new Map(entries.map((entry) => [entry.split("\n", 1)[0], entry])).values()].join("\n\n")}\n`;
+}
+
+const npm = (sides: Sides): Relock => ({
+  draft: bothSidesModules(sides),
   command: ["npm", "install", "--package-lock-only", "--ignore-scripts", "--prefer-offline", "--no-audit"],
 });
 
@@ -34,12 +49,10 @@ const TOOLS: Record<string, (sides: Sides) => Relock> = {
     draft: null,
     command: ["pnpm", "install", "--lockfile-only", "--no-frozen-lockfile", "--ignore-scripts", "--prefer-offline"],
   }),
-  "yarn.lock": ({ ours }) => ({
-    draft: null,
-    command: ours.includes("\n__metadata:")
-      ? ["yarn", "install", "--mode=update-lockfile", "--no-immutable"]
-      : ["yarn", "install", "--ignore-scripts", "--prefer-offline", "--non-interactive"],
-  }),
+  "yarn.lock": (sides) =>
+    sides.ours.includes("\n__metadata:")
+      ? { draft: bothSidesEntries(sides), command: ["yarn", "install", "--mode=update-lockfile", "--no-immutable"] }
+      : { draft: null, command: ["yarn", "install", "--ignore-scripts", "--prefer-offline", "--non-interactive"] },
   "Cargo.lock": (sides) => ({ draft: bothSidesPackages(sides), command: ["cargo", "update", "--workspace"] }),
   "uv.lock": (sides) => ({ draft: bothSidesPackages(sides), command: ["uv", "lock"] }),
   "go.sum": (sides) => ({ draft: bothSidesLines(sides), command: ["go", "mod", "download"] }),

@@ -5,7 +5,7 @@ import { placesIn } from "./support.ts";
 
 /** Two sessions each add a dependency. `meanwhile` publishes newer versions, which the repair must not take. */
 function landBoth(repo, [one, two], check, meanwhile = () => {}) {
-  repo.commit({});
+  repo.commit({ "notes.txt": "" });
   repo.session("one", one, "--check", "true");
   repo.session("two", two, "--check", "true");
   meanwhile();
