@@ -11,9 +11,11 @@ import { packError, toHarnessError } from "../base/model/error.ts";
 import type { Job } from "../base/model/job.ts";
 import type { Env } from "../base/model/session.ts";
 import { exists, removeTree, unlessMissing } from "../base/system/files.ts";
+import { withLock } from "../base/system/lock.ts";
 import { processInfo } from "../base/system/process-table.ts";
 import { type Chore, serveRequests } from "../core/context/chores.ts";
 import type { Context } from "../core/context/context.ts";
+import { lockFile } from "../core/store/layout.ts";
 import type { ClientWorktreeJob } from "../run/agents/client-worktrees.ts";
 import type { DispatchJob, JobReport, SuperviseJob, TrainJob } from "../run/supervisor/background.ts";
 
@@ -92,11 +94,16 @@ async function openForChores(base: string): Promise<Context> {
 }
 
 async function doChore(context: Context, chore: Chore): Promise<void> {
-  if (chore === "debts") return (await import("../upkeep/far-sides.ts")).settleDebts(context);
+  if (chore === "debts") {
+    const { settleDebts } = await import("../upkeep/far-sides.ts");
+    return withLock(lockFile(context.layout, "debts"), () => settleDebts(context));
+  }
   if (chore === "sweep") await (await import("../upkeep/sweep.ts")).sweep(context, { olderThanMs: DAY_MS });
-  // Before each spare too, since recycling a removed worktree is cheaper than a checkout.
-  await (await import("../session/manage/remove/tidy.ts")).tidy(context);
-  if (chore === "warm") await (await import("../session/provision/pool/pool.ts")).refill(context);
+  const { tidy, tidyTrash } = await import("../session/manage/remove/tidy.ts");
+  if (chore !== "warm") return tidy(context);
+  // The trash comes first, since recycling a removed worktree is cheaper than a checkout.
+  await tidyTrash(context);
+  await (await import("../session/provision/pool/pool.ts")).refill(context);
 }
 
 /** A chore has nobody to tell of a failure. What it could not do stays for the next one, and `doctor` reports it. */

@@ -12,7 +12,7 @@ import { type Layout, lockFile } from "../store/layout.ts";
 import type { Context } from "./context.ts";
 
 /** Most urgent first. */
-const CHORES = ["tidy", "warm", "sweep", "debts"] as const;
+const CHORES = ["warm", "tidy", "sweep", "debts"] as const;
 export type Chore = (typeof CHORES)[number];
 
 /** The worker is born holding its lock, as this descriptor, so that no second one starts while Node is loading. */
@@ -72,10 +72,11 @@ export async function serveRequests(
 ): Promise<void> {
   let lock: Lock | null = lockOn(LOCK_DESCRIPTOR);
   while (lock !== null) {
-    for (let [next] = requests(layout); next; [next] = requests(layout)) {
-      const base = readText(next.file);
-      removeTree(next.file);
-      if (base !== null) await perform(next.chore, base);
+    // In rounds, so that a chore which is requested again and again does not keep the others waiting.
+    for (const { chore, file } of requests(layout)) {
+      const base = readText(file);
+      removeTree(file);
+      if (base !== null) await perform(chore, base);
     }
     lock.release();
     lock = requests(layout).length > 0 ? tryLock(workerLock(layout)) : null;

@@ -12,9 +12,8 @@ test("until its snapshot is taken, a deleted session survives git gc, and its de
 
   repo.gz("delete", "job");
   expect(JSON.parse(repo.read(`.git/gz-ia/trash/${id}/manifest.json`)).removal).toMatchObject({
-    // What keeps an older release from touching the files.
-    snapshot: repo.git("hash-object", "-t", "tree", "/dev/null"),
-    compacted: true,
+    snapshot: null,
+    compacted: false,
   });
   expect(repo.tryGz("doctor").stdout).not.toMatch(/damaged|taking up space/);
   repo.sh("git reflog expire --expire=now --all; git gc -q --prune=now");

@@ -83,9 +83,9 @@ test("a submodule's own commits and edits survive", async () => {
 test("an ignored file is kept even by a run that changed nothing else, and a cache is not", async () => {
   const repo = scratchRepo({ files: { ".gitignore": ".env\n__pycache__/\n" } });
   const session = repo.session("job", "echo secret > .env; mkdir __pycache__; echo x > __pycache__/x");
-  expect(session.state).toBe("no-changes");
+  expect(session.state).toBe("done");
 
-  await deleteAndCollect(repo, null);
+  await deleteAndCollect(repo);
   repo.gz("restore", "job");
 
   expect(repo.at(session.path).sh("ls -A; cat .env")).toBe(".env\n.git\n.gitignore\nsecret");

@@ -82,7 +82,11 @@ async function finishEntry(context: Context, entry: TrashEntry, dispensable?: Se
 }
 
 /** Takes the snapshots that are due, gives the pool what it can use, and sets aside what else can be made again. */
-async function tidyTrash(context: Context): Promise<void> {
+export function tidyTrash(context: Context): Promise<void> {
+  return withLock(lockFile(context.layout, "snapshot"), () => tidyEntries(context));
+}
+
+async function tidyEntries(context: Context): Promise<void> {
   const untidy = (): TrashEntry[] => scanTrash(context.layout).filter(isUntidy);
   // A snapshot that fails stays due, and its files stay as they are.
   for (const { record } of untidy().filter(({ removal }) => removal.snapshotDueAt))
