@@ -47,24 +47,32 @@ async function refuseToLoseWork(context: Context, records: SessionRecord[]): Pro
   const unintegrated = archivedInAnyCheckout(context.layout).map((record) => `${handleOf(record)} (archived)`);
   for (const record of records) if (await holdsWork(context, record)) unintegrated.push(handleOf(record));
   if (unintegrated.length === 0) return;
+  // For some of them, ignored files are all the work that they hold.
+  const files = await irreplaceableFiles(context, records).catch(() => []);
+  const andFiles = files.length > 0 ? ". These ignored files exist nowhere else:" : "";
   throw new HarnessError(
     "refused",
-    `These sessions are running or queued, or hold work that is not integrated: ${listOf(unintegrated)}`,
+    `These sessions are running or queued, or hold work that is not integrated: ${listOf(unintegrated)}${andFiles}`,
     [
       "Integrate each with gz-ia get, or give it up with gz-ia delete. Restore an archived one first.",
       hint("Or erase them for good", ["gz-ia", "uninstall", "--force"]),
     ],
+    files,
   );
 }
 
 /** A session that the developer deleted has been given up. One that gz-ia removed by itself has not. */
-async function refuseToLoseIgnoredFiles(context: Context, records: SessionRecord[]): Promise<void> {
+async function irreplaceableFiles(context: Context, records: SessionRecord[]): Promise<string[]> {
   const present = records.filter(hasWorktree);
   const removed = scanTrash(context.layout).filter(({ removal }) => removal.reason !== "deleted");
-  const files = [
+  return [
     ...(await ignoredFilesOf(context, present, removed)),
     ...(await ignoredFilesOnRunners(context, [...present, ...removed.map(({ record }) => record)])),
   ];
+}
+
+async function refuseToLoseIgnoredFiles(context: Context, records: SessionRecord[]): Promise<void> {
+  const files = await irreplaceableFiles(context, records);
   if (files.length === 0) return;
   throw new HarnessError(
     "refused",

@@ -294,12 +294,12 @@ test.for([
 
 test("uninstall names the ignored files that exist only on the runner, until their sessions are deleted", () => {
   const repo = relayRepo({ files: { ".gitignore": "*.log\n" } });
-  const removed = repo.session("removed", "echo result > one.log", ...ON);
+  const run = repo.session("run", "echo result > one.log", ...ON);
   const { id } = repo.json("new", ...ON);
   repo.there(id).write("two.log", "result\n");
   const { status, stderr } = repo.tryGz("uninstall");
-  expect([status, stderr.match(/(?<=far:.*)\w+\.log/g)]).toEqual([4, ["two.log", "one.log"]]);
-  repo.gz("delete", removed.id, id);
+  expect([status, stderr.match(/(?<=far:.*)\w+\.log/g)]).toEqual([4, ["one.log", "two.log"]]);
+  repo.gz("delete", run.id, id);
   repo.gz("uninstall");
 });
 

@@ -44,12 +44,12 @@ test("it refuses to erase ignored files that a session made, but not caches or c
     "job",
     "echo x > x.txt; echo rows > made.db; mkdir -p p/__pycache__; touch p/__pycache__/c",
   );
-  const { id } = repo.session("idle", "echo rows > only.db");
+  const idle = repo.session("idle", "echo rows > only.db");
   repo.gz("get", "job");
   await backgroundWorkEnds(repo);
 
   const { error } = repo.json("uninstall");
-  expect(error.files).toEqual([`${path}/made.db`, repo.path(`.git/gz-ia/trash/${id}/files/only.db`)]);
+  expect(error.files).toEqual([`${path}/made.db`, `${idle.path}/only.db`]);
   repo.sh('rm "$@"', ...error.files);
   repo.gz("uninstall");
 });
