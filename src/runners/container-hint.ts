@@ -1,4 +1,4 @@
-import { type CommandHint, hint } from "../base/model/hint.ts";
+import { type CommandHint, hint } from "../base/model/error.ts";
 
 /** Whether bubblewrap could work here at all. Where it cannot, no hint should offer it. */
 export function canHaveSandbox({ platform, arch }: Pick<NodeJS.Process, "platform" | "arch"> = process): boolean {

@@ -9,11 +9,10 @@ import { type ProcessIdentity, processInfo } from "../base/system/process-table.
 import { forwardSignals, holdSignals } from "../base/system/signals.ts";
 import { type Exit, ended, start } from "../base/system/spawn.ts";
 import { stopFamily } from "../base/system/stop.ts";
-import type { Context } from "../core/context/context.ts";
+import { type Context, warnInSession } from "../core/context/context.ts";
 import { prepareEnvironment } from "../core/context/environment.ts";
 import { refuseQuestion } from "../core/context/question.ts";
 import { folderInSession } from "../core/context/start-folder.ts";
-import { warnInSession } from "../core/context/warn.ts";
 import { hookInstallerVariables } from "../core/guard/git/hook-installers.ts";
 import { appendEvent } from "../core/store/events.ts";
 import { guardFolder } from "../core/store/layout.ts";

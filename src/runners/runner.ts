@@ -1,5 +1,5 @@
 import type { Socket } from "node:net";
-import type { Hint } from "../base/model/hint.ts";
+import type { Hint } from "../base/model/error.ts";
 import type { Launch, SandboxNeeds } from "../base/model/launch.ts";
 import type { SessionRecord } from "../base/model/record.ts";
 import type { ChildProcess, Exit } from "../base/system/spawn.ts";

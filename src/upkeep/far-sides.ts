@@ -1,13 +1,11 @@
 // What is owed to runners: stops that were not delivered, and space that was not freed.
 
-import { HarnessError, toHarnessError } from "../base/model/error.ts";
-import { hint } from "../base/model/hint.ts";
+import { HarnessError, hint, toHarnessError } from "../base/model/error.ts";
 import type { SessionRecord } from "../base/model/record.ts";
 import { type Address, isContainer } from "../base/model/runner.ts";
 import { listOf, printableLine } from "../base/model/text.ts";
-import type { Context } from "../core/context/context.ts";
+import { type Context, warnOf } from "../core/context/context.ts";
 import { withSessionLock } from "../core/context/locks.ts";
-import { warnOf } from "../core/context/warn.ts";
 import { listLinks, readLink, updateLink } from "../core/store/links.ts";
 import { findRecord } from "../core/store/records.ts";
 import { hasWorktree } from "../land/review/list.ts";

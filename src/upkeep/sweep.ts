@@ -5,18 +5,16 @@ import { rawLocation } from "../base/git/run.ts";
 import { now } from "../base/model/clock.ts";
 import { DAY_MS } from "../base/model/duration.ts";
 import { toHarnessError } from "../base/model/error.ts";
-import type { SessionRecord } from "../base/model/record.ts";
-import { isUnbuilt } from "../base/model/record.ts";
+import { isUnbuilt, type SessionRecord } from "../base/model/record.ts";
 import type { RemovalReason, Session } from "../base/model/session.ts";
 import type { PruneAction, PruneOptions } from "../base/model/upkeep.ts";
 import { removeTree, statOf } from "../base/system/files.ts";
 import { isLocked } from "../base/system/lock.ts";
 import { requireHuman } from "../core/context/caller.ts";
 import { startChore } from "../core/context/chores.ts";
-import type { Context } from "../core/context/context.ts";
+import { type Context, warnOf } from "../core/context/context.ts";
 import { toSession } from "../core/context/describe.ts";
 import { withSessionLock } from "../core/context/locks.ts";
-import { warnOf } from "../core/context/warn.ts";
 import { newOperation } from "../core/store/history.ts";
 import {
   claimFile,

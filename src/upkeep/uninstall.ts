@@ -1,9 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { deleteRefs, removeEmptyRefFolders } from "../base/git/refs.ts";
-import { HarnessError } from "../base/model/error.ts";
-import { hint } from "../base/model/hint.ts";
-import type { SessionRecord } from "../base/model/record.ts";
-import { isUnbuilt } from "../base/model/record.ts";
+import { HarnessError, hint } from "../base/model/error.ts";
+import { isUnbuilt, type SessionRecord } from "../base/model/record.ts";
 import { handleOf, isActive } from "../base/model/session.ts";
 import { listOf } from "../base/model/text.ts";
 import { removeIfEmpty, removeTree } from "../base/system/files.ts";

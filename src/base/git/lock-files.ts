@@ -1,7 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { errnoOf, HarnessError } from "../model/error.ts";
-import { hint } from "../model/hint.ts";
+import { errnoOf, HarnessError, hint } from "../model/error.ts";
 import { exists, readText, removeTree, statOf } from "../system/files.ts";
 import { poll } from "../system/poll.ts";
 

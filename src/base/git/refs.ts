@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import { HarnessError } from "../model/error.ts";
-import { hint } from "../model/hint.ts";
+import { HarnessError, hint } from "../model/error.ts";
 import { removeIfEmpty } from "../system/files.ts";
 import { entriesUnder } from "../system/untrusted-files.ts";
 import { isGcNear, secureFromGc } from "./connectivity.ts";

@@ -1,6 +1,5 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { errnoOf, HarnessError } from "../model/error.ts";
-import { hint } from "../model/hint.ts";
+import { errnoOf, HarnessError, hint } from "../model/error.ts";
 import type { Env } from "../model/session.ts";
 import { exists } from "../system/files.ts";
 import { type Captured, capture } from "../system/spawn.ts";

@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import { HarnessError } from "../model/error.ts";
-import { hint } from "../model/hint.ts";
+import { HarnessError, hint } from "../model/error.ts";
 import type { Launch } from "../model/launch.ts";
 import type { Env } from "../model/session.ts";
 import { type Captured, capture } from "../system/spawn.ts";

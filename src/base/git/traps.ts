@@ -1,7 +1,6 @@
 import { readdirSync, readlinkSync, type Stats, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { HarnessError } from "../model/error.ts";
-import { hint } from "../model/hint.ts";
+import { HarnessError, hint } from "../model/error.ts";
 import { listOf } from "../model/text.ts";
 import { whileRunning } from "../system/poll.ts";
 import type { ChildProcess } from "../system/spawn.ts";

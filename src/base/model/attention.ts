@@ -2,8 +2,7 @@
 
 import { now } from "./clock.ts";
 import { DAY_MS, dateAndTime } from "./duration.ts";
-import type { Need, Session } from "./session.ts";
-import { STOP_WORDS } from "./stop-words.ts";
+import { type Need, type Session, STOP_WORDS } from "./session.ts";
 import { headline, plural } from "./text.ts";
 
 const ORDER: Need["kind"][] = ["answer", "login", "resume", "failure", "concern", "conflict", "review"];

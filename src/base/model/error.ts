@@ -1,4 +1,30 @@
-import { type Hint, hint, hintLines } from "./hint.ts";
+import { shellWord } from "./text.ts";
+
+/** A command to run next. Each front end shows it in its own terms: as a shell line, a key or a tool. */
+export interface CommandHint {
+  /** What it is for, such as "Bring it back". */
+  purpose: string;
+  /** The program and its arguments, unquoted. */
+  command: string[];
+  /** Shown after the command as it is: what the user must fill in, or a remark. */
+  rest?: string;
+}
+
+/** What to do next: a command, or a sentence where no one command does it. */
+export type Hint = CommandHint | string;
+
+export function hint(purpose: string, command: string[], rest?: string): CommandHint {
+  return rest === undefined ? { purpose, command } : { purpose, command, rest };
+}
+
+/** `inOwnTerms` lets a front end name its own way to do what a command does. Otherwise it is a line for a shell. */
+export function hintText(next: Hint, inOwnTerms?: (command: string[]) => string | undefined): string {
+  if (typeof next === "string") return next;
+  const { purpose, command, rest } = next;
+  return `${purpose}: ${inOwnTerms?.(command) ?? [...command.map(shellWord), ...(rest ? [rest] : [])].join(" ")}`;
+}
+
+export const hintLines = (hints: Hint[]): string[] => hints.map((next) => hintText(next));
 
 const EXIT_STATUS = {
   failed: 1,
@@ -92,4 +118,16 @@ export function toHarnessError(error: unknown): HarnessError {
   return new HarnessError("failed", message, [
     SYSTEM_HINTS[errnoOf(error) ?? ""] ?? hint("Check the set-up", ["gz-ia", "doctor"]),
   ]);
+}
+
+/** The far side could not be asked, or its answer was lost. What was asked may or may not have been done. */
+export class OutOfReach extends HarnessError {
+  constructor(
+    runner: string,
+    why: string,
+    /** It did not refuse, but kept silent. */
+    readonly hasHung = false,
+  ) {
+    super("failed", `Runner ${runner} is out of reach: ${why}`, [hint("Check it", ["gz-ia", "doctor"])]);
+  }
 }

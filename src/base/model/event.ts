@@ -1,4 +1,4 @@
-import type { Hint } from "./hint.ts";
+import type { Hint } from "./error.ts";
 
 /** Something that happened in a session, before it is stamped with a time. */
 export type EventBody =

@@ -1,6 +1,5 @@
 import { holdingConcerns } from "./evidence.ts";
-import { handleOf, hasPassedSince, isActive, type Need, type Session } from "./session.ts";
-import { STOP_WORDS } from "./stop-words.ts";
+import { handleOf, hasPassedSince, isActive, type Need, type Session, STOP_WORDS } from "./session.ts";
 import { listOf, plural } from "./text.ts";
 
 type Facts = Omit<Session, "needs">;

@@ -31,6 +31,19 @@ export const STOP_REASONS = [
 ] as const;
 export type StopReason = (typeof STOP_REASONS)[number];
 
+export const STOP_WORDS: Record<StopReason, string> = {
+  timeout: "timed out",
+  idle: "idle for too long",
+  cost: "over its cost budget",
+  tokens: "over its token budget",
+  memory: "over its memory budget",
+  disk: "the disk is nearly full",
+  limit: "at a usage limit",
+  outage: "its provider is out of service",
+  killed: "stopped on request",
+  interrupted: "interrupted",
+};
+
 /** How the session's work fared in its check. `outdated` means that the files have changed since. */
 export interface SessionCheck {
   command: string;

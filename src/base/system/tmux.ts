@@ -1,7 +1,6 @@
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { HarnessError } from "../model/error.ts";
-import { hint } from "../model/hint.ts";
+import { HarnessError, hint } from "../model/error.ts";
 import type { Launch } from "../model/launch.ts";
 import type { Env } from "../model/session.ts";
 import { capture, ended, findProgram, start } from "./spawn.ts";

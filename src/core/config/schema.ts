@@ -2,11 +2,11 @@ import { isAbsolute } from "node:path";
 import { closest } from "fastest-levenshtein";
 import { parse, TomlError } from "smol-toml";
 import * as v from "valibot";
-import { TASK_LIMIT } from "../../base/model/count.ts";
 import { DAY_MS, parseDuration } from "../../base/model/duration.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { isHost, wrongEntryIn } from "../../base/model/network.ts";
 import { FORGES } from "../../base/model/publish.ts";
+import { TASK_LIMIT } from "../../base/model/rules.ts";
 import { isContainer, type RunnerSettings } from "../../base/model/runner.ts";
 import { MOST_SPARES } from "../../base/model/upkeep.ts";
 

@@ -1,7 +1,8 @@
 import type { Repository } from "../../base/git/repository.ts";
-import { HarnessError } from "../../base/model/error.ts";
+import { HarnessError, type Hint, hintLines } from "../../base/model/error.ts";
 import type { Notice } from "../../base/model/event.ts";
 import type { Env } from "../../base/model/session.ts";
+import { appendEvent } from "../store/events.ts";
 import type { Layout } from "../store/layout.ts";
 
 /** What lower layers need from higher ones. `api/` hands these down, so that no import points upward. */
@@ -36,4 +37,21 @@ export function requireRepository(context: Context): Repository {
   throw new HarnessError("not-a-worktree", `${context.dir} is not in a git repository, or git is not installed.`, [
     "Go to your project, or name it with --dir.",
   ]);
+}
+
+/** A `HarnessError` is one too. */
+interface Warning {
+  message: string;
+  hints?: Hint[];
+  advice?: Hint[];
+}
+
+export function warnOf({ notify }: Context, { message, hints = [], advice = hints }: Warning): void {
+  notify({ level: "warning", message, hints: hintLines(advice), advice });
+}
+
+/** Also leaves it in the session's events, since nobody may be watching. */
+export function warnInSession(context: Context, id: string, warning: Warning): void {
+  appendEvent(context.layout, id, { type: "warning", message: warning.message, hints: hintLines(warning.hints ?? []) });
+  warnOf(context, warning);
 }

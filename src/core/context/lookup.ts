@@ -1,12 +1,10 @@
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf, SESSION_ID } from "../../base/model/session.ts";
 import { exists } from "../../base/system/files.ts";
 import { damageReport, findRecord, scanRecords } from "../store/records.ts";
 import { scanTrash } from "../store/trash.ts";
-import type { Context } from "./context.ts";
-import { warnOf } from "./warn.ts";
+import { type Context, warnOf } from "./context.ts";
 
 /** An exact name beats a prefix. Of several with one name, the last wins. */
 export function pickSession<T extends { id: string; name: string | null }>(candidates: T[], handle: string): T | null {

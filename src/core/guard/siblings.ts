@@ -5,8 +5,7 @@
 import { readlinkSync, symlinkSync, unlinkSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import * as v from "valibot";
-import { exists, readText, removeTree, statOf, writeJson } from "../../base/system/files.ts";
-import { parseJson } from "../../base/system/json-lines.ts";
+import { exists, parseJson, readText, removeTree, statOf, writeJson } from "../../base/system/files.ts";
 
 export interface SiblingLink {
   link: string;

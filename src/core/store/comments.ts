@@ -2,8 +2,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { HarnessError } from "../../base/model/error.ts";
 import { objectId } from "../../base/model/object-id.ts";
-import { readText, writeJsonDurably } from "../../base/system/files.ts";
-import { parseJson } from "../../base/system/json-lines.ts";
+import { parseJson, readText, writeJsonDurably } from "../../base/system/files.ts";
 import { type Layout, stateFolder } from "./layout.ts";
 import { readRecord, withRecordsLock } from "./records.ts";
 

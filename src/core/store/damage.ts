@@ -2,8 +2,7 @@
 
 import { renameSync } from "node:fs";
 import { basename, join } from "node:path";
-import { exists, readText, removeTree } from "../../base/system/files.ts";
-import { parseJson } from "../../base/system/json-lines.ts";
+import { exists, parseJson, readText, removeTree } from "../../base/system/files.ts";
 import { hasJob, readJob } from "./jobs.ts";
 import { readJournal } from "./journal.ts";
 import { type Layout, stateFolder } from "./layout.ts";

@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { timestamp } from "../../base/model/clock.ts";
 import { errnoOf } from "../../base/model/error.ts";
 import type { EventBody, SessionEvent } from "../../base/model/event.ts";
-import { exists, makeFolder, readSlice } from "../../base/system/files.ts";
-import { appendJsonLine } from "../../base/system/json-lines.ts";
+import { appendJsonLine, exists, makeFolder, readSlice } from "../../base/system/files.ts";
 import { eventsFile, type Layout, stateFolder } from "./layout.ts";
 
 const eventsBackup = (layout: Layout, id: string): string => join(stateFolder(layout, id), "events.jsonl");

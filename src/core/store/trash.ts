@@ -1,22 +1,20 @@
 import { dirname, join } from "node:path";
 import * as v from "valibot";
 import { DAY_MS } from "../../base/model/duration.ts";
-import { errnoOf, HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
-import type { SessionRecord } from "../../base/model/record.ts";
-import { recordSchema } from "../../base/model/record.ts";
+import { errnoOf, HarnessError, hint } from "../../base/model/error.ts";
+import { recordSchema, type SessionRecord } from "../../base/model/record.ts";
 import { type RemovalReason, SESSION_ID } from "../../base/model/session.ts";
 import {
   exists,
   listFolder,
   moveIfPresent,
+  parseJson,
   randomId,
   readText,
   removeTree,
   unlessMissing,
   writeJsonDurably,
 } from "../../base/system/files.ts";
-import { parseJson } from "../../base/system/json-lines.ts";
 import { garbageFolder, type Layout, trashFolder } from "./layout.ts";
 import { existingOutsideFolder, outsideFolderAround, ownerOf } from "./outside.ts";
 import { belongsHere, parseRecord, relocated } from "./records.ts";

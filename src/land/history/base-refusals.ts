@@ -1,8 +1,7 @@
 import { listCommits } from "../../base/git/commits.ts";
 import { type Head, resolveRevision, shortBranch } from "../../base/git/refs.ts";
 import type { Checkout } from "../../base/git/run.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { shellWord, shortId } from "../../base/model/text.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";

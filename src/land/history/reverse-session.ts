@@ -1,5 +1,4 @@
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import { isInQueue } from "../../base/model/lifecycle.ts";
 import { isUnbuilt } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";

@@ -1,6 +1,5 @@
 import { resolveRevision, shortBranch } from "../../base/git/refs.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import { branchRef, handleOf } from "../../base/model/session.ts";
 import type { Context } from "../../core/context/context.ts";
 import type { WorktreeEffect } from "../../core/store/effects.ts";

@@ -1,8 +1,7 @@
 import { toHarnessError } from "../../base/model/error.ts";
 import { withoutInterruption } from "../../base/system/signals.ts";
-import type { Context } from "../../core/context/context.ts";
+import { type Context, warnOf } from "../../core/context/context.ts";
 import { undoLockName, withBaseLock, withSessionLock } from "../../core/context/locks.ts";
-import { warnOf } from "../../core/context/warn.ts";
 import { newOperation } from "../../core/store/history.ts";
 import { closeJournal, type UndoIntent, writeJournal } from "../../core/store/journal.ts";
 import type { Cause, Step } from "../../core/store/step.ts";

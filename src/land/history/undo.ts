@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import { type Operation, operationInWords, type Reversal, type UndoOptions } from "../../base/model/history.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { requireHuman } from "../../core/context/caller.ts";

@@ -2,8 +2,7 @@ import type { TreeChange } from "../../base/git/diff.ts";
 import { abortCommand, unfinishedCommandAt } from "../../base/git/merge.ts";
 import { type Checkout, fromRaw, type RawPath } from "../../base/git/run.ts";
 import { readStatus, type Status } from "../../base/git/status.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { type Hint, hint } from "../../base/model/hint.ts";
+import { HarnessError, type Hint, hint } from "../../base/model/error.ts";
 import { inTheWayOf } from "../../base/model/path.ts";
 
 export function refuseUnfinishedCommand(base: Checkout): void {

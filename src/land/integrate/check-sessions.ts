@@ -1,7 +1,6 @@
 import { commitTree } from "../../base/git/commits.ts";
 import type { CheckOptions, CheckOutcome, CheckResult } from "../../base/model/check.ts";
-import { HarnessError, toHarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint, toHarnessError } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { callingSession, requireHuman, requireMayChange } from "../../core/context/caller.ts";

@@ -1,8 +1,7 @@
 import { commitTree } from "../../base/git/commits.ts";
 import { fromRaw } from "../../base/git/run.ts";
 import type { CheckResult } from "../../base/model/check.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { type Hint, hint, hintLines } from "../../base/model/hint.ts";
+import { HarnessError, type Hint, hint, hintLines } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { listOf } from "../../base/model/text.ts";

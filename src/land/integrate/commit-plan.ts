@@ -4,13 +4,11 @@ import { type HookedResult, signsCommits, tryMessage } from "../../base/git/deve
 import type { TreeChange } from "../../base/git/diff.ts";
 import { shortBranch } from "../../base/git/refs.ts";
 import type { Checkout } from "../../base/git/run.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { GetOptions } from "../../base/model/integration.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { isExecutable } from "../../base/system/spawn.ts";
-import type { Context } from "../../core/context/context.ts";
-import { warnOf } from "../../core/context/warn.ts";
+import { type Context, warnOf } from "../../core/context/context.ts";
 import { SAVED_TRAILER } from "../../session/changes/commits.ts";
 import { writeHistory } from "./copy-history.ts";
 import { hookDefinitions, hooksFolderOf } from "./hook-files.ts";

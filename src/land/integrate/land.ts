@@ -6,13 +6,11 @@ import { indexOf, resetIndex, setConflicts, setEntries, withScratchIndex } from 
 import { recordPendingMerge } from "../../base/git/merge.ts";
 import { type Head, readHead, resolveRevision, updateRefs } from "../../base/git/refs.ts";
 import { type Checkout, fromRaw, type RawPath } from "../../base/git/run.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { GetOptions, GetOutcome } from "../../base/model/integration.ts";
 import { handleOf } from "../../base/model/session.ts";
-import { type Context, requireRepository } from "../../core/context/context.ts";
+import { type Context, requireRepository, warnOf } from "../../core/context/context.ts";
 import { withBaseLock, withSessionLock } from "../../core/context/locks.ts";
-import { warnOf } from "../../core/context/warn.ts";
 import type { MoveStep } from "../../core/store/journal.ts";
 import { findRecord } from "../../core/store/records.ts";
 import { runnerOf } from "../../runners/runner-of.ts";

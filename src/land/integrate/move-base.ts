@@ -10,9 +10,8 @@ import { forceFiles } from "../../base/git/work-tree.ts";
 import { HarnessError, toHarnessError } from "../../base/model/error.ts";
 import { exists, removeTree } from "../../base/system/files.ts";
 import { withoutInterruption } from "../../base/system/signals.ts";
-import { type Context, requireRepository } from "../../core/context/context.ts";
+import { type Context, requireRepository, warnOf } from "../../core/context/context.ts";
 import { baseLockName, beginJournal } from "../../core/context/locks.ts";
-import { warnOf } from "../../core/context/warn.ts";
 import {
   type BaseIntent,
   closeJournal,

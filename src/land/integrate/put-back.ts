@@ -5,10 +5,9 @@ import { resetIndex, withScratchIndex, writeTree } from "../../base/git/index-fi
 import { updateRefs } from "../../base/git/refs.ts";
 import { type Checkout, fromRaw, type RawPath } from "../../base/git/run.ts";
 import { stageAsFound } from "../../base/git/snapshot.ts";
-import { hint } from "../../base/model/hint.ts";
+import { hint } from "../../base/model/error.ts";
 import { listOf } from "../../base/model/text.ts";
-import { type Context, requireRepository } from "../../core/context/context.ts";
-import { warnOf } from "../../core/context/warn.ts";
+import { type Context, requireRepository, warnOf } from "../../core/context/context.ts";
 import type { BaseIntent } from "../../core/store/journal.ts";
 import { rescuedRef } from "../../core/store/layout.ts";
 import { revertFiles, revertUneditedFiles } from "../../session/worktree/half-written.ts";

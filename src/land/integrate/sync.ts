@@ -3,14 +3,12 @@ import { commitTree, isAncestor, mergeBases, treeOf } from "../../base/git/commi
 import { mergeCommits } from "../../base/git/merge.ts";
 import type { Head } from "../../base/git/refs.ts";
 import { type Checkout, fromRaw } from "../../base/git/run.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { SyncResult } from "../../base/model/integration.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { branchOf, branchRef, handleOf } from "../../base/model/session.ts";
 import { requireMayChange } from "../../core/context/caller.ts";
-import type { Context } from "../../core/context/context.ts";
-import { requireRepository } from "../../core/context/context.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
 import { findSession } from "../../core/context/lookup.ts";
 import type { WorktreeState } from "../../core/store/effects.ts";
 import { appendEvent } from "../../core/store/events.ts";

@@ -1,8 +1,7 @@
 import { userInfo } from "node:os";
 import { isBranchName } from "../../base/git/refs.ts";
 import { askRemote, fetchRef } from "../../base/git/remotes.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { PublishOptions } from "../../base/model/publish.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";

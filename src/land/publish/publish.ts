@@ -1,5 +1,4 @@
-import { HarnessError, toHarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint, toHarnessError } from "../../base/model/error.ts";
 import type { PublishOptions, PublishResult } from "../../base/model/publish.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";

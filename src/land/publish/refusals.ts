@@ -1,8 +1,7 @@
 import { type CommitDetails, filesOf, isAncestor, listCommits } from "../../base/git/commits.ts";
 import { mergeHeads } from "../../base/git/merge.ts";
 import { type Checkout, fromRaw, type RawPath } from "../../base/git/run.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { headline, plural, printableLine, shortId } from "../../base/model/text.ts";

@@ -1,8 +1,7 @@
 import { lastValue, readSettings } from "../../base/git/config.ts";
 import { readHead, shortBranch } from "../../base/git/refs.ts";
 import { listRemotes, remoteUrls } from "../../base/git/remotes.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { ForgeName, PublishSettings } from "../../base/model/publish.ts";
 import { listOf, printableLine } from "../../base/model/text.ts";
 import { loadConfig, readUserSettings, requireTrust } from "../../core/config/load.ts";

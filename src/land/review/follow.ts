@@ -1,16 +1,14 @@
-import { HarnessError } from "../../base/model/error.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { SessionEvent } from "../../base/model/event.ts";
-import { hint } from "../../base/model/hint.ts";
 import { ownerOf } from "../../base/model/lifecycle.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf, type Session } from "../../base/model/session.ts";
 import type { WaitOptions } from "../../base/model/start.ts";
 import { plural } from "../../base/model/text.ts";
 import { poll, ticks } from "../../base/system/poll.ts";
-import type { Context } from "../../core/context/context.ts";
+import { type Context, warnOf } from "../../core/context/context.ts";
 import { findSession, findSessions } from "../../core/context/lookup.ts";
 import { underWayFinder } from "../../core/context/public-state.ts";
-import { warnOf } from "../../core/context/warn.ts";
 import { readEvents } from "../../core/store/events.ts";
 import { readState } from "../../core/store/lifecycle.ts";
 import { readOutput } from "../../core/store/output.ts";

@@ -5,8 +5,7 @@ import { type Head, readHead } from "../../base/git/refs.ts";
 import { toHarnessError } from "../../base/model/error.ts";
 import type { SessionEvent } from "../../base/model/event.ts";
 import { withNeeds } from "../../base/model/needs.ts";
-import type { SessionRecord } from "../../base/model/record.ts";
-import { isUnbuilt } from "../../base/model/record.ts";
+import { isUnbuilt, type SessionRecord } from "../../base/model/record.ts";
 import {
   type ChangeSummary,
   type DeletedSession,
@@ -15,11 +14,9 @@ import {
   type Session,
   type Usage,
 } from "../../base/model/session.ts";
-import type { Context } from "../../core/context/context.ts";
-import { requireRepository } from "../../core/context/context.ts";
+import { type Context, requireRepository, warnOf } from "../../core/context/context.ts";
 import { checkOf, toDeletedSession, toSession } from "../../core/context/describe.ts";
 import { findSession } from "../../core/context/lookup.ts";
-import { warnOf } from "../../core/context/warn.ts";
 import { noteSnapshot } from "../../core/store/checks.ts";
 import { damagedFiles } from "../../core/store/damage.ts";
 import { readEvents } from "../../core/store/events.ts";

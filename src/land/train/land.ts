@@ -1,9 +1,8 @@
 // `get --passing`: the train reaches the branch in one move, with a commit for each session and for each repair.
 
 import { fromRaw } from "../../base/git/run.ts";
-import { HarnessError } from "../../base/model/error.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import { hasFailed, NO_EVIDENCE } from "../../base/model/evidence.ts";
-import { hint } from "../../base/model/hint.ts";
 import type { GetOutcome, GetResult, PassingOptions } from "../../base/model/integration.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { throwIfInterrupted } from "../../base/system/signals.ts";

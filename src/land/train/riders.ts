@@ -2,9 +2,8 @@
 
 import { listCommits } from "../../base/git/commits.ts";
 import { type Head, resolveRevision } from "../../base/git/refs.ts";
-import { toHarnessError } from "../../base/model/error.ts";
+import { type Hint, hint, toHarnessError } from "../../base/model/error.ts";
 import { holdingConcerns } from "../../base/model/evidence.ts";
-import { type Hint, hint } from "../../base/model/hint.ts";
 import type { GetOptions } from "../../base/model/integration.ts";
 import { taskOf } from "../../base/model/lifecycle.ts";
 import type { SessionRecord } from "../../base/model/record.ts";

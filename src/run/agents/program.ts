@@ -1,16 +1,14 @@
 import { join } from "node:path";
 import { worktreeGitDir } from "../../base/git/repository.ts";
-import { toHarnessError } from "../../base/model/error.ts";
-import { type Hint, hint, hintLines } from "../../base/model/hint.ts";
+import { type Hint, hint, hintLines, toHarnessError } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { type Env, handleOf } from "../../base/model/session.ts";
 import { listOf, plural } from "../../base/model/text.ts";
 import type { ChannelHandlers } from "../../base/system/channel.ts";
-import type { Context } from "../../core/context/context.ts";
+import { type Context, warnInSession } from "../../core/context/context.ts";
 import { sessionEnvironment } from "../../core/context/environment.ts";
 import { noteQuestion } from "../../core/context/question.ts";
 import { folderInSession } from "../../core/context/start-folder.ts";
-import { warnInSession } from "../../core/context/warn.ts";
 import type { AgentRun, ClientJson, Protocol, Tool, UsageCount } from "../../core/providers/adapter.ts";
 import { homeOf } from "../../core/providers/client.ts";
 import { hookVariables, pathWithOwnCommand } from "../../core/providers/injection.ts";

@@ -1,7 +1,6 @@
 import { commitTree } from "../../base/git/commits.ts";
 import { pathChangesBetween } from "../../base/git/diff.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import { LOCAL_RUNNER } from "../../base/model/runner.ts";
 import { handleOf } from "../../base/model/session.ts";
 import type { AgentOptions } from "../../base/model/start.ts";

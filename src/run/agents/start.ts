@@ -1,5 +1,4 @@
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { Job } from "../../base/model/job.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { flagsOf, RAISING_FLAGS } from "../../base/model/rules.ts";

@@ -1,11 +1,9 @@
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { plural } from "../../base/model/text.ts";
 import { acquireLock, isLocked } from "../../base/system/lock.ts";
-import type { Context } from "../../core/context/context.ts";
-import { warnOf } from "../../core/context/warn.ts";
+import { type Context, warnOf } from "../../core/context/context.ts";
 import { appendEvent } from "../../core/store/events.ts";
 import { claimFile, lockFile } from "../../core/store/layout.ts";
 import { findRecord, readRecord, scanRecords } from "../../core/store/records.ts";

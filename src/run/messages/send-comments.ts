@@ -1,13 +1,11 @@
 import { DEVELOPER, locationOf } from "../../base/model/comment.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import { FORGES } from "../../base/model/publish.ts";
 import { handleOf, type Session } from "../../base/model/session.ts";
 import { plural } from "../../base/model/text.ts";
 import { requireMayChange } from "../../core/context/caller.ts";
-import { type Context, requireRepository } from "../../core/context/context.ts";
+import { type Context, requireRepository, warnOf } from "../../core/context/context.ts";
 import { findSession } from "../../core/context/lookup.ts";
-import { warnOf } from "../../core/context/warn.ts";
 import { updateComments } from "../../core/store/comments.ts";
 import { type CommentPosition, linesOfBlob } from "../../land/review/comments/anchor.ts";
 import { type PlacedComment, placeComments } from "../../land/review/comments/list.ts";

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf, type Session } from "../../base/model/session.ts";
 import { printable } from "../../base/model/text.ts";

@@ -1,5 +1,5 @@
-import { attemptsAt } from "../../base/model/count.ts";
 import { HarnessError } from "../../base/model/error.ts";
+import { attemptsAt } from "../../base/model/rules.ts";
 import type { Session } from "../../base/model/session.ts";
 import type { AgentOptions, RunOptions, RunResult, TaskOptions } from "../../base/model/start.ts";
 import { headline } from "../../base/model/text.ts";

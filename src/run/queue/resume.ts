@@ -1,16 +1,14 @@
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import { isInQueue, isInterrupted, isUnstarted, type Lifecycle, taskOf } from "../../base/model/lifecycle.ts";
 import { isHolding } from "../../base/model/queue.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf, type Session } from "../../base/model/session.ts";
 import type { Corrections, ResumeOptions, RunResult } from "../../base/model/start.ts";
 import { requireHuman, requireMayChange } from "../../core/context/caller.ts";
-import type { Context } from "../../core/context/context.ts";
+import { type Context, warnOf } from "../../core/context/context.ts";
 import { toSession } from "../../core/context/describe.ts";
 import { findSession } from "../../core/context/lookup.ts";
 import { obstacleFinder } from "../../core/context/obstacles.ts";
-import { warnOf } from "../../core/context/warn.ts";
 import { readHold, saveHold } from "../../core/store/holds.ts";
 import { readJob, saveJob } from "../../core/store/jobs.ts";
 import type { Layout } from "../../core/store/layout.ts";

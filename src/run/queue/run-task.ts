@@ -1,7 +1,6 @@
 // What the owner of one session does: wait for its turn, make its checkout, run its job, and again after each pause.
 
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { Job } from "../../base/model/job.ts";
 import { ownerOf, type Task } from "../../base/model/lifecycle.ts";
 import { isUnbuilt, type SessionRecord } from "../../base/model/record.ts";

@@ -1,13 +1,12 @@
 // The one way in which a run starts: its job is stored and its state becomes `queued`, in the care of an owner.
 
 import { now } from "../../base/model/clock.ts";
-import { parseCount } from "../../base/model/count.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { Job } from "../../base/model/job.ts";
 import { isUnstarted, newTask, type Task, taskOf } from "../../base/model/lifecycle.ts";
 import { isHolding } from "../../base/model/queue.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
+import { parseCount } from "../../base/model/rules.ts";
 import type { LaunchOptions, QueueOptions, RunResult, RunRules } from "../../base/model/start.ts";
 import { loadConfig, requireTrust } from "../../core/config/load.ts";
 import type { Context } from "../../core/context/context.ts";

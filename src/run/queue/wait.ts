@@ -1,14 +1,12 @@
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { Session } from "../../base/model/session.ts";
 import type { WaitOptions } from "../../base/model/start.ts";
 import { plural } from "../../base/model/text.ts";
 import { ticks } from "../../base/system/poll.ts";
 import { requireHuman } from "../../core/context/caller.ts";
-import type { Context } from "../../core/context/context.ts";
+import { type Context, warnOf } from "../../core/context/context.ts";
 import { obstacleFinder } from "../../core/context/obstacles.ts";
 import { underWayFinder } from "../../core/context/public-state.ts";
-import { warnOf } from "../../core/context/warn.ts";
 import { type QueueEntry, readQueue } from "../../core/store/lifecycle.ts";
 import { belongsHere, scanRecords } from "../../core/store/records.ts";
 import { readTrainDue } from "../../core/store/train.ts";

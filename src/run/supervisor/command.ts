@@ -1,6 +1,5 @@
 import { relative } from "node:path";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { Job } from "../../base/model/job.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { flagsOf } from "../../base/model/rules.ts";

@@ -1,13 +1,11 @@
 // The supervisor of a job on a runner only follows it. It can be cut off or killed, and another can take its place.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { exitStatusOf, toHarnessError } from "../../base/model/error.ts";
-import { OutOfReach } from "../../base/model/out-of-reach.ts";
+import { exitStatusOf, OutOfReach, toHarnessError } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { RunResult } from "../../base/model/start.ts";
 import { withLock } from "../../base/system/lock.ts";
-import type { Context } from "../../core/context/context.ts";
-import { warnInSession } from "../../core/context/warn.ts";
+import { type Context, warnInSession } from "../../core/context/context.ts";
 import { CLIENTS } from "../../core/providers/clients.ts";
 import { type Link, linkLock, readLink, updateLink } from "../../core/store/links.ts";
 import { isStopRequested, type Run } from "../../core/store/runs.ts";

@@ -1,8 +1,7 @@
 import { readSettings, type Setting } from "../../base/git/config.ts";
 import { lockReason, setLockReason } from "../../base/git/worktrees.ts";
 import { now } from "../../base/model/clock.ts";
-import { HarnessError, toHarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint, toHarnessError } from "../../base/model/error.ts";
 import { newTask, type Task, takesNewJob } from "../../base/model/lifecycle.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";

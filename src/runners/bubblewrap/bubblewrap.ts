@@ -1,6 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { Launch } from "../../base/model/launch.ts";
 import type { Env } from "../../base/model/session.ts";
 import { findProgram } from "../../base/system/spawn.ts";

@@ -1,8 +1,7 @@
 import * as v from "valibot";
-import { HarnessError, toHarnessError } from "../../base/model/error.ts";
-import { OutOfReach } from "../../base/model/out-of-reach.ts";
+import { HarnessError, OutOfReach, toHarnessError } from "../../base/model/error.ts";
 import { type Address, isContainer } from "../../base/model/runner.ts";
-import { parseJson } from "../../base/system/json-lines.ts";
+import { parseJson } from "../../base/system/files.ts";
 import type { Context } from "../../core/context/context.ts";
 import { ownBundle, SAYS, SCRIPT } from "./bootstrap.ts";
 import { Pipe } from "./pipe.ts";

@@ -1,16 +1,13 @@
 // Each contact with a far side: it does what is owed, and notes whether the mirror can be relied on.
 
 import { Unsound } from "../../base/git/side.ts";
-import { HarnessError, toHarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
-import { OutOfReach } from "../../base/model/out-of-reach.ts";
+import { HarnessError, hint, OutOfReach, toHarnessError } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { headline, printableLine } from "../../base/model/text.ts";
 import { isAccessible } from "../../base/system/files.ts";
 import { withLock } from "../../base/system/lock.ts";
-import type { Context } from "../../core/context/context.ts";
-import { warnOf } from "../../core/context/warn.ts";
+import { type Context, warnOf } from "../../core/context/context.ts";
 import { readJournal } from "../../core/store/journal.ts";
 import { type Link, linkLock, linksFolder, readLink, updateLink } from "../../core/store/links.ts";
 import { connect, type Far, GLANCE_MS, PATIENT_MS } from "./connection.ts";

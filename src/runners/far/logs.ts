@@ -1,6 +1,5 @@
 import * as v from "valibot";
-import { exists } from "../../base/system/files.ts";
-import { parseJson } from "../../base/system/json-lines.ts";
+import { exists, parseJson } from "../../base/system/files.ts";
 import type { Context } from "../../core/context/context.ts";
 import { appendEvent, readEvents } from "../../core/store/events.ts";
 import { stateFolder } from "../../core/store/layout.ts";

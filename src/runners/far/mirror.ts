@@ -14,8 +14,7 @@ import {
   writeState,
 } from "../../base/git/shared-state.ts";
 import { takeSnapshot } from "../../base/git/snapshot.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { type Hint, hint } from "../../base/model/hint.ts";
+import { HarnessError, type Hint, hint } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { SharedState } from "../../base/model/runner.ts";
 import { branchOf, branchRef, handleOf } from "../../base/model/session.ts";

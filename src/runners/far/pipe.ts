@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
+import { OutOfReach } from "../../base/model/error.ts";
 import type { Launch } from "../../base/model/launch.ts";
-import { OutOfReach } from "../../base/model/out-of-reach.ts";
 import { headline, printableLine } from "../../base/model/text.ts";
 import { type ChildProcess, start } from "../../base/system/spawn.ts";
 

@@ -1,10 +1,8 @@
 import { isSameState } from "../../base/git/shared-state.ts";
-import { hint } from "../../base/model/hint.ts";
-import type { Address } from "../../base/model/runner.ts";
-import { isContainer } from "../../base/model/runner.ts";
+import { hint } from "../../base/model/error.ts";
+import { type Address, isContainer } from "../../base/model/runner.ts";
 import { withLock } from "../../base/system/lock.ts";
-import type { Context } from "../../core/context/context.ts";
-import { warnOf } from "../../core/context/warn.ts";
+import { type Context, warnOf } from "../../core/context/context.ts";
 import type { Layout } from "../../core/store/layout.ts";
 import { type Link, linkLock, readLink, removeLink, updateLink } from "../../core/store/links.ts";
 import { recordIds } from "../../core/store/records.ts";

@@ -1,6 +1,5 @@
 import { rmSync, writeFileSync } from "node:fs";
-import { HarnessError } from "../../base/model/error.ts";
-import { type Hint, hint } from "../../base/model/hint.ts";
+import { HarnessError, type Hint, hint } from "../../base/model/error.ts";
 import type { Launch } from "../../base/model/launch.ts";
 import type { Env } from "../../base/model/session.ts";
 import { readText } from "../../base/system/files.ts";

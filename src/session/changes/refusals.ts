@@ -1,6 +1,5 @@
 import type { TreeChange } from "../../base/git/diff.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { headline, plural, shortId } from "../../base/model/text.ts";
 import type { Inspection } from "../worktree/inspection.ts";

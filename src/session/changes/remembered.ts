@@ -5,8 +5,7 @@ import { type Checkout, type RawPath, rawLocation } from "../../base/git/run.ts"
 import { readStatus, type Status } from "../../base/git/status.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { branchRef } from "../../base/model/session.ts";
-import { exists, readText, removeTree, statOf, writeJson } from "../../base/system/files.ts";
-import { parseJson } from "../../base/system/json-lines.ts";
+import { exists, parseJson, readText, removeTree, statOf, writeJson } from "../../base/system/files.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { stateFolder } from "../../core/store/layout.ts";
 import { runnerOf } from "../../runners/runner-of.ts";

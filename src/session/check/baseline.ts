@@ -2,8 +2,7 @@ import { treeOf } from "../../base/git/commits.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { RunRules } from "../../base/model/start.ts";
-import { type Context, requireRepository } from "../../core/context/context.ts";
-import { warnOf } from "../../core/context/warn.ts";
+import { type Context, requireRepository, warnOf } from "../../core/context/context.ts";
 import { checksOfRun } from "./required.ts";
 import { verdictOf } from "./verdict.ts";
 

@@ -1,7 +1,6 @@
 import { treeOf } from "../../base/git/commits.ts";
 import { updateRefs } from "../../base/git/refs.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { Checkpoint } from "../../base/model/review.ts";
 import { branchRef, handleOf } from "../../base/model/session.ts";
 import { requireMayChange } from "../../core/context/caller.ts";

@@ -4,8 +4,7 @@ import { HarnessError } from "../../base/model/error.ts";
 import { flagsOf, requireValidRules } from "../../base/model/rules.ts";
 import type { RunRules } from "../../base/model/start.ts";
 import { loadConfig, requireTrust } from "../../core/config/load.ts";
-import type { Context } from "../../core/context/context.ts";
-import { warnOf } from "../../core/context/warn.ts";
+import { type Context, warnOf } from "../../core/context/context.ts";
 
 interface Run {
   hasWorktree: boolean;

@@ -1,6 +1,5 @@
 import { createServer } from "node:net";
-import { errnoOf, HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { errnoOf, HarnessError, hint } from "../../base/model/error.ts";
 
 const BLOCK = 10;
 /** Above the ports that development servers favour, and below those that systems give to outgoing connections. */

@@ -6,8 +6,7 @@ import { dirname, isAbsolute, join } from "node:path";
 import * as v from "valibot";
 import { indexOf } from "../../base/git/index-file.ts";
 import { trackedFilesAndLinks } from "../../base/git/tracked-files.ts";
-import { readText, statOf, writeJson } from "../../base/system/files.ts";
-import { parseJson } from "../../base/system/json-lines.ts";
+import { parseJson, readText, statOf, writeJson } from "../../base/system/files.ts";
 import { readPlainFile, stampOf } from "../../base/system/untrusted-files.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 

@@ -3,11 +3,10 @@ import { editedSince } from "../../base/git/edited-files.ts";
 import { refreshIndex, setEntries, unstagedFiles, withScratchIndex } from "../../base/git/index-file.ts";
 import { type Checkout, fromRaw, rawLocation } from "../../base/git/run.ts";
 import { ABSENT_MODE, forceFiles } from "../../base/git/work-tree.ts";
-import { hint } from "../../base/model/hint.ts";
+import { hint } from "../../base/model/error.ts";
 import { listOf } from "../../base/model/text.ts";
 import { exists } from "../../base/system/files.ts";
-import type { Context } from "../../core/context/context.ts";
-import { warnOf } from "../../core/context/warn.ts";
+import { type Context, warnOf } from "../../core/context/context.ts";
 
 /** Gives each file its old side back. One that has it already is not written, since its folder may be read-only. */
 export async function revertFiles(at: Checkout, changes: TreeChange[]): Promise<void> {

@@ -3,8 +3,7 @@ import { fromRaw } from "../../base/git/run.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { listOf } from "../../base/model/text.ts";
-import type { Context } from "../../core/context/context.ts";
-import { warnOf } from "../../core/context/warn.ts";
+import { type Context, warnOf } from "../../core/context/context.ts";
 
 /** Like git, gz-ia moves a submodule's entry and not its checkout. No `session` means the base checkout. */
 export function warnOfMovedSubmodules(context: Context, changes: TreeChange[], session?: SessionRecord): void {

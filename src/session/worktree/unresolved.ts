@@ -1,6 +1,5 @@
 import { fromRaw } from "../../base/git/run.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import { handleOf } from "../../base/model/session.ts";
 import type { Inspection } from "./inspection.ts";
 import { enterWorktree } from "./unfinished-command.ts";

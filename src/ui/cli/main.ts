@@ -1,6 +1,5 @@
 import { CommanderError, type CommandUnknownOpts } from "@commander-js/extra-typings";
-import { errnoOf, HarnessError, toHarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { errnoOf, HarnessError, hint, toHarnessError } from "../../base/model/error.ts";
 import type { FrontEnds } from "./front-ends.ts";
 import { buildProgram } from "./program.ts";
 import { clearProgress, printJson, showError } from "./terminal.ts";

@@ -1,6 +1,5 @@
 import { Command, type CommandUnknownOpts } from "@commander-js/extra-typings";
-import { HarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import { addCommands, type Commands, DIR_OPTION } from "./command.ts";
 import { ATTEMPT_COMMANDS } from "./commands/attempts.ts";
 import { CLEAN_UP_COMMANDS } from "./commands/clean-up.ts";

@@ -1,7 +1,6 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { parseCount } from "../../base/model/count.ts";
 import { parseDuration } from "../../base/model/duration.ts";
-import { parseAmount, requireValidRule } from "../../base/model/rules.ts";
+import { parseAmount, parseCount, requireValidRule } from "../../base/model/rules.ts";
 import type { QueueOptions, RunRules } from "../../base/model/start.ts";
 
 export type RuleFlags = Omit<RunRules, "idleTimeoutMs"> & {

@@ -1,9 +1,8 @@
 import { fstatSync } from "node:fs";
 import type { CommandUnknownOpts } from "@commander-js/extra-typings";
-import { attemptsAt } from "../../base/model/count.ts";
-import { HarnessError, toHarnessError } from "../../base/model/error.ts";
+import { HarnessError, hint, toHarnessError } from "../../base/model/error.ts";
 import type { Notice } from "../../base/model/event.ts";
-import { hint } from "../../base/model/hint.ts";
+import { attemptsAt } from "../../base/model/rules.ts";
 import type { Session } from "../../base/model/session.ts";
 import type { AgentOptions, RunResult } from "../../base/model/start.ts";
 import { printable } from "../../base/model/text.ts";

@@ -1,4 +1,4 @@
-import { type Hint, hintText } from "../../base/model/hint.ts";
+import { type Hint, hintText } from "../../base/model/error.ts";
 import { handleOf, type Session } from "../../base/model/session.ts";
 
 const KEYS: Record<string, string> = { attach: "a", send: "m", get: "g", sync: "s", kill: "x", delete: "d" };

@@ -2,8 +2,7 @@ import { fromJsonSchema, McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { toJsonSchema } from "@valibot/to-json-schema";
 import { connectTools } from "../../api/mcp-connection.ts";
-import { toHarnessError } from "../../base/model/error.ts";
-import { hintText } from "../../base/model/hint.ts";
+import { hintText, toHarnessError } from "../../base/model/error.ts";
 import { MCP_TOOLS, type McpToolName } from "../../base/model/mcp-tools.ts";
 import type { Env } from "../../base/model/session.ts";
 

@@ -1,6 +1,5 @@
 import type { Config } from "../../base/model/config.ts";
-import { toHarnessError } from "../../base/model/error.ts";
-import { hint } from "../../base/model/hint.ts";
+import { hint, toHarnessError } from "../../base/model/error.ts";
 import type { Finding } from "../../base/model/upkeep.ts";
 import { findProgram } from "../../base/system/spawn.ts";
 import { loadConfig } from "../../core/config/load.ts";

@@ -1,5 +1,4 @@
-import { toHarnessError } from "../../base/model/error.ts";
-import { type Hint, hint, hintLines } from "../../base/model/hint.ts";
+import { type Hint, hint, hintLines, toHarnessError } from "../../base/model/error.ts";
 import type { Finding } from "../../base/model/upkeep.ts";
 
 export function finding(status: Finding["status"], topic: string, message: string, hints: Hint[] = []): Finding {

@@ -1,5 +1,5 @@
 import { queueHolds } from "../../base/model/attention.ts";
-import { hint } from "../../base/model/hint.ts";
+import { hint } from "../../base/model/error.ts";
 import { plural } from "../../base/model/text.ts";
 import type { Finding } from "../../base/model/upkeep.ts";
 import type { Context } from "../../core/context/context.ts";

@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import { sessionCheckout } from "../../base/git/repository.ts";
 import { isLinked } from "../../base/git/worktrees.ts";
-import { hint } from "../../base/model/hint.ts";
+import { hint } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { plural } from "../../base/model/text.ts";

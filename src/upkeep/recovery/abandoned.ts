@@ -1,8 +1,7 @@
 import { toHarnessError } from "../../base/model/error.ts";
 import { exists } from "../../base/system/files.ts";
 import { tryLock } from "../../base/system/lock.ts";
-import type { Context } from "../../core/context/context.ts";
-import { warnOf } from "../../core/context/warn.ts";
+import { type Context, warnOf } from "../../core/context/context.ts";
 import { draftOwners } from "../../core/store/drafts.ts";
 import { journalledLocks, readJournal } from "../../core/store/journal.ts";
 import { lockFile, recordBackup } from "../../core/store/layout.ts";

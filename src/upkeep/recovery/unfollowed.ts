@@ -1,8 +1,7 @@
 import { toHarnessError } from "../../base/model/error.ts";
 import { isLocked } from "../../base/system/lock.ts";
 import { startChore } from "../../core/context/chores.ts";
-import type { Context } from "../../core/context/context.ts";
-import { warnOf } from "../../core/context/warn.ts";
+import { type Context, warnOf } from "../../core/context/context.ts";
 import { lockFile } from "../../core/store/layout.ts";
 import { type Link, listLinks, updateLink } from "../../core/store/links.ts";
 import { isOwnerAlive } from "../../core/store/owners.ts";

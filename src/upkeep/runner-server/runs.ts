@@ -5,8 +5,7 @@ import { exists, makeFolder, readText, removeTree, statOf, writeAtomically } fro
 import { isLocked, withLock } from "../../base/system/lock.ts";
 import { poll } from "../../base/system/poll.ts";
 import { ended, start } from "../../base/system/spawn.ts";
-import type { Context } from "../../core/context/context.ts";
-import { warnInSession } from "../../core/context/warn.ts";
+import { type Context, warnInSession } from "../../core/context/context.ts";
 import { readSavedCheck } from "../../core/store/checks.ts";
 import { readComments } from "../../core/store/comments.ts";
 import type { Layout } from "../../core/store/layout.ts";

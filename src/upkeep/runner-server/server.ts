@@ -3,8 +3,7 @@
 import { join } from "node:path";
 import { toHarnessError } from "../../base/model/error.ts";
 import { entryPoint } from "../../base/system/entry-points.ts";
-import { randomId, removeTree } from "../../base/system/files.ts";
-import { parseJson } from "../../base/system/json-lines.ts";
+import { parseJson, randomId, removeTree } from "../../base/system/files.ts";
 import type { Context } from "../../core/context/context.ts";
 import { type Answer, asLine, HEARTBEAT_MS, type Requests } from "../../runners/far/protocol.ts";
 import { eraseClone, furnish, placeFiles, tips } from "./clone.ts";

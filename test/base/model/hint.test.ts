@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { HarnessError, packError, unpackError } from "../../../src/base/model/error.ts";
-import { hint } from "../../../src/base/model/hint.ts";
+import { HarnessError, hint, packError, unpackError } from "../../../src/base/model/error.ts";
 import { hintsOnScreen } from "../../../src/ui/dashboard/hints.ts";
 
 const error = new HarnessError("conflict", "It conflicts.", [

@@ -3,8 +3,7 @@ import { dirname, join } from "node:path";
 import { ignoredAmong } from "../../../base/git/ignore-rules.ts";
 import { isTrackedPath } from "../../../base/git/index-file.ts";
 import type { Repository } from "../../../base/git/repository.ts";
-import { HarnessError } from "../../../base/model/error.ts";
-import { hint } from "../../../base/model/hint.ts";
+import { HarnessError, hint } from "../../../base/model/error.ts";
 import { entryPoint } from "../../../base/system/entry-points.ts";
 import {
   makeFolder,

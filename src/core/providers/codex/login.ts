@@ -1,8 +1,7 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { DAY_MS } from "../../../base/model/duration.ts";
-import { HarnessError } from "../../../base/model/error.ts";
-import { hint } from "../../../base/model/hint.ts";
+import { HarnessError, hint } from "../../../base/model/error.ts";
 import type { Env } from "../../../base/model/session.ts";
 import { exists } from "../../../base/system/files.ts";
 import { withLock } from "../../../base/system/lock.ts";

@@ -2,10 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as v from "valibot";
 import { now } from "../../../base/model/clock.ts";
 import { dateAndTime } from "../../../base/model/duration.ts";
-import { HarnessError } from "../../../base/model/error.ts";
-import type { Hint } from "../../../base/model/hint.ts";
+import { HarnessError, type Hint } from "../../../base/model/error.ts";
 import { headline, printableLine } from "../../../base/model/text.ts";
-import { parseJson } from "../../../base/system/json-lines.ts";
+import { parseJson } from "../../../base/system/files.ts";
 
 export interface HttpReply {
   status: number;

@@ -1,5 +1,4 @@
-import { HarnessError } from "../../../base/model/error.ts";
-import { hint } from "../../../base/model/hint.ts";
+import { HarnessError, hint } from "../../../base/model/error.ts";
 import type { Env } from "../../../base/model/session.ts";
 import { printable } from "../../../base/model/text.ts";
 import { capture, findProgram } from "../../../base/system/spawn.ts";

@@ -1,8 +1,7 @@
 import { resolveRevision } from "../../../base/git/refs.ts";
 import { timestamp } from "../../../base/model/clock.ts";
 import { type Comment, DEVELOPER, type NewComment, type Reply } from "../../../base/model/comment.ts";
-import { HarnessError } from "../../../base/model/error.ts";
-import { hint } from "../../../base/model/hint.ts";
+import { HarnessError, hint } from "../../../base/model/error.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
 import { randomId } from "../../../base/system/files.ts";
 import { callingRecord, callingSession, requireHuman } from "../../../core/context/caller.ts";

@@ -1,15 +1,12 @@
 import { now } from "../../../base/model/clock.ts";
-import { exitStatusOf, toHarnessError } from "../../../base/model/error.ts";
-import { type Hint, hint } from "../../../base/model/hint.ts";
+import { exitStatusOf, type Hint, hint, toHarnessError } from "../../../base/model/error.ts";
 import { type Progress, progressOf } from "../../../base/model/lifecycle.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
 import { DEFAULT_ATTEMPTS, RAISING_FLAGS } from "../../../base/model/rules.ts";
-import { handleOf } from "../../../base/model/session.ts";
+import { handleOf, STOP_WORDS } from "../../../base/model/session.ts";
 import type { RunResult, RunRules } from "../../../base/model/start.ts";
-import { STOP_WORDS } from "../../../base/model/stop-words.ts";
 import { plural } from "../../../base/model/text.ts";
-import type { Context } from "../../../core/context/context.ts";
-import { warnInSession } from "../../../core/context/warn.ts";
+import { type Context, warnInSession } from "../../../core/context/context.ts";
 import { CLIENTS } from "../../../core/providers/clients.ts";
 import { readSavedCheck, saveCheck } from "../../../core/store/checks.ts";
 import { changeState } from "../../../core/store/lifecycle.ts";

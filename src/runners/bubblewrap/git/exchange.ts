@@ -2,15 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { unfinishedCommandAt } from "../../../base/git/merge.ts";
 import { submoduleDirectories } from "../../../base/git/private-directory.ts";
 import { Unsound } from "../../../base/git/side.ts";
-import { toHarnessError } from "../../../base/model/error.ts";
-import { hint } from "../../../base/model/hint.ts";
+import { hint, toHarnessError } from "../../../base/model/error.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
 import { handleOf } from "../../../base/model/session.ts";
 import { headline, listOf, printableLine } from "../../../base/model/text.ts";
 import { exists, isAccessible } from "../../../base/system/files.ts";
 import { withLock } from "../../../base/system/lock.ts";
-import type { Context } from "../../../core/context/context.ts";
-import { warnInSession } from "../../../core/context/warn.ts";
+import { type Context, warnInSession } from "../../../core/context/context.ts";
 import {
   type GitDirs,
   gitDirsOf,

@@ -1,13 +1,12 @@
 import { renameSync } from "node:fs";
 import { readSettings, type Setting } from "../../../base/git/config.ts";
 import { isWholeGitDir } from "../../../base/git/private-directory.ts";
-import { hint } from "../../../base/model/hint.ts";
+import { hint } from "../../../base/model/error.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
 import { handleOf } from "../../../base/model/session.ts";
 import { exists, randomId } from "../../../base/system/files.ts";
 import { withLock } from "../../../base/system/lock.ts";
-import type { Context } from "../../../core/context/context.ts";
-import { warnInSession } from "../../../core/context/warn.ts";
+import { type Context, warnInSession } from "../../../core/context/context.ts";
 import type { RunnerFault } from "../../runner.ts";
 import { gitDirsOf, type PrivateGit, sandboxLock } from "./directories.ts";
 import { endBackOff, exchange, keepInStep, privateGitIfUsable, tryExchange } from "./exchange.ts";

@@ -1,8 +1,6 @@
 import { basename } from "node:path";
-import { HarnessError } from "../../../base/model/error.ts";
-import { type Hint, hint } from "../../../base/model/hint.ts";
+import { HarnessError, type Hint, hint, OutOfReach } from "../../../base/model/error.ts";
 import type { Launch } from "../../../base/model/launch.ts";
-import { OutOfReach } from "../../../base/model/out-of-reach.ts";
 import type { Env } from "../../../base/model/session.ts";
 import { capture, findProgram } from "../../../base/system/spawn.ts";
 import type { Context } from "../../../core/context/context.ts";

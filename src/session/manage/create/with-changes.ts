@@ -6,8 +6,7 @@ import { type Checkout, fromRaw } from "../../../base/git/run.ts";
 import { takeSnapshot } from "../../../base/git/snapshot.ts";
 import { HarnessError } from "../../../base/model/error.ts";
 import { listOf } from "../../../base/model/text.ts";
-import type { Context } from "../../../core/context/context.ts";
-import { warnOf } from "../../../core/context/warn.ts";
+import { type Context, warnOf } from "../../../core/context/context.ts";
 
 /** Brings the base's uncommitted changes into a fresh worktree, uncommitted there too. */
 export async function copyBaseChanges(context: Context, base: Checkout, worktree: Checkout): Promise<void> {

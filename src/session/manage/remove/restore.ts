@@ -13,10 +13,8 @@ import { sessionCheckout } from "../../../base/git/repository.ts";
 import { type Checkout, type RawPath, rawLocation } from "../../../base/git/run.ts";
 import { setLockReason } from "../../../base/git/worktrees.ts";
 import { timestamp } from "../../../base/model/clock.ts";
-import { errnoOf, HarnessError, toHarnessError } from "../../../base/model/error.ts";
-import { hint } from "../../../base/model/hint.ts";
-import type { SessionRecord } from "../../../base/model/record.ts";
-import { isUnbuilt } from "../../../base/model/record.ts";
+import { errnoOf, HarnessError, hint, toHarnessError } from "../../../base/model/error.ts";
+import { isUnbuilt, type SessionRecord } from "../../../base/model/record.ts";
 import { handleOf, type Session } from "../../../base/model/session.ts";
 import {
   exists,
@@ -31,12 +29,11 @@ import {
 import { loadConfig } from "../../../core/config/load.ts";
 import { requireMayChange } from "../../../core/context/caller.ts";
 import { startChore } from "../../../core/context/chores.ts";
-import { type Context, requireRepository } from "../../../core/context/context.ts";
+import { type Context, requireRepository, warnOf } from "../../../core/context/context.ts";
 import { toSession } from "../../../core/context/describe.ts";
 import { ensureGuard } from "../../../core/context/guard.ts";
 import { beginJournal, withRepositoryLock, withSessionLock } from "../../../core/context/locks.ts";
 import { lookUpSession, pickSession } from "../../../core/context/lookup.ts";
-import { warnOf } from "../../../core/context/warn.ts";
 import { appendEvent } from "../../../core/store/events.ts";
 import { logStep, newOperation } from "../../../core/store/history.ts";
 import { closeJournal, type SessionIntent } from "../../../core/store/journal.ts";

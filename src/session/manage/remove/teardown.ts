@@ -1,10 +1,8 @@
 import { sessionCheckout } from "../../../base/git/repository.ts";
-import { HarnessError, toHarnessError } from "../../../base/model/error.ts";
-import { hint } from "../../../base/model/hint.ts";
+import { HarnessError, hint, toHarnessError } from "../../../base/model/error.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
 import { loadConfig } from "../../../core/config/load.ts";
-import { type Context, requireRepository } from "../../../core/context/context.ts";
-import { warnOf } from "../../../core/context/warn.ts";
+import { type Context, requireRepository, warnOf } from "../../../core/context/context.ts";
 import { runnerOf } from "../../../runners/runner-of.ts";
 import { isWorktreePresent } from "../../worktree/inspect.ts";
 

@@ -6,8 +6,7 @@ import * as v from "valibot";
 import { indexOf } from "../../../base/git/index-file.ts";
 import type { Checkout } from "../../../base/git/run.ts";
 import { objectId } from "../../../base/model/object-id.ts";
-import { exists, makeFolder, readText, statOf, writeJson } from "../../../base/system/files.ts";
-import { parseJson } from "../../../base/system/json-lines.ts";
+import { exists, makeFolder, parseJson, readText, statOf, writeJson } from "../../../base/system/files.ts";
 
 const noteSchema = v.object({
   commit: objectId,

@@ -1,7 +1,6 @@
 import { Option } from "@commander-js/extra-typings";
 import { commentLines, parsePlace } from "../../../base/model/comment.ts";
-import { HarnessError } from "../../../base/model/error.ts";
-import { hint, hintLines } from "../../../base/model/hint.ts";
+import { HarnessError, hint, hintLines } from "../../../base/model/error.ts";
 import { printableLine } from "../../../base/model/text.ts";
 import { type Commands, dirOf, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
 import { repositoryPaths } from "../paths.ts";

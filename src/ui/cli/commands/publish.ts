@@ -1,5 +1,5 @@
 import { Option } from "@commander-js/extra-typings";
-import { hint, hintLines } from "../../../base/model/hint.ts";
+import { hint, hintLines } from "../../../base/model/error.ts";
 import type { PublishResult } from "../../../base/model/publish.ts";
 import { plural, printable, printableLine, shortId } from "../../../base/model/text.ts";
 import { type Commands, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";

@@ -1,7 +1,6 @@
 import { Option } from "@commander-js/extra-typings";
-import { parseCount } from "../../../base/model/count.ts";
-import { HarnessError } from "../../../base/model/error.ts";
-import { hint } from "../../../base/model/hint.ts";
+import { HarnessError, hint } from "../../../base/model/error.ts";
+import { parseCount } from "../../../base/model/rules.ts";
 import { handleOf } from "../../../base/model/session.ts";
 import { headline, printableLine } from "../../../base/model/text.ts";
 import { type Commands, dirOf, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";

@@ -1,9 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import { Option } from "@commander-js/extra-typings";
 import { parseDuration, timeOfDay } from "../../../base/model/duration.ts";
-import { HarnessError } from "../../../base/model/error.ts";
+import { HarnessError, hint } from "../../../base/model/error.ts";
 import type { SessionEvent } from "../../../base/model/event.ts";
-import { hint } from "../../../base/model/hint.ts";
 import { handleOf } from "../../../base/model/session.ts";
 import { printable } from "../../../base/model/text.ts";
 import { eventInWords } from "../../../base/model/wording.ts";

@@ -1,7 +1,6 @@
 import type { Attempt, Comparison } from "../../../base/model/comparison.ts";
 import { timeInWords } from "../../../base/model/duration.ts";
-import { handleOf } from "../../../base/model/session.ts";
-import { STOP_WORDS } from "../../../base/model/stop-words.ts";
+import { handleOf, STOP_WORDS } from "../../../base/model/session.ts";
 import { listOf, plural, printableLine } from "../../../base/model/text.ts";
 import { type Column, table } from "./table.ts";
 

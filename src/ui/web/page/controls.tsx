@@ -1,6 +1,6 @@
 import { AlertIcon, type Icon, XIcon } from "@primer/octicons-react";
 import { type ComponentProps, type KeyboardEvent, type ReactElement, type ReactNode, useState } from "react";
-import { hintText } from "../../../base/model/hint.ts";
+import { hintText } from "../../../base/model/error.ts";
 import { listOf, printable } from "../../../base/model/text.ts";
 import type { CallFailure } from "./client.ts";
 import { type Command, KEYS } from "./keys.ts";

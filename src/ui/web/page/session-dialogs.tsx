@@ -1,7 +1,7 @@
 import { AlertIcon } from "@primer/octicons-react";
 import { type ReactElement, useState } from "react";
 import { type Comment, locationOf } from "../../../base/model/comment.ts";
-import { hintText } from "../../../base/model/hint.ts";
+import { hintText } from "../../../base/model/error.ts";
 import type { Review } from "../../../base/model/review.ts";
 import { sizeInWords } from "../../../base/model/review-text.ts";
 import { isActive, type Session } from "../../../base/model/session.ts";

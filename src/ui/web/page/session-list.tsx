@@ -1,8 +1,7 @@
 import type { ReactElement } from "react";
 import { pullRequestInWords } from "../../../base/model/publish.ts";
 import type { ConflictReport } from "../../../base/model/review.ts";
-import type { Session } from "../../../base/model/session.ts";
-import { STOP_WORDS } from "../../../base/model/stop-words.ts";
+import { type Session, STOP_WORDS } from "../../../base/model/session.ts";
 import { headline, plural, printableLine } from "../../../base/model/text.ts";
 import { ageOf, cannotMerge, mergeInWords, runnerInWords } from "../../../base/model/wording.ts";
 import { Size } from "./controls.tsx";
