@@ -3,11 +3,10 @@ export type { CheckOptions, CheckOutcome, CheckResult } from "./base/model/check
 export type { Comment, NewComment, Reply } from "./base/model/comment.ts";
 export type { Attempt, Comparison } from "./base/model/comparison.ts";
 export type { DiffHunk, FileDiff, FileDiffOptions, ReviewMarks } from "./base/model/diff.ts";
-export { type ErrorCode, type ErrorReport, HarnessError } from "./base/model/error.ts";
+export { type CommandHint, type ErrorCode, type ErrorReport, HarnessError, type Hint } from "./base/model/error.ts";
 export type { Notice, SessionEvent } from "./base/model/event.ts";
 export type { Concern, Tests } from "./base/model/evidence.ts";
 export type { Harness, HarnessOptions } from "./base/model/harness.ts";
-export type { CommandHint, Hint } from "./base/model/hint.ts";
 export type { Operation, OperationKind, Reversal, UndoOptions } from "./base/model/history.ts";
 export type {
   DropOptions,
@@ -18,6 +17,7 @@ export type {
   PassingOptions,
   SyncResult,
 } from "./base/model/integration.ts";
+export type { Preview, PreviewOptions, PreviewTarget } from "./base/model/preview.ts";
 export type { PublishOptions, PublishResult, PullRequest } from "./base/model/publish.ts";
 export type {
   ChangedFile,

@@ -100,6 +100,8 @@ export function harnessFor(context: Context): Harness {
     conflicts: () => call(import("../land/review/conflicts.ts"), (m) => m.findConflicts(context)),
     get: (ids, options = {}) => call(import("../land/integrate/get.ts"), (m) => m.getSessions(context, ids, options)),
     train: (options = {}) => call(import("../run/train/train.ts"), (m) => m.train(context, options)),
+    preview: (target, options = {}) =>
+      call(import("../run/preview/preview.ts"), (m) => m.startPreview(context, target, options)),
     getPassing: (options = {}) => call(import("../land/train/land.ts"), (m) => m.getPassing(context, options)),
     drop: (id, paths, options = {}) =>
       call(import("../session/manage/drop.ts"), (m) => m.dropChanges(context, id, paths, options)),

@@ -1,5 +1,5 @@
 // gz-ia's processes that no person starts: `worker <supervise|tidy|warm|sweep|debts> <base checkout>`, `worker chat <folder>`,
-// and `worker gz-ia-<client>-hook`.
+// `worker service <base checkout> <session> <name>` and `worker gz-ia-<client>-hook`.
 
 import { appendFileSync, readFileSync, writeSync } from "node:fs";
 import { setPriority } from "node:os";
@@ -20,7 +20,7 @@ import type { ClientWorktreeJob } from "../run/agents/client-worktrees.ts";
 import type { DispatchJob, JobReport, SuperviseJob, TrainJob } from "../run/supervisor/background.ts";
 
 const LOWEST_PRIORITY = 19;
-const [task = "", folder = ""] = process.argv.slice(2);
+const [task = "", folder = "", id = "", name = ""] = process.argv.slice(2);
 
 type WorkerJob = (Job & { kind: "command" }) | SuperviseJob | DispatchJob | TrainJob | ClientWorktreeJob;
 
@@ -118,9 +118,15 @@ async function doChores(first: Chore): Promise<void> {
   );
 }
 
+async function keepService(): Promise<void> {
+  const context = await openContext(folder, process.env, () => {});
+  await (await import("../runners/services/keeper.ts")).keepService(context, id, name);
+}
+
 const TASKS: Record<string, () => Promise<void>> = {
   supervise: superviseDetached,
   chat: superviseChat,
+  service: keepService,
 };
 const client = /^gz-ia-(\w+)-hook$/.exec(task)?.[1];
 

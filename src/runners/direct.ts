@@ -1,4 +1,4 @@
-import { connectToLoopback, listeningPorts } from "../base/system/loopback.ts";
+import { connectToLoopback } from "../base/system/loopback.ts";
 import { localProcesses } from "./local-processes.ts";
 import type { Ports, Runner } from "./runner.ts";
 
@@ -6,7 +6,6 @@ const nothingToDo = async (): Promise<void> => {};
 
 export const ownPorts: Ports = {
   connect: connectToLoopback,
-  listening: () => listeningPorts("self"),
   close: nothingToDo,
 };
 

@@ -9,6 +9,7 @@ import { type ProcessIdentity, processInfo } from "../base/system/process-table.
 import { forwardSignals, holdSignals } from "../base/system/signals.ts";
 import { type Exit, ended, start } from "../base/system/spawn.ts";
 import { stopFamily } from "../base/system/stop.ts";
+import { loadConfig } from "../core/config/load.ts";
 import { type Context, warnInSession } from "../core/context/context.ts";
 import { prepareEnvironment } from "../core/context/environment.ts";
 import { refuseQuestion } from "../core/context/question.ts";
@@ -19,6 +20,7 @@ import { guardFolder } from "../core/store/layout.ts";
 import { connectPipes, type Pipes, type Stdio, stdioFor } from "./pipes.ts";
 import type { Started } from "./runner.ts";
 import { runnerOf } from "./runner-of.ts";
+import { servicesOf, variablesFor } from "./services/service.ts";
 
 /** Something to run in a session. */
 export interface Program extends Pipes {
@@ -32,6 +34,10 @@ export interface Program extends Pipes {
   needs?: SandboxNeeds;
   /** It may install git hooks, which are then the session's alone. */
   isSetup?: boolean;
+  /** The session's services run for as long as it does. */
+  needsServices?: boolean;
+  /** A service's folder, which it may write to. */
+  data?: string;
   /** What it may ask of its supervisor. */
   handlers?: ChannelHandlers;
   /** Stops the process and its descendants when it aborts. */
@@ -76,6 +82,24 @@ export async function runProcess(
   program: Program,
   options: ProcessOptions,
 ): Promise<ProcessEnd> {
+  const { values, untrusted } = await loadConfig(context.layout, context.env);
+  const services = servicesOf(values, record);
+  const release =
+    program.needsServices && services.length > 0
+      ? await (await import("./services/hold.ts")).holdServices(context, record)
+      : undefined;
+  // Even a process that starts no service gets these, or an inherited DATABASE_URL would lead it to the developer's.
+  const addresses = untrusted.includes("services") ? {} : variablesFor(services);
+  return startAndWatch(context, record, program, options, addresses).finally(release);
+}
+
+async function startAndWatch(
+  context: Context,
+  record: SessionRecord,
+  program: Program,
+  options: ProcessOptions,
+  addresses: Env,
+): Promise<ProcessEnd> {
   const runner = runnerOf(record);
   // A confined process cannot write to the event log, so it tells its supervisor what the git guard refused.
   const needsChannel = !runner.hasMirror && (runner.confines || program.handlers);
@@ -83,10 +107,11 @@ export async function runProcess(
   try {
     const inherited = prepareEnvironment(context, record);
     for (const caveat of runner.hasMirror ? [] : inherited.caveats) warnInSession(context, record.id, caveat);
-    const { argv, folder = "", isSetup = false } = program;
+    const { argv, folder = "", isSetup = false, needsServices = false } = program;
     const cwd = folderInSession(record, folder);
     const env = {
       ...inherited.env,
+      ...(!runner.hasMirror && addresses),
       PWD: cwd,
       GZ_IA_RUN: options.key,
       GZ_IA_SOCKET: channel?.socket,
@@ -97,7 +122,9 @@ export async function runProcess(
     const started = await runner.start(context, record, launch, {
       socket: channel?.socket ?? null,
       needs: program.needs,
-      process: { argv, folder, isSetup },
+      given: Object.keys(addresses),
+      data: program.data,
+      process: { argv, folder, isSetup, needsServices },
       hasOwnStreams: options.stdio === "inherit",
     });
     try {

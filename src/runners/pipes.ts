@@ -16,6 +16,8 @@ export type OutputReader = (output: { stdout: Readable; stderr: Readable }, log:
 export interface Pipes {
   /** Its whole standard input, in place of the caller's. */
   input?: string | null;
+  /** Its standard input stays open, with nothing on it. Many development servers end when theirs does. */
+  hasIdleInput?: boolean;
   /** Takes its output, in place of the caller or the log. */
   read?: OutputReader;
   /** Hears of all output. What would have gone straight to the caller's terminal then passes through a pipe. */
@@ -30,10 +32,14 @@ const STREAMS: Record<Stdio, [number | "ignore", number | "pipe", number | "pipe
 };
 const DRAIN_MS = 200;
 
-export function stdioFor(stdio: Stdio, { input, read, onOutput }: Pipes): StdioOptions {
+export function stdioFor(stdio: Stdio, { input, hasIdleInput, read, onOutput }: Pipes): StdioOptions {
   const [stdin, stdout, stderr] = STREAMS[stdio];
   const isPiped = read ?? onOutput;
-  return [typeof input === "string" ? "pipe" : stdin, isPiped ? "pipe" : stdout, isPiped ? "pipe" : stderr];
+  return [
+    typeof input === "string" || hasIdleInput ? "pipe" : stdin,
+    isPiped ? "pipe" : stdout,
+    isPiped ? "pipe" : stderr,
+  ];
 }
 
 /** Gives what to call once the process has ended. */
@@ -42,10 +48,10 @@ export function connectPipes(
   id: string,
   child: ChildProcess,
   stdio: Stdio,
-  { input, read, onOutput }: Pipes,
+  { input, hasIdleInput, read, onOutput }: Pipes,
 ): () => Promise<void> {
   // A program that ends before reading its input says why in its exit status.
-  child.stdin?.on("error", () => {}).end(input);
+  if (!hasIdleInput) child.stdin?.on("error", () => {}).end(input);
   const { stdout, stderr } = child;
   if (!stdout || !stderr) return async () => {};
   stopHeapGrowing();

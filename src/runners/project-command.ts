@@ -58,7 +58,7 @@ export async function runProjectCommand(
     runProcess(
       { ...context, notify },
       record,
-      { argv, folder, isSetup: role === "setup" || role === "install", halt },
+      { argv, folder, isSetup: role === "setup" || role === "install", needsServices: role !== "install", halt },
       options,
     ),
   );

@@ -52,8 +52,6 @@ export interface Runner {
 export interface Ports {
   /** Null if nothing answers there. */
   connect(port: number): Promise<Socket | null>;
-  /** All that are open on it. Only Linux tells. */
-  listening(): number[];
   close(): Promise<void>;
 }
 
@@ -69,8 +67,12 @@ export interface StartOptions {
   /** The supervisor's socket. */
   socket: string | null;
   needs?: SandboxNeeds;
+  /** Variables of the launch that the config has set, which are therefore no secrets of the developer's. */
+  given: string[];
+  /** The folder that `GZ_IA_DATA` names. */
+  data?: string;
   /** What was asked for, apart from this machine's paths and variables, which the launch has. */
-  process: { argv: string[]; folder: string; isSetup: boolean };
+  process: { argv: string[]; folder: string; isSetup: boolean; needsServices: boolean };
   /** It gets this process's own streams, and so its terminal if there is one. */
   hasOwnStreams: boolean;
 }

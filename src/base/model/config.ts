@@ -2,6 +2,15 @@ import type { PublishSettings } from "./publish.ts";
 import type { RunnerSettings } from "./runner.ts";
 import type { Isolation, Network } from "./session.ts";
 
+export interface ServiceSettings {
+  command: string;
+  port: number;
+  /** For the session's processes. `$PORT` in a value stands for the service's. */
+  env: Record<string, string>;
+  /** How long it may take to open its port. */
+  timeoutMs: number;
+}
+
 /** The user's and the project's config, layered, with defaults filled in and `~` and `{repo}` expanded. */
 export interface Config {
   provider: string | null;
@@ -17,6 +26,9 @@ export interface Config {
   setup: string | null;
   teardown: string | null;
   check: string | null;
+  preview: string | null;
+  /** In the order in which they start. */
+  services: Record<string, ServiceSettings>;
   /** A pattern for the JUnit XML that the check writes. */
   checkReport: string | null;
   checkTimeoutMs: number;
@@ -41,6 +53,8 @@ export type TrustedKey =
   | "setup"
   | "teardown"
   | "check"
+  | "preview"
+  | "services"
   | "notify"
   | "sandbox"
   | "providers"

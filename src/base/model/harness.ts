@@ -5,6 +5,7 @@ import type { FileDiff, FileDiffOptions, ReviewMarks } from "./diff.ts";
 import type { Notice, SessionEvent } from "./event.ts";
 import type { Operation, Reversal, UndoOptions } from "./history.ts";
 import type { DropOptions, DropResult, GetOptions, GetResult, PassingOptions, SyncResult } from "./integration.ts";
+import type { Preview, PreviewOptions, PreviewTarget } from "./preview.ts";
 import type { PublishOptions, PublishResult } from "./publish.ts";
 import type { Checkpoint, ConflictReport, DiffOptions, ReadOptions, Review } from "./review.ts";
 import type { DeletedSession, Env, Session } from "./session.ts";
@@ -91,6 +92,8 @@ export interface Harness {
   markViewed(id: string, path: string, version: string | null): Promise<void>;
   /** Serves the review page on 127.0.0.1, until it is closed. */
   web(options?: WebOptions): Promise<WebServer>;
+  /** Starts the app, and resolves once it answers. It runs until it is closed. */
+  preview(target: PreviewTarget, options?: PreviewOptions): Promise<Preview>;
   /** Brings in the pull request's review comments and failed checks, and gives all the session's comments. */
   fetchComments(id: string): Promise<Comment[]>;
   /** Pushes the session's work as a branch, and opens or updates its pull request. */

@@ -31,10 +31,14 @@ export async function acquireLock(path: string, onLongWait?: () => void): Promis
   return poll(() => tryLock(path), { everyMs: POLL_MS });
 }
 
-export async function withLock<T>(path: string, work: () => Promise<T> | T, onLongWait?: () => void): Promise<T> {
+export async function withLock<T>(
+  path: string,
+  work: (lock: Lock) => Promise<T> | T,
+  onLongWait?: () => void,
+): Promise<T> {
   const lock = await acquireLock(path, onLongWait);
   try {
-    return await work();
+    return await work(lock);
   } finally {
     lock.release();
   }

@@ -40,6 +40,13 @@ export function throwIfInterrupted(message: string): void {
   if (held) throw new HarnessError("interrupted", message, ["To start over, run the command again."]);
 }
 
+/** For cleaning up after work that is meant to end by Ctrl-C. A second one still interrupts. */
+export async function despiteInterruption<T>(work: () => Promise<T>): Promise<T> {
+  const earlier = held;
+  held = null;
+  return work().finally(() => (held ??= earlier));
+}
+
 /** Call as an operation ends. Its caller has one turn in which to report, and then the signal takes its course. */
 export function deliverHeldSignal(): void {
   if (held === null || holders.size > 0) return;

@@ -47,6 +47,14 @@ function layer(user: Settings, project: Settings, base: string, userHome: string
     setup: settings.setup?.trim() || null,
     teardown: settings.teardown?.trim() || null,
     check: settings.check?.trim() || null,
+    preview: settings.preview?.trim() || null,
+    // Those of two files together could outnumber a session's ports, so the project's replace the user's.
+    services: Object.fromEntries(
+      Object.entries(settings.services ?? {}).map(([name, { command, port, env = {}, timeout = "1m" }]) => [
+        name,
+        { command, port, env, timeoutMs: parseDuration(String(timeout)) },
+      ]),
+    ),
     checkReport: settings.check_report ?? null,
     checkTimeoutMs: parseDuration(String(settings.check_timeout ?? "30m")),
     protect: [...(user.protect ?? []), ...(project.protect ?? [])],
@@ -100,8 +108,8 @@ export async function loadConfig(layout: Places, env: Env): Promise<LoadedConfig
 }
 
 export function requireTrust(loaded: LoadedConfig, ...keys: TrustedKey[]): void {
-  // Both ready a checkout, so whoever needs `setup` needs `install`.
-  const needed = keys.flatMap((key): TrustedKey[] => (key === "setup" ? [key, "install"] : [key]));
+  // All three ready a checkout, so whoever needs `setup` needs the others.
+  const needed = keys.flatMap((key): TrustedKey[] => (key === "setup" ? [key, "install", "services"] : [key]));
   const refused = needed.filter((key) => loaded.untrusted.includes(key));
   if (refused.length === 0) return;
   const names = refused.map((key) => `"${key}"`).join(" and ");

@@ -68,6 +68,31 @@ const providerKeys = {
   ),
 };
 
+const PORT = "a port from 1 to 65535";
+const MOST_SERVICES = 9;
+
+const serviceKeys = {
+  command: v.pipe(v.optional(v.string(), ""), word('a shell command in quotes, such as "redis-server --port $PORT"')),
+  port: v.pipe(v.optional(v.number(PORT), 0), v.integer(PORT), v.minValue(1, PORT), v.maxValue(65_535, PORT)),
+  env: v.optional(
+    v.record(
+      v.pipe(v.string(), v.regex(/^(?!GZ_IA_)[A-Za-z_]\w*$/, "the name of a variable, and not one of gz-ia's")),
+      text("text in quotes"),
+      'a table, such as { REDIS_URL = "redis://127.0.0.1:$PORT" }',
+    ),
+  ),
+  timeout: v.optional(timeLimit),
+};
+
+const services = v.pipe(
+  v.record(
+    v.pipe(v.string(), v.regex(/^[a-z][a-z\d_-]{0,39}$/i, "named with a letter and then letters, digits, - and _")),
+    v.strictObject(serviceKeys, "a table: [services.<name>]"),
+    "tables: [services.<name>]",
+  ),
+  v.maxEntries(MOST_SERVICES, `at most ${MOST_SERVICES} tables`),
+);
+
 const BRANCH = 'a branch name with {name}, {id} or {user} in it, such as "{user}/{name}"';
 const SITE = 'the web address of the forge, such as "https://git.example.com"';
 
@@ -141,6 +166,8 @@ const topKeys = {
   teardown: command,
   check: command,
   check_report: projectPath,
+  preview: command,
+  services,
   notify: command,
   jobs: v.pipe(v.number(JOBS), v.integer(JOBS), v.minValue(1, JOBS), v.maxValue(TASK_LIMIT, JOBS)),
   protect: v.array(projectPath, 'a list of patterns, such as ["test/**"]'),
@@ -177,6 +204,7 @@ function unknownKey(file: string, table: string[], key: string): HarnessError {
     sandbox: sandboxKeys,
     providers: providerKeys,
     runners: runnerKeys,
+    services: serviceKeys,
   };
   const valid = Object.keys(tables[table[0] ?? ""] ?? topKeys);
   const inTable = (name: string): string => [...table, name].join(".");

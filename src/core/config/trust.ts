@@ -23,8 +23,13 @@ export function gatedSettings(project: Settings, own: Config, layered: Config): 
     gated.push({ group, key, value: JSON.stringify(value) });
   };
   if (layered.sandboxedWorktrees !== own.sandboxedWorktrees) gate("worktrees", "worktrees", project.worktrees);
-  for (const key of ["install", "setup", "teardown", "check", "notify"] as const) {
+  for (const key of ["install", "setup", "teardown", "check", "preview", "notify"] as const) {
     if (project[key]?.trim()) gate(key, key, project[key]);
+  }
+  for (const [name, settings] of Object.entries(project.services ?? {})) {
+    for (const key of ["command", "env"] as const) {
+      if (settings[key]) gate("services", `services.${name}.${key}`, settings[key]);
+    }
   }
   if (own.sandbox.enabled && !layered.sandbox.enabled) gate("sandbox", "sandbox.enabled", false);
   if (widensNetwork(own.sandbox.network, layered.sandbox.network))

@@ -30,11 +30,21 @@ function setAside(file: string, fd: number): boolean {
 
 export const outputSize = (layout: Layout, id: string): number => statOf(outputFile(layout, id))?.size ?? 0;
 
-/** The last few lines that were written since the log had this size. */
-export function lastOutput(layout: Layout, id: string, sizeBefore: number): string {
+const SERVICE_LINE = /\[service [\w-]+\] .*\n/g;
+export const servicePrefix = (name: string): string => `[service ${name}] `;
+
+/** The last few lines that were written since the log had this size: by this service, or else by no service. */
+export function lastOutput(layout: Layout, id: string, sizeBefore: number, service?: string): string {
   const size = outputSize(layout, id);
-  const bytes = readSlice(outputFile(layout, id), Math.max(size < sizeBefore ? 0 : sizeBefore, size - 2000));
-  return stripVTControlCharacters(bytes.toString()).trim().split(/\r?\n/).slice(-10).join("\n");
+  const bytes = readSlice(outputFile(layout, id), Math.max(size < sizeBefore ? 0 : sizeBefore, size - 64_000));
+  const text = stripVTControlCharacters(bytes.toString());
+  const own = service
+    ? text
+        .match(SERVICE_LINE)
+        ?.flatMap((line) => line.split(servicePrefix(service)).slice(1))
+        .join("")
+    : text.replace(SERVICE_LINE, "");
+  return (own ?? "").slice(-2000).trim().split(/\r?\n/).slice(-10).join("\n");
 }
 
 export function openOutputLog(layout: Layout, id: string): OutputLog {

@@ -56,17 +56,22 @@ export async function runProgram(
 ): Promise<ProcessEnd> {
   const { layout } = context;
   appendEvent(layout, run.id, { type: "started", command: program.label ?? program.argv, sandboxed: record.sandboxed });
-  const end = await runProcess(context, record, program, {
-    stdio: options.stdio ?? "log",
-    timeoutMs: options.timeoutMs,
-    key: run.key,
-    notBefore: options.notBefore,
-    onStart(child) {
-      saveRun(layout, { ...run, child });
-      options.onStart?.();
-      return isStopRequested(layout, run.key);
+  const end = await runProcess(
+    context,
+    record,
+    { ...program, needsServices: true },
+    {
+      stdio: options.stdio ?? "log",
+      timeoutMs: options.timeoutMs,
+      key: run.key,
+      notBefore: options.notBefore,
+      onStart(child) {
+        saveRun(layout, { ...run, child });
+        options.onStart?.();
+        return isStopRequested(layout, run.key);
+      },
     },
-  });
+  );
   if (options.main) await stopLeftovers(context, record, run, program);
   return (await program.conclude?.(end, isStopRequested(layout, run.key))) ?? end;
 }

@@ -11,7 +11,8 @@ import { removeTree } from "../../base/system/files.ts";
 import { loadConfig, requireTrust } from "../../core/config/load.ts";
 import { type Context, requireRepository, warnInSession } from "../../core/context/context.ts";
 import type { Started, StartOptions } from "../runner.ts";
-import { inBubblewrap } from "./bubblewrap.ts";
+import { servicesOf } from "../services/service.ts";
+import { INSIDE, inBubblewrap } from "./bubblewrap.ts";
 import { provideCaches } from "./caches.ts";
 import { restoreSettings } from "./client-state.ts";
 import { withoutSecretVariables } from "./credentials.ts";
@@ -26,6 +27,8 @@ import { seccompFilter } from "./seccomp.ts";
 import { signalAgent } from "./signals.ts";
 
 const BUBBLEWRAP_FAILED = 1;
+/** Short, since a database puts its socket there. */
+const DATA_INSIDE = `${INSIDE}/data`;
 
 const NO_NEEDS: SandboxNeeds = {
   shared: [],
@@ -57,7 +60,7 @@ export async function confine(
   options: StartOptions,
 ): Promise<Started> {
   const { layout } = context;
-  const { socket, needs = NO_NEEDS } = options;
+  const { socket, data, needs = NO_NEEDS } = options;
   const loaded = await loadConfig(layout, context.env);
   requireTrust(loaded, "sandbox");
   const session = privateGitOf(requireRepository(context), layout, record);
@@ -82,11 +85,13 @@ export async function confine(
   try {
     const home = launch.env.HOME || userInfo().homedir;
     const { writable, readable } = loaded.values.sandbox;
-    const kept = [...needs.variables, ...loaded.values.sandbox.env];
+    const kept = [...needs.variables, ...loaded.values.sandbox.env, ...options.given];
     const request = { session, launch, home, writable, readable, needs, socket, settings, kept, tracked, scratch };
     const { mounts, loose, keptReal } = planFileSystem(layout, request);
+    if (data) mounts.add({ kind: "writable", path: DATA_INSIDE, source: data });
     network = await openNetwork(context, record, {
       providerHosts: needs.hosts,
+      servicePorts: servicesOf(loaded.values, record).map(({ port }) => port),
       sandbox: session.folder,
       mounts,
       scratch,
@@ -100,7 +105,11 @@ export async function confine(
     const caches = provideCaches(mounts, places);
     const filter = join(scratch, "seccomp");
     writeFileSync(filter, seccompFilter());
-    const env = { ...environmentInside(launch.env, caches, kept), ...network.env };
+    const env = {
+      ...environmentInside(launch.env, caches, kept),
+      ...network.env,
+      ...(data && { GZ_IA_DATA: DATA_INSIDE }),
+    };
     const confined = inBubblewrap(withWorktreePathsSetInside({ ...launch, env }, record.path), {
       ...network,
       mounts,

@@ -35,6 +35,7 @@ export interface FarProcess {
   argv: string[];
   folder: string;
   isSetup: boolean;
+  needsServices: boolean;
 }
 
 /** A session's own job, with a supervisor there. */

@@ -32,6 +32,7 @@ export interface Inputs {
 
 const IDLE_SETTINGS: (keyof Config)[] = [
   "check",
+  "preview",
   "protect",
   "provider",
   "providers",
@@ -96,6 +97,7 @@ export async function inputsOf(context: Context, question: Question): Promise<In
   const { command, tree, place } = question;
   const { values: config } = await loadConfig(layout, env);
   const copied = await copiedFromBase(context, config, question);
+  const services = Object.values({ ...config.services }).map((service) => service.command);
   const inputs = {
     tree,
     command,
@@ -103,7 +105,7 @@ export async function inputsOf(context: Context, question: Question): Promise<In
     base: layout.base,
     settings: sortedWithout(config, (name) => IDLE_SETTINGS.includes(name as keyof Config)),
     variables: sortedWithout(env, (name) => IDLE_VARIABLES.test(name)),
-    programs: programStamps(`${config.setup ?? ""}\n${command}`, env),
+    programs: programStamps([config.setup, ...services, command].join("\n"), env),
     copied: copied.map((path) => [path, stampOf(path)]),
   };
   return { key: createHash("sha256").update(JSON.stringify(inputs)).digest("hex"), copied };

@@ -86,7 +86,10 @@ export async function runOnce(
     return cache?.isTrusted && failure && verdict.ending === "exited" ? null : verdict;
   };
   try {
-    const verdict = await withTemporarySession(listening, request, check, { beforeSetup: install });
+    const verdict = await withTemporarySession(listening, request, check, {
+      beforeSetup: install,
+      needsServices: true,
+    });
     return verdict ?? (await runOnce(context, question, watching, reporting, false));
   } catch (error) {
     // The tree can break the install or `setup`, as it can break the command.

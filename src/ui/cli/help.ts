@@ -3,7 +3,7 @@ export const JOBS: Record<string, string[]> = {
   Start: ["run", "chat", "new", "exec"],
   Steer: ["send", "attach", "resume", "kill", "ask"],
   Watch: ["list", "show", "logs", "wait", "path"],
-  Review: ["read", "diff", "web", "comment", "comments", "check", "compare", "conflicts"],
+  Review: ["read", "diff", "web", "preview", "comment", "comments", "check", "compare", "conflicts"],
   Land: ["train", "get", "drop", "sync", "publish"],
   "Go back": ["undo", "redo", "history", "restore", "checkpoints", "rewind"],
   "Clean up": ["delete", "prune", "uninstall"],

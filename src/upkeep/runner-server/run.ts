@@ -62,12 +62,12 @@ function watchSignals(folder: string, eviction: AbortSignal, stop: () => void): 
 async function runOneProcess(
   context: Context,
   record: SessionRecord,
-  { argv, folder, isSetup }: FarProcess,
+  work: FarProcess,
   key: string,
   halt: AbortSignal,
 ): Promise<Partial<Outcome>> {
   await ensureGuard(context, record);
-  const end = await runProcess(context, record, { argv, folder, isSetup, halt }, { stdio: "inherit", key });
+  const end = await runProcess(context, record, { ...work, halt }, { stdio: "inherit", key });
   return { exitCode: end.status, wasSignalled: runnerOf(record).wasSignalled(end) };
 }
 

@@ -8,7 +8,6 @@ import { reachesInternet } from "../../../base/model/network.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
 import { entryPoint } from "../../../base/system/entry-points.ts";
 import { removeTree } from "../../../base/system/files.ts";
-import { listeningPorts } from "../../../base/system/loopback.ts";
 import { ended, start } from "../../../base/system/spawn.ts";
 import type { Context } from "../../../core/context/context.ts";
 import { sandboxFolder } from "../../../core/store/outside.ts";
@@ -49,7 +48,6 @@ export async function openDoor({ layout, env }: Context, { id, network }: Sessio
       });
       return answer.finally(() => waiting.delete(call));
     },
-    listening: () => listeningPorts(door.pid ?? 0),
     close,
   };
 }

@@ -25,6 +25,8 @@ export interface SessionNetwork extends Pick<Confinement, "enter" | "unsharesNet
 export interface NetworkRequest {
   /** The hosts of the client's model. */
   providerHosts: string[];
+  /** These are never brought in, or the developer's database could stand in for the session's. */
+  servicePorts: number[];
   /** The session's sandbox folder. */
   sandbox: string;
   mounts: MountTable;
@@ -84,7 +86,7 @@ async function forwardsFor(rules: HostRule[], hasUplink: boolean): Promise<Forwa
 async function openWayOut(
   context: Context,
   { id, network }: SessionRecord,
-  { providerHosts, mounts, scratch }: NetworkRequest,
+  { providerHosts, servicePorts, mounts, scratch }: NetworkRequest,
   hasUplink: boolean,
 ): Promise<Pick<SessionNetwork, "bridge" | "env"> & Partial<SessionNetwork>> {
   if (network === "none") return { env: NO_PROXY };
@@ -96,7 +98,8 @@ async function openWayOut(
     ...providerHosts,
     ...(hasUplink ? usersProxies(env) : []),
   ].map(parseHostRule);
-  const forwarded = await forwardsFor(rules, hasUplink);
+  const named = await forwardsFor(rules, hasUplink);
+  const forwarded = named.filter(({ port }) => !servicePorts.includes(port));
   if (hasUplink && forwarded.length === 0) return { env: {} };
   const refused = new Set<string>();
   const onRefusal = (what: string): void => {
@@ -112,7 +115,7 @@ async function openWayOut(
   mounts.add({ kind: "read-only", path: settings.socket, source: join(scratch, "proxy") });
   return {
     bridge: { command: [...entryPoint("sandbox-init"), JSON.stringify(settings)], isProxy: !hasUplink },
-    env: hasUplink ? {} : proxyVariables(env, rules, forwarded),
+    env: hasUplink ? {} : proxyVariables(env, rules, named),
     close,
   };
 }

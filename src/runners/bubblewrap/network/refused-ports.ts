@@ -1,5 +1,5 @@
 import type { Network } from "../../../base/model/session.ts";
-import { listeningPorts } from "../../../base/system/loopback.ts";
+import { listeners } from "../../../base/system/loopback.ts";
 
 /** As libc, Node, curl and the JVM put it. */
 const REFUSAL = /connection refused|ECONNREFUSED|(failed to|could not|couldn't|cannot|can't) connect/i;
@@ -9,7 +9,7 @@ export function howToLetIn(network: Network, output: string): string | null {
   if (network === "host" || !REFUSAL.test(output)) return null;
   const named = new Set(output.match(/(?<![\w.])\d{2,5}(?!\w|\.\d)/g));
   const given = network === "none" ? [] : [network].flat();
-  const ports = listeningPorts("self").filter(
+  const ports = [...new Set(listeners("self").map(({ port }) => port))].filter(
     (port) => named.has(`${port}`) && !given.some((host) => host.endsWith(`:${port}`)),
   );
   if (ports.length === 0) return null;

@@ -76,19 +76,40 @@ export async function buildQueuedSession(context: Context, id: string, from: str
   warnOfStaleDependencies(context, record.path, record.provisioned);
 }
 
+interface TemporaryOptions {
+  beforeSetup?(plan: SessionPlan): Promise<void>;
+  skipsSetup?: boolean;
+  /** Its services run from before `setup` to the end, so that they keep what `setup` put in their memory. */
+  needsServices?: boolean;
+}
+
 /** A session that is never listed and leaves nothing behind, even after a crash. */
 export async function withTemporarySession<T>(
   context: Context,
   request: SessionRequest,
   use: (plan: SessionPlan) => Promise<T>,
-  { beforeSetup, skipsSetup }: { beforeSetup?: (plan: SessionPlan) => Promise<void>; skipsSetup?: boolean } = {},
+  { beforeSetup, skipsSetup, needsServices }: TemporaryOptions = {},
 ): Promise<T> {
   const plan = await planSession(context, { ...request, temporary: true });
   if (skipsSetup) plan.config = { ...plan.config, setup: null };
   return withSessionLock(context, plan.record.id, () =>
     journalled(context, plan, async (marked) => {
-      const record = await build(marked, plan, { ...request, temporary: true }, beforeSetup);
-      const result = await use({ ...plan, record });
+      let { record } = plan;
+      let releaseServices: (() => Promise<void>) | undefined;
+      const prepare = async (filled: SessionPlan): Promise<void> => {
+        await beforeSetup?.(filled);
+        if (!needsServices) return;
+        releaseServices = await (await import("../../../runners/services/hold.ts")).holdServices(
+          context,
+          filled.record,
+        );
+      };
+      const result = await build(marked, plan, { ...request, temporary: true }, prepare)
+        .then((built) => {
+          record = built;
+          return use({ ...plan, record });
+        })
+        .finally(() => releaseServices?.());
       await rollBackCreation(context, { id: record.id, path: record.path });
       return result;
     }),

@@ -1,0 +1,103 @@
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { HarnessError, hint } from "../../base/model/error.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
+import { shellWord } from "../../base/model/text.ts";
+import { exists, randomId } from "../../base/system/files.ts";
+import { stopFamily } from "../../base/system/stop.ts";
+import { loadConfig, requireTrust } from "../../core/config/load.ts";
+import type { Context } from "../../core/context/context.ts";
+import { runProcess } from "../../runners/launch.ts";
+import { runnerOf } from "../../runners/runner-of.ts";
+import { hasOwnLoopback } from "../../runners/services/service.ts";
+import { parseTable, tableOf } from "../../session/provision/install/manifests.ts";
+import { readProjectFile } from "../../session/provision/install/project.ts";
+import { findAppPort } from "./find-port.ts";
+import { serveApp } from "./proxy.ts";
+
+const RUN_BY = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun" };
+const LAST_LINES = 10;
+
+export interface AppRequest {
+  /** The first part of its host name. */
+  label: string;
+  command?: string[];
+  /** Shell code that must come first. */
+  prelude?: string[];
+  halt: AbortSignal;
+  onReady(url: string): void;
+}
+
+async function usualCommand({ layout, env }: Context, { path }: SessionRecord): Promise<string> {
+  const loaded = await loadConfig(layout, env);
+  requireTrust(loaded, "preview");
+  if (loaded.values.preview) return loaded.values.preview;
+  const scripts = tableOf(parseTable(".json", readProjectFile(path, "package.json")).scripts);
+  const script = ["dev", "start"].find((name) => name in scripts);
+  const [, manager = "npm"] = Object.entries(RUN_BY).find(([lockFile]) => exists(join(path, lockFile))) ?? [];
+  if (script) return `${manager} run ${script}`;
+  throw new HarnessError("usage", "There is no command that starts the app: no dev or start script in package.json.", [
+    'Name one in .gz-ia/config.toml: preview = "python manage.py runserver $PORT"',
+    "Or put one after --.",
+  ]);
+}
+
+export const onRunnerError = (name: string): HarnessError =>
+  new HarnessError("refused", `A preview runs only on this machine, and this work is on runner ${name}.`, [
+    hint("Look at its diff", ["gz-ia", "read"], "<id>"),
+  ]);
+
+/** Runs the app in a session to its end, and gives its exit status. Throws if it ends before it has answered. */
+export async function runApp(context: Context, record: SessionRecord, request: AppRequest): Promise<number> {
+  const { reachPorts, adviseOn } = runnerOf(record);
+  if (reachPorts === undefined) throw onRunnerError(record.runner?.name ?? "");
+  const shown = request.command?.map(shellWord).join(" ") ?? (await usualCommand(context, record));
+  const key = `${record.id}-${randomId()}`;
+  // The sandbox's bridge listens on ports too, and has every variable but this one.
+  const app = { variable: "GZ_IA_PREVIEW", value: key, roots: [] };
+  const script = [...(request.prelude ?? []), `export ${app.variable}=${key}`, '"$@"; exit'].join("\n");
+  // With a loopback of its own, an app keeps the ports by which its parts find each other.
+  const needsPort = !hasOwnLoopback(record) || shown.includes("PORT");
+  const over = new AbortController();
+  const stop = (): void => over.abort();
+  const program = {
+    argv: ["sh", "-c", script, "gz-ia", ...(request.command ?? ["sh", "-c", shown])],
+    env: { BROWSER: "none", PYTHONUNBUFFERED: "1", ...(needsPort && { PORT: String(record.port) }) },
+    needsServices: true,
+    hasIdleInput: true,
+    halt: over.signal,
+  };
+  let lines: string[] = [];
+  const notify: Context["notify"] = (notice) => {
+    if (notice.level === "output") lines = [...lines, stripVTControlCharacters(notice.message)].slice(-LAST_LINES);
+    context.notify(notice);
+  };
+
+  const ports = await reachPorts(context, record);
+  request.halt.addEventListener("abort", stop);
+  if (request.halt.aborted) stop();
+  context.notify({ level: "info", message: `Running preview: ${shown}` });
+  const running = runProcess({ ...context, notify }, record, program, { stdio: "notices", key, endsOnSignal: true });
+  const settled = running.then(stop, stop);
+  try {
+    const port = await findAppPort(app, ports, over.signal);
+    if (port !== null) {
+      const { url, close } = await serveApp(request.label, ports, port);
+      request.onReady(url);
+      return (await running.finally(close)).status;
+    }
+    const { status } = await running;
+    if (request.halt.aborted) throw new HarnessError("interrupted", "Interrupted before the app had answered.");
+    const output = lines.join("\n");
+    const advice = hasOwnLoopback(record)
+      ? await adviseOn?.(record, output)
+      : `If its port is taken, have it listen on $PORT, or use --sandbox sessions, which have ports of their own.`;
+    const message = `The app ended with exit status ${status} before it had answered: ${shown}\n${output}`;
+    throw new HarnessError("failed", message.trim(), advice ? [advice] : []);
+  } finally {
+    stop();
+    await settled;
+    await stopFamily(app);
+    await ports.close();
+  }
+}

@@ -1,0 +1,71 @@
+// A keeper is the process that runs one service of one session. It is a process of its own because the agent, an
+// `exec` and a preview share the service, and any of them may end first.
+
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { toHarnessError } from "../../base/model/error.ts";
+import { makeFolder } from "../../base/system/files.ts";
+import { type Lock, lockOn, tryLock } from "../../base/system/lock.ts";
+import { loadConfig } from "../../core/config/load.ts";
+import type { Context } from "../../core/context/context.ts";
+import { stateFolder } from "../../core/store/layout.ts";
+import { openOutputLog, servicePrefix } from "../../core/store/output.ts";
+import { sandboxFolder } from "../../core/store/outside.ts";
+import { readRecord } from "../../core/store/records.ts";
+import { type Program, runProcess } from "../launch.ts";
+import { runnerOf } from "../runner-of.ts";
+import { ServiceLocks, servicesOf } from "./service.ts";
+
+/** A keeper is born holding its lock, as this descriptor. */
+const LOCK_DESCRIPTOR = 3;
+const LOOK_MS = 200;
+
+/**
+ * This shell stays until the server has shut down, since a sandbox ends with its first process. It also keeps the
+ * variable by which a service is found, where PostgreSQL and Redis overwrite theirs.
+ */
+const OUTER_SHELL = `trap 'exit 143' TERM; sh -c "$1" 2>&1; echo "It ended with exit status $?."`;
+
+async function programOf({ layout, env }: Context, id: string, name: string): Promise<Program> {
+  const record = readRecord(layout, id);
+  const service = servicesOf((await loadConfig(layout, env)).values, record).find((one) => one.name === name);
+  if (service === undefined) throw new Error("It is no longer in the config.");
+  const data = join((runnerOf(record).hasPrivateGit ? sandboxFolder : stateFolder)(layout, id), "data", name);
+  makeFolder(data);
+  return {
+    argv: ["sh", "-c", OUTER_SHELL, "gz-ia", service.command],
+    env: { PORT: String(service.port), GZ_IA_DATA: data },
+    data,
+    read({ stdout, stderr }, log) {
+      for (const input of [stdout, stderr])
+        createInterface({ input }).on("line", (line) => log(`${servicePrefix(name)}${line}\n`));
+      return () => {};
+    },
+  };
+}
+
+/** The last user stops the service. This process does so only if that one was killed. */
+export async function keepService(context: Context, id: string, name: string): Promise<void> {
+  const locks = new ServiceLocks(context.layout, id);
+  const unused = new AbortController();
+  let changing: Lock | null = null;
+  const watch = setInterval(() => {
+    if (changing !== null || locks.hasUsers()) return;
+    changing = tryLock(locks.changing);
+    if (changing === null) return;
+    if (!locks.hasUsers()) return unused.abort();
+    changing.release();
+    changing = null;
+  }, LOOK_MS);
+  try {
+    const program = { ...(await programOf(context, id, name)), halt: unused.signal };
+    const options = { stdio: "log", key: locks.keyOf(name), endsOnSignal: true } as const;
+    await runProcess(context, readRecord(context.layout, id), program, options);
+  } catch (error) {
+    openOutputLog(context.layout, id).write(`${servicePrefix(name)}${toHarnessError(error).message}\n`);
+  } finally {
+    clearInterval(watch);
+    await locks.stopProcesses(name);
+    lockOn(LOCK_DESCRIPTOR).release();
+  }
+}
