@@ -8,10 +8,7 @@ const dist = join(root, "dist");
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 const CLI = "src/bin/cli.ts";
-const entryPoints = (extension) =>
-  readdirSync(join(root, "src/bin"))
-    .filter((name) => name.endsWith(extension))
-    .map((name) => `src/bin/${name}`);
+const PROGRAMS = readdirSync(join(root, "src/bin")).map((name) => `src/bin/${name}`);
 
 const standIns = Object.fromEntries(
   readdirSync(join(root, "scripts/stand-ins")).map((file) => [parse(file).name, join(root, "scripts/stand-ins", file)]),
@@ -84,12 +81,11 @@ const results = await Promise.all([
   // Programs are CommonJS, which Node starts faster than modules.
   bundle([CLI], "cjs", "cjs", COMMON_CHUNKS),
   bundle(
-    entryPoints(".ts").filter((file) => file !== CLI),
+    PROGRAMS.filter((file) => file !== CLI),
     "cjs",
     "cjs",
   ),
-  // The library and the dashboard are modules: ink needs top-level await.
-  bundle(["src/index.ts", ...entryPoints(".tsx")], "esm", "js"),
+  bundle(["src/index.ts"], "esm", "js"),
   bundlePage(),
 ]);
 chmodSync(join(dist, "cli.cjs"), 0o755);

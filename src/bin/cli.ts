@@ -1,13 +1,9 @@
 #!/usr/bin/env node
-import type { FrontEnds } from "../ui/cli/front-ends.ts";
+import type { FrontEnds } from "../ui/cli/command.ts";
 
 const frontEnds: FrontEnds = {
-  async dashboard(harness, notices) {
-    // A bundle of its own, because it is an ES module and this program is not.
-    const bundle: typeof import("./dashboard.tsx") = await import(new URL("dashboard.js", import.meta.url).href);
-    await bundle.runDashboard(harness, notices);
-  },
-  mcp: async (dir) => (await import("../ui/mcp/server.ts")).serveMcp(dir, process.env),
+  dashboard: async (dir) => (await import("../ui/dashboard/terminal.ts")).runDashboard(dir),
+  mcp: async (dir = ".") => (await import("../ui/mcp/server.ts")).serveMcp(dir, process.env),
 };
 
 async function start(args: string[]): Promise<void> {

@@ -1,12 +1,14 @@
 import type { Command, CommandUnknownOpts } from "@commander-js/extra-typings";
 import type { Notice } from "../../base/model/event.ts";
 import type { Harness } from "../../base/model/harness.ts";
-import type { FrontEnds } from "./front-ends.ts";
 import { showNotice } from "./terminal.ts";
 
 export const DIR_OPTION = ["-d, --dir <path>", "the project's folder (default: the current one)"] as const;
 export const JSON_OPTION = ["--json", "print one JSON document"] as const;
 export const ID_HELP = "a session's id, a prefix of it, or its name";
+
+/** The other front ends that a command can start. `bin/cli.ts` supplies them, since no front end imports another. */
+export type FrontEnds = Record<"dashboard" | "mcp", (dir?: string) => Promise<void>>;
 
 /** Each entry defines the command of its name, starting from `add`. */
 export type Commands = Record<

@@ -1,6 +1,6 @@
 import { CommanderError, type CommandUnknownOpts } from "@commander-js/extra-typings";
 import { errnoOf, HarnessError, hint, toHarnessError } from "../../base/model/error.ts";
-import type { FrontEnds } from "./front-ends.ts";
+import type { FrontEnds } from "./command.ts";
 import { buildProgram } from "./program.ts";
 import { clearProgress, printJson, showError } from "./terminal.ts";
 
@@ -66,7 +66,7 @@ export async function main(args: string[], frontEnds: FrontEnds): Promise<void> 
   try {
     if (!asksForDashboard(args)) await program.parseAsync(args, { from: "user" });
     else if (process.stdout.isTTY && process.stdin.isTTY)
-      await (await import("./dashboard.ts")).openDashboard(args.at(-1)?.replace(/^--dir=/, ""), frontEnds);
+      await frontEnds.dashboard(args.at(-1)?.replace(/^--dir=/, ""));
     else program.outputHelp();
   } catch (thrown) {
     if (thrown instanceof CommanderError && thrown.exitCode === 0) return;

@@ -1,6 +1,6 @@
 import { Command, type CommandUnknownOpts } from "@commander-js/extra-typings";
 import { HarnessError, hint } from "../../base/model/error.ts";
-import { addCommands, type Commands, DIR_OPTION } from "./command.ts";
+import { addCommands, type Commands, DIR_OPTION, type FrontEnds } from "./command.ts";
 import { ATTEMPT_COMMANDS } from "./commands/attempts.ts";
 import { CLEAN_UP_COMMANDS } from "./commands/clean-up.ts";
 import { COMMENT_COMMANDS } from "./commands/comments.ts";
@@ -13,7 +13,6 @@ import { RUN_COMMANDS, START_COMMANDS } from "./commands/start.ts";
 import { TRAIN_COMMANDS } from "./commands/train.ts";
 import { WATCH_COMMANDS } from "./commands/watch.ts";
 import { WEB_COMMANDS } from "./commands/web.ts";
-import type { FrontEnds } from "./front-ends.ts";
 import { JOBS, OVERVIEW } from "./help.ts";
 
 declare const GZ_IA_VERSION: string;

@@ -1,8 +1,13 @@
+import { locationOf, parsePlace } from "../../base/model/comment.ts";
 import { toHarnessError } from "../../base/model/error.ts";
 import { type Operation, operationInWords, timeOf } from "../../base/model/history.ts";
 import { handleOf, isRunning, type Session } from "../../base/model/session.ts";
 import { plural } from "../../base/model/text.ts";
+import { placeAt } from "./diff-document.ts";
 import type { Dashboard } from "./state.ts";
+
+/** Why an action cannot start, if it cannot. */
+type Refusal = string | undefined;
 
 export const UNDO_KEY = "Press u to undo.";
 
@@ -36,17 +41,36 @@ export function sendFeedback(dashboard: Dashboard, session: Session): void {
   });
 }
 
-export function get(dashboard: Dashboard, session: Session): void {
+/** Asks where, offering the first added line in view, and then what. */
+export function addComment(dashboard: Dashboard, session: Session): Refusal {
+  const { diff, top = 0 } = dashboard.selection ?? {};
+  if (!diff?.files.length) return "There is no diff to comment on.";
+  const askForText = (place: string): void => {
+    dashboard.actOnText(`comment ${session.id}`, `Comment on ${place}`, "Commenting", async (text) => {
+      const comment = await dashboard.harness.comment(session.id, {
+        ...parsePlace(place),
+        text,
+        snapshot: diff.snapshot,
+      });
+      await dashboard.selection?.loadDiff();
+      return { text: `Commented on ${locationOf(comment)}. M sends the open comments.` };
+    });
+  };
+  dashboard.question = { kind: "text", label: "Comment at", text: placeAt(diff, top), submit: askForText };
+}
+
+export function sendComments(dashboard: Dashboard, session: Session): void {
+  dashboard.act(`Sending the comments to ${handleOf(session)}`, async () => {
+    await dashboard.harness.sendComments(session.id);
+    return { text: `Sent the open comments to ${handleOf(session)}.` };
+  });
+}
+
+export function get(dashboard: Dashboard, session: Session): Refusal {
   const handle = handleOf(session);
   const { diff, problem } = dashboard.selection ?? {};
-  if (!diff) {
-    dashboard.messages = [{ text: problem ?? "Its diff is still loading. Press g again.", tone: "warning" }];
-    return;
-  }
-  if (diff.files.length === 0) {
-    dashboard.messages = [{ text: `${handle} has nothing new to integrate.`, tone: "warning" }];
-    return;
-  }
+  if (!diff) return problem ?? "Its diff is still loading. Press g again.";
+  if (diff.files.length === 0) return `${handle} has nothing new to integrate.`;
   const integrate = (squash: boolean, runHooks?: true) => (): void =>
     dashboard.act(`Integrating ${handle}`, async () => {
       let hookWarning = "";
@@ -83,15 +107,9 @@ export function sync(dashboard: Dashboard, session: Session): void {
       const { outcome } = await dashboard.harness.sync(session.id, { resolve });
       return { text: outcome === "up-to-date" ? `${handle} is up to date.` : `Merged the base branch into ${handle}.` };
     });
-  if (session.change?.merge !== "conflicts" || session.provider === null) {
-    merge(false)();
-    return;
-  }
-  dashboard.question = {
-    kind: "choice",
-    label: `${handle} will conflict. Who resolves it?`,
-    choices: { a: { label: "its agent", choose: merge(true) }, m: { label: "me", choose: merge(false) } },
-  };
+  const choices = { a: { label: "its agent", choose: merge(true) }, m: { label: "me", choose: merge(false) } };
+  if (session.change?.merge !== "conflicts" || session.provider === null) merge(false)();
+  else dashboard.question = { kind: "choice", label: `${handle} will conflict. Who resolves it?`, choices };
 }
 
 export function stopAgent(dashboard: Dashboard, session: Session): void {
@@ -118,20 +136,16 @@ export function remove(dashboard: Dashboard, session: Session): void {
 export function undo(dashboard: Dashboard): void {
   const ask = (operations: Operation[]): void => {
     const next = operations.find(({ nextToUndo }) => nextToUndo);
-    if (next === undefined) {
-      dashboard.messages = [{ text: "There is no get or delete to take back.", tone: "warning" }];
-      return;
-    }
-    confirm(dashboard, `Take back the ${next.summary}, done ${timeOf(next)}?`, () =>
-      dashboard.act("Undoing", async () => {
-        const { operation, ids } = await dashboard.harness.undo({ expect: next.id });
-        return { text: `Took back the ${operationInWords(operation)}.`, select: ids[0] };
-      }),
-    );
+    if (next === undefined) dashboard.warn("There is no get or delete to take back.");
+    else
+      confirm(dashboard, `Take back the ${next.summary}, done ${timeOf(next)}?`, () =>
+        dashboard.act("Undoing", async () => {
+          const { operation, ids } = await dashboard.harness.undo({ expect: next.id });
+          return { text: `Took back the ${operationInWords(operation)}.`, select: ids[0] };
+        }),
+      );
   };
-  const report = (error: unknown): void => {
-    dashboard.messages = [{ text: toHarnessError(error).message, tone: "error" }];
-  };
+  const report = (error: unknown): void => dashboard.warn(toHarnessError(error).message, "error");
   void dashboard.harness.history().then(ask, report).then(dashboard.screen.draw);
 }
 

@@ -8,7 +8,7 @@ import { activityPane, diffPane, notePane, type Pane } from "./panes.ts";
 import { sessionList } from "./session-list.ts";
 import type { Dashboard, Question } from "./state.ts";
 
-export interface Frame {
+interface Frame {
   lines: Line[];
   /** The height of the pane. */
   page: number;

@@ -1,19 +1,17 @@
 import type { Session } from "../../base/model/session.ts";
 import * as actions from "./actions.ts";
-import { addComment, sendComments } from "./comment-actions.ts";
 import { fileAt } from "./diff-document.ts";
 import type { Dashboard, Question } from "./state.ts";
 
-/** `page` is the height of the pane. */
-type Binding = (dashboard: Dashboard, page: number) => void;
+/** `page` is the height of the pane. A binding that gives a text has refused, for that reason. */
+type Binding = (dashboard: Dashboard, page: number) => unknown;
 
 const SIDEWAYS_STEP = 20;
 
 const onSelected =
-  (action: (dashboard: Dashboard, session: Session) => void): Binding =>
-  (dashboard) => {
-    if (dashboard.selected) action(dashboard, dashboard.selected);
-  };
+  (action: (dashboard: Dashboard, session: Session) => unknown): Binding =>
+  (dashboard) =>
+    dashboard.selected && action(dashboard, dashboard.selected);
 
 function scroll({ selection, pane }: Dashboard, rows: number, page: number): void {
   if (!selection) return;
@@ -44,8 +42,8 @@ const MOVES = new Map<string, Binding>([
   ["end", (dashboard) => dashboard.select(dashboard.sessions.length)],
   ["left", (dashboard) => jumpToFile(dashboard, -1)],
   ["right", (dashboard) => jumpToFile(dashboard, 1)],
-  ["pageUp", (dashboard, page) => scroll(dashboard, -page, page)],
-  ["pageDown", (dashboard, page) => scroll(dashboard, page, page)],
+  ["pageup", (dashboard, page) => scroll(dashboard, -page, page)],
+  ["pagedown", (dashboard, page) => scroll(dashboard, page, page)],
   ["K", (dashboard, page) => scroll(dashboard, -1, page)],
   ["J", (dashboard, page) => scroll(dashboard, 1, page)],
   ["<", (dashboard) => shift(dashboard, -SIDEWAYS_STEP)],
@@ -66,8 +64,8 @@ const ACTIONS = new Map<string, Binding>([
   ["c", actions.startChat],
   ["a", onSelected(actions.attach)],
   ["m", onSelected(actions.sendFeedback)],
-  ["#", onSelected(addComment)],
-  ["M", onSelected(sendComments)],
+  ["#", onSelected(actions.addComment)],
+  ["M", onSelected(actions.sendComments)],
   ["g", onSelected(actions.get)],
   ["s", onSelected(actions.sync)],
   ["x", onSelected(actions.stopAgent)],
@@ -75,14 +73,14 @@ const ACTIONS = new Map<string, Binding>([
   ["u", actions.undo],
 ]);
 
-const SYNONYMS: Record<string, string> = { k: "up", j: "down", h: "left", l: "right", b: "pageUp", " ": "pageDown" };
+const SYNONYMS: Record<string, string> = { k: "up", j: "down", h: "left", l: "right", b: "pageup", " ": "pagedown" };
 
 export const HELP = [
   ["n new", "c chat", "a attach", "m message", "g get", "s sync", "x stop", "d delete", "u undo"],
   ["↑↓ session", "←→ file", "space/b page", "tab pane", "# comment", "M send them", "q quit"],
 ];
 
-export const CONTROL = { c: "\x03", u: "\x15", w: "\x17", backspace: "\x7f", escape: "\x1b" };
+const CONTROL = { c: "\x03", u: "\x15", w: "\x17" };
 
 /** `key` is one character, or the name of a key that has none. */
 export function press(dashboard: Dashboard, key: string, page: number): void {
@@ -93,30 +91,31 @@ export function press(dashboard: Dashboard, key: string, page: number): void {
   if (dashboard.busy === null) dashboard.messages = [];
   const name = key === CONTROL.c ? "q" : (SYNONYMS[key] ?? key);
   const binding = MOVES.get(name) ?? (dashboard.busy === null ? ACTIONS.get(name) : undefined);
-  binding?.(dashboard, page);
+  const refusal = binding?.(dashboard, page);
+  if (typeof refusal === "string") dashboard.warn(refusal);
 }
 
 /** Pasted text goes into an open question, and is never taken for keys. */
 export function paste({ question }: Dashboard, text: string): void {
-  if (question?.kind === "text") question.text += text.replace(/\r\n?/g, "\n");
+  if (question?.kind === "text") question.text += text;
 }
 
 function answer(dashboard: Dashboard, question: Question, key: string): void {
   if (question.kind === "choice") {
     dashboard.question = null;
     question.choices[key]?.choose();
-  } else if (key === CONTROL.escape || key === CONTROL.c) {
+  } else if (key === "escape" || key === CONTROL.c) {
     dashboard.question = null;
   } else if (key === "\r" || key === "\n") {
     dashboard.question = null;
-    if (question.text.trim() !== "") question.submit(question.text);
+    if (question.text.trim() !== "") question.submit(question.text.replace(/\r\n?/g, "\n"));
   } else {
     question.text = edited(question.text, key);
   }
 }
 
 function edited(text: string, key: string): string {
-  if (key === CONTROL.backspace) return [...text].slice(0, -1).join("");
+  if (["\x7f", "\b", "delete"].includes(key)) return [...text].slice(0, -1).join("");
   if (key === CONTROL.u) return "";
   if (key === CONTROL.w) return text.slice(0, text.trimEnd().lastIndexOf(" ") + 1);
   return [...key].length === 1 && key >= " " ? text + key : text;

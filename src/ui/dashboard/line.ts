@@ -1,3 +1,4 @@
+import { styleText } from "node:util";
 import truncate from "cli-truncate";
 import stringWidth from "string-width";
 import { printableLine } from "../../base/model/text.ts";
@@ -10,7 +11,7 @@ export interface TextStyle {
 }
 
 /** Text of any origin: it is made harmless and cut to size only when it is drawn. */
-export interface Span extends TextStyle {
+interface Span extends TextStyle {
   text: string;
 }
 
@@ -37,6 +38,16 @@ export function clipLine(line: Line, width: number): Line {
   });
 }
 
+/** Takes a line that `clipLine` has made safe. */
+export function withEscapeCodes(line: Line): string {
+  const painted = ({ text, color, bold, dimColor, inverse }: Span): string =>
+    ([!process.env.NO_COLOR && color, bold && "bold", dimColor && "dim", inverse && "inverse"] as const).reduce(
+      (inner, style) => (style ? styleText(style, inner, { validateStream: false }) : inner),
+      text,
+    );
+  return line.map(painted).join("");
+}
+
 export function widthOf(line: Line): number {
   return stringWidth(line.map(({ text }) => text).join(""));
 }
@@ -45,7 +56,7 @@ export function widthOf(line: Line): number {
 export function wrap(text: string, width: number): string[] {
   const room = Math.max(1, width);
   const pieces = new RegExp(`.{1,${room}}(?: |$)|.{1,${room}}`, "gsu");
-  return text.split(/\r?\n/).flatMap(
+  return text.split(/\r\n?|\n/).flatMap(
     (line) =>
       printableLine(line)
         .match(pieces)

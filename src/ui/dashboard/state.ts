@@ -37,10 +37,12 @@ export interface Screen {
   quit(): void;
 }
 
-/** All that the dashboard knows. It lives outside React, so that it outlasts the view while another program has the terminal. */
+/** All that the dashboard knows. */
 export class Dashboard {
   readonly watcher: SessionWatcher;
   selection: SelectedSession | null = null;
+  /** Of the selected session in `sessions`. */
+  index = 0;
   pane: "diff" | "activity" = "diff";
   question: Question | null = null;
   messages: Message[] = [];
@@ -51,7 +53,6 @@ export class Dashboard {
   /** Texts whose action failed, by what they were typed for. */
   private readonly unsent = new Map<string, string>();
   private doing = "";
-  private position = 0;
   private settling: NodeJS.Timeout | undefined;
   private action: Promise<void> = Promise.resolve();
 
@@ -71,16 +72,12 @@ export class Dashboard {
     return byUrgency(this.watcher.sessions ?? []);
   }
 
-  get index(): number {
-    return this.position;
-  }
-
   get selected(): Session | undefined {
-    return this.sessions[this.position];
+    return this.sessions[this.index];
   }
 
   select(index: number): void {
-    this.position = Math.max(0, Math.min(index, this.sessions.length - 1));
+    this.index = Math.max(0, Math.min(index, this.sessions.length - 1));
     const id = this.selected?.id;
     if (id === this.selection?.id) return;
     this.selection = id === undefined ? null : new SelectedSession(this.harness, id);
@@ -91,6 +88,10 @@ export class Dashboard {
   async load(): Promise<void> {
     await Promise.all([this.selection?.loadDiff(), this.loadActivity()]);
     this.screen.draw();
+  }
+
+  warn(text: string, tone: Message["tone"] = "warning"): void {
+    this.messages = [{ text, tone }];
   }
 
   /** Asks for a text and acts on it. If that fails, the next question with this `key` starts from the same text. */
@@ -161,7 +162,7 @@ export class Dashboard {
     const index = this.sessions.findIndex(({ id }) => id === this.selection?.id);
     // It opens on the first session that is still of interest.
     const isOpen = ({ state }: Session): boolean => state !== "integrated" && state !== "no-changes";
-    this.select(index !== -1 ? index : this.selection ? this.position : this.sessions.findIndex(isOpen));
+    this.select(index !== -1 ? index : this.selection ? this.index : this.sessions.findIndex(isOpen));
     this.screen.draw();
     if (this.selected && isRunning(this.selected)) void this.loadActivity().then(this.screen.draw);
   }
