@@ -10,26 +10,37 @@ import { appendEvent } from "../../core/store/events.ts";
 import { targetName } from "../../session/changes/target.ts";
 import { strictestPlace } from "../../session/check/place.ts";
 import { checksToLand, protectedPatterns } from "../../session/check/required.ts";
-import { checkWork, type Judgement, recordCheck, type Work } from "../../session/check/session-check.ts";
+import {
+  checkWork,
+  commandsTogether,
+  type Judgement,
+  recordCheck,
+  type Work,
+} from "../../session/check/session-check.ts";
 import type { Asking } from "../../session/check/verdict.ts";
 import type { GetPlan } from "./plan.ts";
 
 /** How a `get` or a `publish` checks a session. */
 export interface LandingCheck extends Pick<Asking, "recheck" | "output"> {
-  /** A command that must pass besides the session's and the config's. */
-  extra?: string;
+  /** Commands that must pass besides the session's and the config's. */
+  extra: string[];
 }
 
-/** Null if there is nothing to check. With several sessions, only a failure's output is shown. */
+/**
+ * Null if there is nothing to check. With several sessions, only a failure's output is shown. `earlier` are those of
+ * the same `get` whose work is in the result too, and whose checks this session must not break.
+ */
 export async function landingCheck(
   context: Context,
   record: SessionRecord,
   { check, recheck }: { check?: string | boolean; recheck?: boolean },
   isAlone: boolean,
+  earlier: SessionRecord[] = [],
 ): Promise<LandingCheck | null> {
   if (check === false) return null;
-  const extra = typeof check === "string" && check.trim() !== "" ? check : undefined;
-  if ((await checksToLand(context, record)) === null && extra === undefined) return null;
+  const given = typeof check === "string" && check.trim() !== "" ? [check] : [];
+  const extra = [...given, ...(await commandsTogether(context, earlier))];
+  if ((await checksToLand(context, record)) === null && extra.length === 0) return null;
   return { extra, recheck, output: isAlone ? "live" : "on-failure" };
 }
 
@@ -49,14 +60,16 @@ export const toCheckResult = ({ command, status, tree, output, failure }: CheckR
   failure,
 });
 
-/** The session's checks, and then the extra command. Neither that nor a part of the work gives the session its result. */
+/** The session's checks, and then the extra commands. Neither those nor a part of the work gives the session its result. */
 async function judge(context: Context, work: Work, { extra, ...asking }: LandingCheck): Promise<Judgement> {
   const own = await checksToLand(context, work.inspection.record);
   const checks = own ?? { commands: [], protect: await protectedPatterns(context, {}) };
   const judgement = await checkWork(context, work, checks, asking);
   if (own && !work.only) recordCheck(context, work, judgement);
-  if (extra === undefined || judgement.status === "failed" || checks.commands.includes(extra)) return judgement;
-  return checkWork(context, work, { commands: [extra], protect: [] }, asking);
+  const commands = extra.filter((command) => !checks.commands.includes(command));
+  if (commands.length === 0 || judgement.status === "failed") return judgement;
+  const more = await checkWork(context, work, { commands, protect: [] }, asking);
+  return more.status === "failed" || checks.commands.length === 0 ? more : judgement;
 }
 
 /** Records the result, and throws unless the work passes. `where` says what it ran on. */
@@ -70,7 +83,8 @@ export async function requirePass(
   const handle = handleOf(record);
   const judgement = await judge(context, work, check);
   if (judgement.failure === null) return toCheckResult(judgement);
-  const again = judgement.command === check.extra ? ["--command", check.extra] : [];
+  const isOwn = (await checksToLand(context, record))?.commands.includes(judgement.command);
+  const again = isOwn ? [] : ["--command", judgement.command];
   const next = [
     ...hints,
     record.provider
@@ -85,7 +99,6 @@ export async function requirePass(
   throw new HarnessError("check-failed", `${judgement.failure}\n${where}`, next);
 }
 
-/** For `get`. `earlier` are the sessions of the same command whose work is in the result too. */
 export async function checkMergedResult(
   context: Context,
   plan: GetPlan,

@@ -11,7 +11,7 @@ import { requireHuman } from "../../core/context/caller.ts";
 import { type Context, requireRepository, warnOf } from "../../core/context/context.ts";
 import { withBaseLock, withSessionLock } from "../../core/context/locks.ts";
 import { findSessions } from "../../core/context/lookup.ts";
-import { readRecord } from "../../core/store/records.ts";
+import { findRecord, readRecord } from "../../core/store/records.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { stopSession } from "../../runners/stop.ts";
 import { lookAt, requireWorktree } from "../../session/worktree/inspect.ts";
@@ -81,14 +81,14 @@ export interface Batch {
   results: Map<string, GetOutcome>;
 }
 
-/** Refuses before anything long has been done. */
+/** Refuses early, before any check has run, what would stop the get at its end. */
 export async function requireRoomToLand(context: Context, options: GetOptions): Promise<void> {
   if (options.delete) requireTrust(await loadConfig(context.layout, context.env), "teardown");
   if (options.into === undefined && !options.allowDirty)
     await withBaseLock(context, () => requireCleanBase(requireRepository(context)));
 }
 
-/** Whatever `work` lands is one operation, whatever the number of sessions. */
+/** All that `work` lands is one operation, which one `undo` takes back. */
 export async function inOneOperation(
   context: Context,
   sessions: SessionRecord[],
@@ -150,10 +150,14 @@ async function planChain(
   const start = await withBaseLock(context, () => targetOf(context, options));
   const chain: Landing[] = [];
   for (const record of records) results.delete(record.id);
+  const landed = [...results.values()].flatMap(({ id, outcome }) =>
+    outcome === "integrated" ? (findRecord(context.layout, id)?.record ?? []) : [],
+  );
   for (const record of records) {
     try {
       throwIfInterrupted("Interrupted before its turn.");
-      const check = await landingCheck(context, record, options, throws);
+      const before = [...landed, ...chain.map((one) => one.record)];
+      const check = await landingCheck(context, record, options, throws, before);
       const first = earlier.find((landing) => landing.record.id === record.id);
       const planned = await planLanding(context, record.id, { start, chain, options, first });
       if ("outcome" in planned) {
@@ -161,13 +165,7 @@ async function planChain(
         continue;
       }
       if (check !== null && planned.plan.merged.clean && !options.dryRun)
-        planned.check = await checkMergedResult(
-          context,
-          planned.plan,
-          planned.commit.tip,
-          check,
-          chain.map((one) => one.record),
-        );
+        planned.check = await checkMergedResult(context, planned.plan, planned.commit.tip, check, before);
       chain.push(
         options.dryRun || commitsInCheckout(hooks, options)
           ? planned

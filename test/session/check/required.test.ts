@@ -54,6 +54,22 @@ test("a command that cannot run, or that one get asks for, does not become a ses
   expect(repo.json("get", "s").results).toMatchObject([{ outcome: "integrated" }]);
 });
 
+test.for(["", "#!/bin/sh\n"])(
+  "a session may not break the check of one that the same get lands before it %j",
+  (hook) => {
+    const repo = scratchRepo();
+    // With a commit hook, each session lands by itself.
+    if (hook) repo.write(".git/hooks/pre-commit", hook, 0o755);
+    repo.session("a", "touch a", "--check", "! test -e b");
+    repo.session("b", "touch b");
+
+    expect(repo.json("get", "a", "b").results).toMatchObject([
+      { outcome: "integrated" },
+      { outcome: "skipped", error: { code: "check-failed" } },
+    ]);
+  },
+);
+
 test("get --passing runs the config's check too", () => {
   const repo = scratchRepo();
   repo.session("s", "touch bad", "--check", "true");
