@@ -1,6 +1,7 @@
 import { dateAndTime } from "./duration.ts";
 
-export type OperationKind = "get" | "delete" | "restore" | "sync" | "rewind" | "drop" | "prune" | "publish" | "undo";
+export const OPERATIONS = ["get", "delete", "restore", "sync", "rewind", "drop", "prune", "publish", "undo"] as const;
+export type OperationKind = (typeof OPERATIONS)[number];
 
 /** One entry of the history. */
 export interface Operation {

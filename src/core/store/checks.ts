@@ -1,9 +1,8 @@
-import { join } from "node:path";
 import * as v from "valibot";
 import { evidenceSchema } from "../../base/model/evidence.ts";
-import { exists, readText, removeTree, writeAtomically, writeJson } from "../../base/system/files.ts";
+import { exists, readText, writeAtomically } from "../../base/system/files.ts";
 import { type Layout, stateFolder } from "./layout.ts";
-import { readStateFile } from "./state-file.ts";
+import { inSession, stateFile } from "./state-file.ts";
 
 export const savedCheckSchema = v.object({
   /** Empty where only the protected paths were checked. */
@@ -28,22 +27,19 @@ export type RecordedCheck = Omit<SavedCheck, "status"> & {
   hadFailed?: true;
 };
 
-const checkFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "check.json");
+export const checkFile = stateFile(inSession("check.json"), savedCheckSchema);
+export const readSavedCheck = checkFile.read;
 /** Apart from the result, so that a command which only looks never writes over a newer one. */
-const seenFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "check-seen");
-export function readSavedCheck(layout: Layout, id: string): SavedCheck | null {
-  return readStateFile(checkFile(layout, id), savedCheckSchema);
-}
+const seenFile = inSession("check-seen");
 
 /** Null forgets it. Does nothing for a session that has been deleted meanwhile. */
 export function saveCheck(layout: Layout, id: string, check: SavedCheck | null): void {
-  if (check === null) removeTree(checkFile(layout, id));
-  else if (exists(stateFolder(layout, id))) writeJson(checkFile(layout, id), check);
+  if (exists(stateFolder(layout, id))) checkFile.save(layout, id, check);
 }
 
 /** Tells `readCheck` what the session's files are now. */
 export function noteSnapshot(layout: Layout, id: string, snapshot: string): void {
-  if (exists(checkFile(layout, id)) && readText(seenFile(layout, id)) !== snapshot)
+  if (checkFile.exists(layout, id) && readText(seenFile(layout, id)) !== snapshot)
     writeAtomically(seenFile(layout, id), snapshot);
 }
 

@@ -1,10 +1,8 @@
-import { join } from "node:path";
 import * as v from "valibot";
-import { HarnessError } from "../../base/model/error.ts";
 import { objectId } from "../../base/model/object-id.ts";
-import { parseJson, readText, writeJsonDurably } from "../../base/system/files.ts";
-import { type Layout, stateFolder } from "./layout.ts";
+import type { Layout } from "./layout.ts";
 import { readRecord, withRecordsLock } from "./records.ts";
+import { inSession, stateFile } from "./state-file.ts";
 
 const lineNumber = v.pipe(v.number(), v.integer(), v.minValue(1));
 const said = { author: v.string(), text: v.string(), time: v.string() };
@@ -35,17 +33,12 @@ export const commentSchema = v.looseObject({
 export type Anchor = v.InferOutput<typeof anchorSchema>;
 export type StoredComment = v.InferOutput<typeof commentSchema>;
 
-/** In the session's state folder, so it goes to the trash and comes back with it. */
-const commentsFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "comments.json");
+export const commentsFile = stateFile(inSession("comments.json"), v.array(commentSchema), { durably: true });
 
 /** Oldest first. */
 export function readComments(layout: Layout, id: string): StoredComment[] {
-  const file = commentsFile(layout, id);
-  const { success, output } = v.safeParse(v.array(commentSchema), parseJson(readText(file) ?? "[]"));
-  if (success) return output;
-  throw new HarnessError("bad-record", `The comments of session ${id} are corrupt: ${file}`, [
-    "Mend that file, or move it away.",
-  ]);
+  const complaint = `The comments of session ${id} are corrupt`;
+  return commentsFile.readOrRefuse(layout, id, complaint, "Mend that file, or move it away.") ?? [];
 }
 
 export function updateComments(
@@ -56,6 +49,6 @@ export function updateComments(
   return withRecordsLock(layout, () => {
     // Throws if the session has been deleted meanwhile.
     readRecord(layout, id);
-    writeJsonDurably(commentsFile(layout, id), change(readComments(layout, id)));
+    commentsFile.save(layout, id, change(readComments(layout, id)));
   });
 }

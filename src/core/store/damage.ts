@@ -2,31 +2,25 @@
 
 import { renameSync } from "node:fs";
 import { basename, join } from "node:path";
-import { exists, parseJson, readText, removeTree } from "../../base/system/files.ts";
-import { hasJob, readJob } from "./jobs.ts";
-import { readJournal } from "./journal.ts";
+import * as v from "valibot";
+import { removeTree } from "../../base/system/files.ts";
+import { checkFile } from "./checks.ts";
+import { commentsFile } from "./comments.ts";
+import { jobFile } from "./jobs.ts";
+import { journalFile } from "./journal.ts";
 import { type Layout, stateFolder } from "./layout.ts";
+import { rulesFile } from "./rules.ts";
 import { damagedRunFiles } from "./runs.ts";
+import { inSession, stateFile } from "./state-file.ts";
 
+/** Their schemas are elsewhere, so these count as damaged only if they are torn. */
+const OTHERS = ["publication.json", "folder.json"].map((name) => stateFile(inSession(name), v.object({})));
 /** What exists nowhere else. The record has a copy, and the other files of a session are caches. */
-const FILES = ["rules.json", "check.json", "comments.json", "publication.json", "folder.json"];
-
-function isTorn(file: string): boolean {
-  const text = readText(file);
-  const value = text === null ? {} : parseJson(text);
-  return typeof value !== "object" || value === null;
-}
+const FILES = [rulesFile, checkFile, commentsFile, jobFile, journalFile, ...OTHERS];
 
 export function damagedFiles(layout: Layout, id: string): string[] {
-  const folder = stateFolder(layout, id);
-  const journal = join(layout.home, "journal", `${id}.json`);
-  return [
-    ...damagedRunFiles(layout, id),
-    ...FILES.map((name) => join(folder, name)).filter(isTorn),
-    ...(hasJob(layout, id) && readJob(layout, id) === null ? [join(folder, "job.json")] : []),
-    // A sound entry may come and go between two looks.
-    ...(exists(journal) && readJournal(layout, id) === null && exists(journal) ? [journal] : []),
-  ];
+  const damaged = FILES.filter((file) => file.isDamaged(layout, id));
+  return [...damagedRunFiles(layout, id), ...damaged.map((file) => file.path(layout, id))];
 }
 
 /** What is left of the file stays in the session's folder, for whoever wants to read it. */

@@ -2,22 +2,19 @@
 
 import { join } from "node:path";
 import * as v from "valibot";
-import { SESSION_ID } from "../../base/model/session.ts";
-import { listFolder, removeTree, writeJsonDurably } from "../../base/system/files.ts";
+import { listFolder } from "../../base/system/files.ts";
 import type { Layout } from "./layout.ts";
-import { readStateFile } from "./state-file.ts";
-
-const draftSchema = v.array(v.pipe(v.string(), v.regex(SESSION_ID)));
+import { stateFile } from "./state-file.ts";
+import { sessionId } from "./step.ts";
 
 /** Drafts are named after their owner, and lie apart for each checkout. */
 const draftsFolder = ({ home, baseGitDir }: Layout): string =>
   join(home, "drafts", encodeURIComponent(baseGitDir || "main"));
-const draftFile = (layout: Layout, owner: string): string => join(draftsFolder(layout), owner);
+const draftFile = stateFile((layout, owner) => join(draftsFolder(layout), owner), v.array(sessionId), {
+  durably: true,
+});
 
-export const beginDraft = (layout: Layout, owner: string, ids: string[]): void =>
-  writeJsonDurably(draftFile(layout, owner), ids);
-export const closeDraft = (layout: Layout, owner: string): void => removeTree(draftFile(layout, owner));
-export const readDraft = (layout: Layout, owner: string): string[] =>
-  readStateFile(draftFile(layout, owner), draftSchema) ?? [];
+export const { save: beginDraft, remove: closeDraft } = draftFile;
+export const readDraft = (layout: Layout, owner: string): string[] => draftFile.read(layout, owner) ?? [];
 export const draftOwners = (layout: Layout): string[] =>
   listFolder(draftsFolder(layout)).filter((name) => /^[0-9a-f]+$/.test(name));

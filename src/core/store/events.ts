@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { timestamp } from "../../base/model/clock.ts";
 import { errnoOf } from "../../base/model/error.ts";
 import type { EventBody, SessionEvent } from "../../base/model/event.ts";
-import { appendJsonLine, exists, makeFolder, readSlice } from "../../base/system/files.ts";
+import { appendJsonLine, exists, makeFolder, parseJson, readSlice } from "../../base/system/files.ts";
 import { eventsFile, type Layout, stateFolder } from "./layout.ts";
 
 const eventsBackup = (layout: Layout, id: string): string => join(stateFolder(layout, id), "events.jsonl");
@@ -35,7 +35,12 @@ export function appendEventTo(file: string, body: EventBody): void {
   appendJsonLine(file, { time: timestamp(), ...body });
 }
 
-export interface EventPage {
+function isEvent(line: unknown): line is SessionEvent {
+  const { type, time } = Object(line);
+  return typeof type === "string" && typeof time === "string";
+}
+
+interface EventPage {
   events: SessionEvent[];
   /** Lines that are not events. */
   damaged: number;
@@ -48,17 +53,11 @@ export function readEvents(layout: Layout, id: string, offset = 0): EventPage {
   return readEventsFrom(file, offset);
 }
 
+/** A last line without its newline may still be being written, so it is left for the next read. */
 export function readEventsFrom(file: string, offset = 0): EventPage {
   const bytes = readSlice(file, offset);
-  const page: EventPage = { events: [], damaged: 0, offset: offset + bytes.length };
-  for (const line of bytes.toString().split("\n").filter(Boolean)) {
-    try {
-      const event = JSON.parse(line);
-      if (typeof event.type === "string" && typeof event.time === "string") page.events.push(event);
-      else page.damaged++;
-    } catch {
-      page.damaged++;
-    }
-  }
-  return page;
+  const end = bytes.lastIndexOf("\n") + 1;
+  const lines = bytes.toString("utf8", 0, end).split("\n").filter(Boolean);
+  const events = lines.map(parseJson).filter(isEvent);
+  return { events, damaged: lines.length - events.length, offset: offset + end };
 }

@@ -3,26 +3,9 @@ import * as v from "valibot";
 import { timestamp } from "../../base/model/clock.ts";
 import type { OperationKind } from "../../base/model/history.ts";
 import { appendJsonLine, flush, makeFolder, parseJson, randomId, readText } from "../../base/system/files.ts";
-import { type Effect, effectSchema, sessionId } from "./effects.ts";
 import { historyFile, type Layout } from "./layout.ts";
 import { withRecordsLock } from "./records.ts";
-import { type Cause, keyOf, type Step } from "./step.ts";
-
-export const causeSchema = v.object({
-  operation: v.pipe(v.string(), v.regex(/^[0-9a-z]+$/)),
-  kind: v.string(),
-  detail: v.optional(v.string()),
-  undoes: v.optional(v.string()),
-  origin: v.optional(v.string()),
-});
-
-export const stepSchema = v.object({
-  ...causeSchema.entries,
-  time: v.pipe(v.string(), v.isoTimestamp()),
-  session: sessionId,
-  name: v.nullable(v.string()),
-  effect: effectSchema,
-});
+import { type Cause, type Effect, keyOf, type Step, stepSchema } from "./step.ts";
 
 const goneSchema = v.object({ gone: v.array(v.string()) });
 
@@ -46,7 +29,7 @@ function append(layout: Layout, entry: unknown): void {
 function stepsAmong(entries: unknown[]): Step[] {
   return entries.flatMap((entry) => {
     const { success, output } = v.safeParse(stepSchema, entry);
-    return success ? [output as Step] : [];
+    return success ? [output] : [];
   });
 }
 

@@ -1,17 +1,15 @@
 import { join } from "node:path";
 import { type Hold, holdSchema } from "../../base/model/queue.ts";
-import { removeTree, writeJson } from "../../base/system/files.ts";
 import type { Layout } from "./layout.ts";
-import { readStateFile } from "./state-file.ts";
+import { stateFile } from "./state-file.ts";
 
-const holdFile = (layout: Layout, provider: string): string =>
-  join(layout.home, "holds", `${encodeURIComponent(provider)}.json`);
+const holdFile = stateFile(
+  ({ home }, provider) => join(home, "holds", `${encodeURIComponent(provider)}.json`),
+  holdSchema,
+);
 
 export const readHold = (layout: Layout, provider: string | null): Hold | null =>
-  provider === null ? null : readStateFile(holdFile(layout, provider), holdSchema);
+  provider === null ? null : holdFile.read(layout, provider);
 
 /** Call under the records' lock. Null lifts the hold. */
-export function saveHold(layout: Layout, provider: string, hold: Hold | null): void {
-  if (hold === null) removeTree(holdFile(layout, provider));
-  else writeJson(holdFile(layout, provider), hold);
-}
+export const saveHold = holdFile.save;

@@ -1,12 +1,11 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { HarnessError } from "../../base/model/error.ts";
 import { jobSchema } from "../../base/model/job.ts";
 import { addressSchema, sharedStateSchema } from "../../base/model/runner.ts";
-import { exists, listFolder, removeTree, writeJsonDurably } from "../../base/system/files.ts";
+import { listFolder } from "../../base/system/files.ts";
 import { withLock } from "../../base/system/lock.ts";
 import { type Layout, lockFile } from "./layout.ts";
-import { readStateFile } from "./state-file.ts";
+import { stateFile } from "./state-file.ts";
 
 const state = v.nullable(sharedStateSchema);
 
@@ -46,29 +45,24 @@ const linkSchema = v.object({
 export type Link = v.InferOutput<typeof linkSchema>;
 
 export const linksFolder = (layout: Layout): string => join(layout.home, "links");
-const linkFile = (layout: Layout, id: string): string => join(linksFolder(layout), `${id}.json`);
+const linkFile = stateFile((layout, id) => join(linksFolder(layout), `${id}.json`), linkSchema, { durably: true });
 
 export function readLink(layout: Layout, id: string): Link | null {
-  const file = linkFile(layout, id);
-  const link = listedLink(layout, id);
-  if (link || !exists(file)) return link;
-  throw new HarnessError("bad-record", `What is known of the runner of session ${id} is corrupt: ${file}`, [
-    "Copy what you need from the runner first. Then remove that file, and the session goes on from its mirror here.",
-  ]);
+  const remedy =
+    "Copy what you need from the runner first. Then remove that file, and the session goes on from its mirror here.";
+  return linkFile.readOrRefuse(layout, id, `What is known of the runner of session ${id} is corrupt`, remedy);
 }
 
 /** Null also for a corrupt one, which must not keep the session from being listed. */
-export const listedLink = (layout: Layout, id: string): Link | null => readStateFile(linkFile(layout, id), linkSchema);
+export const listedLink = linkFile.read;
+export const removeLink = linkFile.remove;
+export const saveLink = (layout: Layout, link: Link): void => linkFile.save(layout, link.address.id, link);
 
 /** Passes over a corrupt one, which its own session reports. */
 export function listLinks(layout: Layout): Link[] {
-  return listFolder(linksFolder(layout))
-    .filter((name) => /^[0-9a-f]{8}\.json$/.test(name))
-    .flatMap((name) => readStateFile(join(linksFolder(layout), name), linkSchema) ?? []);
+  const ids = listFolder(linksFolder(layout)).flatMap((name) => /^([0-9a-f]{8})\.json$/.exec(name)?.[1] ?? []);
+  return ids.flatMap((id) => listedLink(layout, id) ?? []);
 }
-
-export const saveLink = (layout: Layout, link: Link): void => writeJsonDurably(linkFile(layout, link.address.id), link);
-export const removeLink = (layout: Layout, id: string): void => removeTree(linkFile(layout, id));
 
 /** Does nothing for a link that has gone. */
 export function updateLink(layout: Layout, id: string, change: Partial<Link>): Promise<void> {

@@ -25,7 +25,6 @@ import {
   writeJsonDurably,
 } from "../../base/system/files.ts";
 import { isLocked, withLock } from "../../base/system/lock.ts";
-import { type BaseEffect, type SessionEffect, sessionId } from "./effects.ts";
 import { readEvents, readEventsFrom } from "./events.ts";
 import { readHold } from "./holds.ts";
 import type { MoveStep } from "./journal.ts";
@@ -35,7 +34,7 @@ import { listedLink } from "./links.ts";
 import { markFormat, recordIds } from "./records.ts";
 import { liveRuns } from "./runs.ts";
 import { readStateFile } from "./state-file.ts";
-import { keyOf } from "./step.ts";
+import { type BaseEffect, keyOf, type SessionEffect, sessionId } from "./step.ts";
 import { trashIds } from "./trash.ts";
 
 const oldRecordSchema = v.looseObject({

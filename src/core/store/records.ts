@@ -6,7 +6,15 @@ import { HarnessError, hint } from "../../base/model/error.ts";
 import { isWithin } from "../../base/model/path.ts";
 import { FORMAT_VERSION, recordSchema, type SessionRecord } from "../../base/model/record.ts";
 import { SESSION_ID } from "../../base/model/session.ts";
-import { exists, listFolder, readText, writeAtomically, writeJson, writeJsonDurably } from "../../base/system/files.ts";
+import {
+  exists,
+  listFolder,
+  parseJson,
+  readText,
+  writeAtomically,
+  writeJson,
+  writeJsonDurably,
+} from "../../base/system/files.ts";
 import { withLock } from "../../base/system/lock.ts";
 import { linkEventLog } from "./events.ts";
 import { type Layout, layoutFor, lockFile, recordBackup, recordFile, trashFolder } from "./layout.ts";
@@ -15,12 +23,7 @@ import { readStateFile } from "./state-file.ts";
 
 /** Null for text that is not this session's record. */
 export function parseRecord(text: string, id: string, file: string): SessionRecord | null {
-  let stored: { formatVersion?: unknown } | null;
-  try {
-    stored = JSON.parse(text);
-  } catch {
-    return null;
-  }
+  const stored = parseJson(text) as { formatVersion?: unknown } | null | undefined;
   if (typeof stored?.formatVersion === "number" && stored.formatVersion > FORMAT_VERSION) {
     const versions = `format version ${stored.formatVersion}, and this gz-ia reads up to ${FORMAT_VERSION}`;
     throw new HarnessError("bad-record", `${file} has ${versions}.`, [`Upgrade gz-ia to use session ${id}.`]);
@@ -51,7 +54,7 @@ export function belongsHere(layout: Layout, { baseGitDir }: { baseGitDir: string
   return baseGitDir === layout.baseGitDir || !exists(join(dirname(layout.home), baseGitDir));
 }
 
-export interface StoredRecord {
+interface StoredRecord {
   record: SessionRecord;
   /** Set when the record's file is corrupt and its copy was read instead. */
   damage?: string;

@@ -3,30 +3,25 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { exists, listFolder, randomId, removeTree, writeJson } from "../../base/system/files.ts";
 import { isLocked, type Lock, tryLock } from "../../base/system/lock.ts";
-import { isAlive, type ProcessIdentity } from "../../base/system/process-table.ts";
+import { isAlive } from "../../base/system/process-table.ts";
 import type { Layout } from "./layout.ts";
 import { readStateFile } from "./state-file.ts";
 
-/** One supervised process. Its supervisor holds the lock of the same name for as long as it lives. */
-export interface Run {
-  /** `<session id>-<random>` */
-  key: string;
-  id: string;
-  /** The session's own command or agent, whose end sets its state, as against an `exec` beside it. */
-  main: boolean;
-  child: ProcessIdentity | null;
-}
-
 const runSchema = v.object({
+  /** `<session id>-<random>` */
   key: v.pipe(v.string(), v.regex(/^[0-9a-f-]+$/)),
   id: v.string(),
+  /** The session's own command or agent, whose end sets its state, as against an `exec` beside it. */
   main: v.boolean(),
   child: v.nullable(v.object({ pid: v.number(), started: v.string() })),
-}) satisfies v.GenericSchema<Run>;
+});
 
-export type RunPart = "json" | "lock" | "stop" | "baseline";
+/** One supervised process. Its supervisor holds the lock of the same name for as long as it lives. */
+export type Run = v.InferOutput<typeof runSchema>;
 
-export const runFile = (layout: Layout, key: string, part: RunPart): string =>
+const PARTS = ["json", "stop", "baseline", "lock"] as const;
+
+export const runFile = (layout: Layout, key: string, part: (typeof PARTS)[number]): string =>
   join(layout.home, "runs", `${key}.${part}`);
 
 export function beginRun(layout: Layout, id: string, main: boolean): { run: Run; lock: Lock } {
@@ -42,7 +37,7 @@ export function saveRun(layout: Layout, run: Run): void {
 }
 
 export function forgetRun(layout: Layout, key: string): void {
-  for (const part of ["json", "stop", "baseline", "lock"] as const) removeTree(runFile(layout, key, part));
+  for (const part of PARTS) removeTree(runFile(layout, key, part));
 }
 
 function runFiles(layout: Layout, id: string): string[] {

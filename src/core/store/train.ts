@@ -2,9 +2,9 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { objectId } from "../../base/model/object-id.ts";
 import { TRAIN_STATUSES } from "../../base/model/train.ts";
-import { exists, readText, removeTree, writeAtomically, writeJson } from "../../base/system/files.ts";
+import { exists, readText, removeTree, writeAtomically } from "../../base/system/files.ts";
 import { type Layout, lockFile, sessionRefs, stateFolder } from "./layout.ts";
-import { readStateFile } from "./state-file.ts";
+import { inSession, stateFile } from "./state-file.ts";
 
 const agentRepairSchema = v.object({
   kind: v.picklist(["conflicts", "breaks"]),
@@ -45,16 +45,14 @@ const trainNotesSchema = v.object({
 export type AgentRepair = v.InferOutput<typeof agentRepairSchema>;
 export type TrainNotes = v.InferOutput<typeof trainNotesSchema>;
 
-const notesFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "train.json");
+const notesFile = stateFile(inSession("train.json"), trainNotesSchema);
+export const readTrainNotes = notesFile.read;
 
 export const trainLock = (layout: Layout): string => lockFile(layout, `train-${encodeURIComponent(layout.baseGitDir)}`);
 export const repairRefs = (id: string): string => `${sessionRefs(id)}/repairs`;
 
-export const readTrainNotes = (layout: Layout, id: string): TrainNotes | null =>
-  readStateFile(notesFile(layout, id), trainNotesSchema);
-
 export function saveTrainNotes(layout: Layout, id: string, notes: TrainNotes): void {
-  if (exists(stateFolder(layout, id))) writeJson(notesFile(layout, id), notes);
+  if (exists(stateFolder(layout, id))) notesFile.save(layout, id, notes);
 }
 
 /** Held for the whole of a `train`, also while it waits for an agent. */

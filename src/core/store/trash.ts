@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { DAY_MS } from "../../base/model/duration.ts";
 import { errnoOf, HarnessError, hint } from "../../base/model/error.ts";
 import { recordSchema, type SessionRecord } from "../../base/model/record.ts";
-import { type RemovalReason, SESSION_ID } from "../../base/model/session.ts";
+import { SESSION_ID } from "../../base/model/session.ts";
 import {
   exists,
   listFolder,
@@ -28,37 +28,24 @@ export interface TrashEntry {
   removal: Removal;
 }
 
-export interface Removal {
-  reason: RemovalReason;
+const removalSchema = v.object({
+  reason: v.picklist(["deleted", "unchanged", "integrated", "archived"]),
   /** Just before the snapshot was taken: a file changed since is not in it. */
-  time: string;
+  time: v.string(),
   /** The tree of its files. Null when there were none to save, or they could not be read and are all kept. */
-  snapshot: string | null;
-  /**
-   * Set while the snapshot is still to be taken, from the files in the trash, to the commit that HEAD was at.
-   * `snapshot` is null meanwhile.
-   */
-  snapshotDueAt?: string;
+  snapshot: v.nullable(v.string()),
+  /** HEAD's commit, while the snapshot is still to be taken from the files in the trash. `snapshot` is null meanwhile. */
+  snapshotDueAt: v.optional(v.string()),
   /** The session's branches by full name. */
-  branches: Record<string, string>;
+  branches: v.record(v.string(), v.string()),
   /** Where its files are when they stay beside the worktrees: those of a sandbox, or on another file system. */
-  filesElsewhere: string | null;
+  filesElsewhere: v.nullable(v.string()),
   /** Whether the files that can be rebuilt have been deleted from the trashed worktree. */
-  compacted: boolean;
-}
-
-const manifestSchema = v.object({
-  ...recordSchema.entries,
-  removal: v.looseObject({
-    reason: v.picklist(["deleted", "unchanged", "integrated", "archived"]),
-    time: v.string(),
-    snapshot: v.nullable(v.string()),
-    snapshotDueAt: v.optional(v.string()),
-    branches: v.record(v.string(), v.string()),
-    filesElsewhere: v.nullable(v.string()),
-    compacted: v.boolean(),
-  }) satisfies v.GenericSchema<Removal>,
+  compacted: v.boolean(),
 });
+export type Removal = v.InferOutput<typeof removalSchema>;
+
+const manifestSchema = v.object({ ...recordSchema.entries, removal: removalSchema });
 
 export const trashBeside = ({ id, path }: SessionRecord): string => join(dirname(path), ".trash", id);
 
@@ -128,7 +115,7 @@ export function scanTrash(layout: Layout, onProblem: (error: HarnessError) => vo
       return [];
     }
   });
-  return entries.sort((one, other) => one.removal.time.localeCompare(other.removal.time));
+  return entries.sort((one, other) => Date.parse(one.removal.time) - Date.parse(other.removal.time));
 }
 
 export function archivedInAnyCheckout(layout: Layout): SessionRecord[] {

@@ -1,17 +1,11 @@
-import { join } from "node:path";
 import * as v from "valibot";
-import { readText, writeJson } from "../../base/system/files.ts";
-import { type Layout, stateFolder } from "./layout.ts";
+import type { Layout } from "./layout.ts";
+import { inSession, stateFile } from "./state-file.ts";
 
-const VIEWED = v.pipe(v.string(), v.parseJson(), v.array(v.tuple([v.string(), v.string()])));
-const viewedFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "viewed.json");
+const viewedFile = stateFile(inSession("viewed.json"), v.array(v.tuple([v.string(), v.string()])));
 
 /** The version in which each path was marked as viewed. A damaged file marks none, which hides nothing. */
-export function readViewed(layout: Layout, id: string): Map<string, string> {
-  const parsed = v.safeParse(VIEWED, readText(viewedFile(layout, id)));
-  return new Map(parsed.success ? parsed.output : []);
-}
+export const readViewed = (layout: Layout, id: string): Map<string, string> => new Map(viewedFile.read(layout, id));
 
-export function writeViewed(layout: Layout, id: string, viewed: Map<string, string>): void {
-  writeJson(viewedFile(layout, id), [...viewed]);
-}
+export const writeViewed = (layout: Layout, id: string, viewed: Map<string, string>): void =>
+  viewedFile.save(layout, id, [...viewed]);

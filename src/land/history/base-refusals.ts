@@ -5,9 +5,8 @@ import { HarnessError, hint } from "../../base/model/error.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { shellWord, shortId } from "../../base/model/text.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
-import type { BaseEffect } from "../../core/store/effects.ts";
 import { logGone } from "../../core/store/history.ts";
-import type { Step } from "../../core/store/step.ts";
+import type { BaseEffect, Step } from "../../core/store/step.ts";
 import { deliveryOf } from "../../session/changes/delivered.ts";
 import { originOf } from "./timeline.ts";
 

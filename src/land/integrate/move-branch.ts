@@ -17,8 +17,8 @@ import { HarnessError } from "../../base/model/error.ts";
 import { withoutInterruption } from "../../base/system/signals.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { baseLockName, beginJournal } from "../../core/context/locks.ts";
-import type { BaseState } from "../../core/store/effects.ts";
 import { type BranchIntent, closeJournal, type JournalStamp, type MoveStep } from "../../core/store/journal.ts";
+import type { BaseState } from "../../core/store/step.ts";
 import { requireTarget } from "../../session/changes/target.ts";
 import { recordStep } from "./bookkeeping.ts";
 

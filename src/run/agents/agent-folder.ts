@@ -1,8 +1,6 @@
-import { join } from "node:path";
 import * as v from "valibot";
-import { writeJson } from "../../base/system/files.ts";
-import { type Layout, stateFolder } from "../../core/store/layout.ts";
-import { readStateFile } from "../../core/store/state-file.ts";
+import type { Layout } from "../../core/store/layout.ts";
+import { inSession, stateFile } from "../../core/store/state-file.ts";
 
 const AgentFolder = v.object({
   /** The folder that the developer was in. */
@@ -12,12 +10,12 @@ const AgentFolder = v.object({
 });
 export type AgentFolder = v.InferOutput<typeof AgentFolder>;
 
-const agentFolderFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "folder.json");
+const agentFolderFile = stateFile(inSession("folder.json"), AgentFolder);
 
 export function saveAgentFolder(layout: Layout, id: string, value: AgentFolder): void {
-  if (value.folder !== "") writeJson(agentFolderFile(layout, id), value);
+  if (value.folder !== "") agentFolderFile.save(layout, id, value);
 }
 
 export function readAgentFolder(layout: Layout, id: string): AgentFolder {
-  return readStateFile(agentFolderFile(layout, id), AgentFolder) ?? { folder: "", here: false };
+  return agentFolderFile.read(layout, id) ?? { folder: "", here: false };
 }

@@ -2,8 +2,8 @@ import { hasObject, holdingCommit, holdingTree } from "../../base/git/commits.ts
 import { GITLINK_MODE } from "../../base/git/diff.ts";
 import { updateRefs } from "../../base/git/refs.ts";
 import type { Checkout } from "../../base/git/run.ts";
-import type { BaseState, WorktreeState } from "../../core/store/effects.ts";
 import { historyRef } from "../../core/store/layout.ts";
+import type { BaseState, WorktreeState } from "../../core/store/step.ts";
 
 type State = BaseState | WorktreeState;
 

@@ -4,7 +4,7 @@ import { detachHeadAt, pointHeadAt, updateRefs } from "../../base/git/refs.ts";
 import type { Checkout } from "../../base/git/run.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { branchRef } from "../../base/model/session.ts";
-import type { WorktreeState } from "../../core/store/effects.ts";
+import type { WorktreeState } from "../../core/store/step.ts";
 import { stagedTreeOf } from "./checkpoints.ts";
 import type { Inspection } from "./inspection.ts";
 

@@ -112,7 +112,8 @@ test("a damaged file affects its own session only, and doctor --fix mends it", (
   const repo = scratchRepo();
   const [{ id }] = ["a", "b"].map((name) => repo.session(name, `touch ${name}`));
   repo.write(`.git/gz-ia/runs/${id}-00000000.json`, "");
-  repo.write(`.git/gz-ia/sessions/${id}/rules.json`, "{");
+  repo.write(`.git/gz-ia/sessions/${id}/rules.json`, '{"maxCost": "much"}');
+  repo.write(`.git/gz-ia/sessions/${id}/comments.json`, "[{");
 
   expect(repo.json("list").sessions).toMatchObject([
     { needs: { kind: "failure", text: expect.stringContaining("doctor --fix") } },

@@ -2,20 +2,11 @@ import * as v from "valibot";
 import { emptyTree, hasObject, holdingCommit, isAncestor } from "../../../base/git/commits.ts";
 import { readSettings, type Setting, valuesOf } from "../../../base/git/config.ts";
 import { despiteGc } from "../../../base/git/connectivity.ts";
-import { listBranchesAndTags, listStash, type NamedRef, type StashEntry, updateRefs } from "../../../base/git/refs.ts";
+import { isOurRef, listBranchesAndTags, listStash, type NamedRef, updateRefs } from "../../../base/git/refs.ts";
 import type { Checkout } from "../../../base/git/run.ts";
 import { isSecretSetting, withoutUrlCredentials } from "../../../base/git/secrets.ts";
 import { checksumOf } from "../../../base/model/checksum.ts";
 import { shellWord, shortId } from "../../../base/model/text.ts";
-
-/** What hooks cannot protect, as it was when a run began. */
-export interface Baseline {
-  refs: NamedRef[];
-  stash: StashEntry[];
-  config: Setting[];
-  /** Missing from what an older version noted. */
-  globalConfig?: Setting[];
-}
 
 const settings = v.array(v.object({ scope: v.string(), origin: v.string(), key: v.string(), value: v.string() }));
 
@@ -23,8 +14,12 @@ export const baselineSchema = v.object({
   refs: v.array(v.object({ name: v.string(), object: v.string(), commit: v.nullable(v.string()) })),
   stash: v.array(v.object({ commit: v.string(), message: v.string() })),
   config: settings,
+  /** Missing from what an older version noted. */
   globalConfig: v.optional(settings),
-}) satisfies v.GenericSchema<Baseline>;
+});
+
+/** What hooks cannot protect, as it was when a run began. */
+type Baseline = v.InferOutput<typeof baselineSchema>;
 
 export interface Loss {
   what: string;
@@ -54,7 +49,7 @@ const inScope = (settings: Setting[], scope: string): Setting[] =>
 async function observe(base: Checkout, settings: Setting[]): Promise<Baseline> {
   const [refs, stash] = await Promise.all([listBranchesAndTags(base), listStash(base)]);
   return {
-    refs: refs.filter(({ name }) => !/^refs\/heads\/harness\/[0-9a-f]{8}(-|$)/.test(name)),
+    refs: refs.filter(({ name }) => !isOurRef(name)),
     stash,
     config: inScope(settings, "local"),
     globalConfig: inScope(settings, "global"),
@@ -63,15 +58,13 @@ async function observe(base: Checkout, settings: Setting[]): Promise<Baseline> {
 
 /** `pin` keeps every noted commit from being collected. */
 export function noteBaseline(base: Checkout, settings: Setting[], pin: string): Promise<Baseline> {
-  return despiteGc(base, () => pinBaseline(base, settings, pin));
-}
-
-async function pinBaseline(base: Checkout, settings: Setting[], pin: string): Promise<Baseline> {
-  const [baseline, tree] = await Promise.all([observe(base, settings), emptyTree(base)]);
-  const commits = [...baseline.refs, ...baseline.stash].flatMap(({ commit }) => commit ?? []);
-  const holder = await holdingCommit(base, tree, commits, "gz-ia: branches, tags and stash at the start of a run");
-  await updateRefs(base, [{ ref: pin, to: holder }], "note the baseline");
-  return baseline;
+  return despiteGc(base, async () => {
+    const [baseline, tree] = await Promise.all([observe(base, settings), emptyTree(base)]);
+    const commits = [...baseline.refs, ...baseline.stash].flatMap(({ commit }) => commit ?? []);
+    const holder = await holdingCommit(base, tree, commits, "gz-ia: branches, tags and stash at the start of a run");
+    await updateRefs(base, [{ ref: pin, to: holder }], "note the baseline");
+    return baseline;
+  });
 }
 
 export async function lossesSince(base: Checkout, before: Baseline): Promise<Loss[]> {
