@@ -1,5 +1,6 @@
 import type { CommitSummary } from "../model/review.ts";
-import { type Checkout, type GitOptions, git, gitFields, gitLines, type RawPath, runGit } from "./run.ts";
+import { isObjectId } from "./answers.ts";
+import { type Checkout, type GitOptions, git, gitFields, gitLines, noteAnswer, type RawPath, runGit } from "./run.ts";
 
 /** For `rev-list`: every branch and tag outside sessions. */
 export const DEVELOPERS_REFS = ["--exclude=harness/*", "--branches", "--tags", "--remotes"];
@@ -12,7 +13,7 @@ const OWN_IDENTITY = {
 };
 
 /** Needs no identity, and runs no hook or signer, so nothing in the user's set-up can stop work being saved. */
-export function commitTree(
+export async function commitTree(
   at: Checkout,
   tree: string,
   parents: string[],
@@ -21,10 +22,18 @@ export function commitTree(
 ): Promise<string> {
   // During the merge of a tag, MERGE_HEAD names the tag.
   const parentFlags = [...new Set(parents)].flatMap((parent) => ["-p", `${parent}^{commit}`]);
-  return git(at, ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", "--no-gpg-sign", ...parentFlags, tree], {
-    input: `${message}\n`,
-    env: { ...OWN_IDENTITY, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
-  });
+  const commit = await git(
+    at,
+    ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", "--no-gpg-sign", ...parentFlags, tree],
+    {
+      input: `${message}\n`,
+      env: { ...OWN_IDENTITY, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
+      about: [tree, ...parents],
+      bySettings: "writes",
+    },
+  );
+  if (isObjectId(tree)) noteAnswer(at, askForTree(commit), tree);
+  return commit;
 }
 
 export const isOwnCommit = ({ email }: CommitDetails): boolean => email === OWN_IDENTITY.GIT_AUTHOR_EMAIL;
@@ -40,16 +49,22 @@ export async function emptyTree(at: Checkout): Promise<string> {
 
 export async function isAncestor(at: Checkout, ancestor: string, commit: string): Promise<boolean> {
   if (ancestor === commit) return true;
-  return (await runGit(at, ["merge-base", "--is-ancestor", ancestor, commit], { expect: [1] })).status === 0;
+  return (
+    (await runGit(at, ["merge-base", "--is-ancestor", ancestor, commit], { expect: [1], about: [ancestor, commit] }))
+      .status === 0
+  );
 }
 
 export function mergeBases(at: Checkout, one: string, other: string): Promise<string[]> {
-  return one === other ? Promise.resolve([one]) : gitLines(at, ["merge-base", "--all", one, other], { expect: [1] });
+  if (one === other) return Promise.resolve([one]);
+  return gitLines(at, ["merge-base", "--all", one, other], { expect: [1], about: [one, other] });
 }
 
 /** The newest commit that `branch` has ever been at, going by its reflog, and that `commit` builds on. */
 export async function forkPointInReflog(at: Checkout, branch: string, commit: string): Promise<string | null> {
-  return (await git(at, ["merge-base", "--fork-point", branch, commit], { expect: [1] })) || null;
+  // Answers by settings are kept only while the branch stays where it is, and so does its reflog.
+  const options: GitOptions = { expect: [1], about: [commit], bySettings: "reads" };
+  return (await git(at, ["merge-base", "--fork-point", branch, commit], options)) || null;
 }
 
 /** The fewest of these commits from which all the others can be reached. */
@@ -60,7 +75,7 @@ export function independentCommits(at: Checkout, commits: string[]): Promise<str
 
 /** For `rev-list --stdin`, since there may be more commits than a command line holds. */
 function range(tips: string[], known: string[]): GitOptions {
-  return { input: [...tips, ...known.map((commit) => `^${commit}`), ""].join("\n") };
+  return { input: [...tips, ...known.map((commit) => `^${commit}`), ""].join("\n"), about: [...tips, ...known] };
 }
 
 export async function countCommits(
@@ -157,10 +172,12 @@ export async function countUnsavedCommits(at: Checkout, tips: string[], known: s
   return Number(await git(at, ["rev-list", "--count", "--ignore-missing", ...tips, ...elsewhere, "--"]));
 }
 
+const askForTree = (commit: string): string[] => ["rev-parse", "--verify", `${commit}^{tree}`];
+
 export function treeOf(at: Checkout, commit: string): Promise<string> {
-  return git(at, ["rev-parse", "--verify", `${commit}^{tree}`]);
+  return git(at, askForTree(commit), { about: [commit] });
 }
 
 export function filesOf(at: Checkout, tree: string): Promise<RawPath[]> {
-  return gitFields(at, ["ls-tree", "-r", "-z", "--name-only", "--full-tree", tree]);
+  return gitFields(at, ["ls-tree", "-r", "-z", "--name-only", "--full-tree", tree], { about: [tree] });
 }

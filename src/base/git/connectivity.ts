@@ -1,14 +1,11 @@
-import { join, resolve } from "node:path";
-import { exists, readText, statOf } from "../system/files.ts";
+import { join } from "node:path";
+import { exists, statOf } from "../system/files.ts";
 import { DEVELOPERS_REFS } from "./commits.ts";
+import { commonDirOf } from "./ref-files.ts";
 import { type Checkout, git, runGit } from "./run.ts";
 
 /** Longer than any command takes between writing an object and giving it a ref. */
 const RECENT_MS = 10 * 60 * 1000;
-
-export function commonDirOf({ gitDir, env }: Checkout): string {
-  return env.GIT_COMMON_DIR ?? resolve(gitDir, readText(join(gitDir, "commondir"))?.trim() ?? ".");
-}
 
 /** A line for each object that only these reach: its id, and any path. Null if one is missing, or cannot be parsed. */
 export async function objectsUnder(at: Checkout, tips: string[], flags: string[] = []): Promise<string[] | null> {

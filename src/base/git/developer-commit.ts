@@ -61,11 +61,13 @@ export function commitTreeAsDeveloper(
   return git(at, ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", ...flags, tree], {
     input: `${message}\n`,
     env: author && { GIT_AUTHOR_NAME: author.name, GIT_AUTHOR_EMAIL: author.email, GIT_AUTHOR_DATE: author.date },
+    ...(!sign && { about: [tree, ...parents], bySettings: "writes" }),
   });
 }
 
 export async function signsCommits(at: Checkout): Promise<boolean> {
-  return (await git(at, ["config", "--type=bool", "--default=false", "commit.gpgSign"])) === "true";
+  const args = ["config", "--type=bool", "--default=false", "commit.gpgSign"];
+  return (await git(at, args, { about: [], bySettings: "reads" })) === "true";
 }
 
 export async function isSigned(at: Checkout, commit: string): Promise<boolean> {

@@ -1,6 +1,6 @@
 import type { ChangedFile, FileStatus } from "../model/review.ts";
 import { ended, start } from "../system/spawn.ts";
-import { type Checkout, fromRaw, gitFailure, gitFields, gitLaunch, type RawPath } from "./run.ts";
+import { type Checkout, fromRaw, type GitOptions, gitFailure, gitFields, gitLaunch, type RawPath } from "./run.ts";
 
 export const GITLINK_MODE = "160000";
 export const SYMLINK_MODE = "120000";
@@ -41,6 +41,9 @@ function parseChanges(fields: RawPath[]): TreeChange[] {
   return changes;
 }
 
+/** Whether a file counts as text is up to its attributes. */
+const byContent = (from: string, to: string): GitOptions => ({ about: [from, to], bySettings: "reads" });
+
 /** With renames found and lines counted. */
 export async function changesBetween(
   at: Checkout,
@@ -49,27 +52,22 @@ export async function changesBetween(
   paths: string[] = [],
 ): Promise<TreeChange[]> {
   if (from === to) return [];
-  return parseChanges(await gitFields(at, [...DIFF_TREE, "-z", "-M", "--raw", "--numstat", from, to, "--", ...paths]));
+  const args = [...DIFF_TREE, "-z", "-M", "--raw", "--numstat", from, to, "--", ...paths];
+  return parseChanges(await gitFields(at, args, byContent(from, to)));
 }
 
 /** Reads no file contents: a rename is a deletion and an addition, and no lines are counted. */
 export async function pathChangesBetween(at: Checkout, from: string, to: string): Promise<TreeChange[]> {
   if (from === to) return [];
-  return parseChanges(await gitFields(at, [...DIFF_TREE, "-z", "--no-renames", "--raw", from, to]));
+  return parseChanges(
+    await gitFields(at, [...DIFF_TREE, "-z", "--no-renames", "--raw", from, to], { about: [from, to] }),
+  );
 }
 
 /** The files in which the number of lines that open a conflict differs. */
 export function filesWithMarkerChanges(at: Checkout, from: string, to: string): Promise<RawPath[]> {
-  return gitFields(at, [
-    ...DIFF_TREE,
-    "-z",
-    "--name-only",
-    "--diff-filter=M",
-    "--pickaxe-regex",
-    "-S^<<<<<<< ",
-    from,
-    to,
-  ]);
+  const flags = ["-z", "--name-only", "--diff-filter=M", "--pickaxe-regex", "-S^<<<<<<< "];
+  return gitFields(at, [...DIFF_TREE, ...flags, from, to], byContent(from, to));
 }
 
 export function renamesBetween(at: Checkout, from: string, to: string): Promise<TreeChange[]> {

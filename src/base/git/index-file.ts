@@ -1,6 +1,7 @@
 import { copyFileSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { randomId, removeTree, unlessMissing } from "../system/files.ts";
+import { readPlainBytes } from "../system/untrusted-files.ts";
 import type { TreeChange } from "./diff.ts";
 import { giveBackLargeFiles } from "./large-files.ts";
 import { type Checkout, git, gitFields, type RawPath, rawInput, runGit, withIndex } from "./run.ts";
@@ -128,8 +129,29 @@ export interface FlaggedEntries {
   skipWorktree: RawPath[];
 }
 
+/** True only for a whole index of version 2 with SHA-1 ids and no flag set. See gitformat-index(5). */
+export function isPlainIndex(index: Buffer): boolean {
+  const [header, beforeFlags, checksum] = [12, 60, 20];
+  const end = index.length - checksum;
+  if (end < header || index.toString("latin1", 0, 8) !== "DIRC\0\0\0\x02") return false;
+  let offset = header;
+  for (let left = index.readUInt32BE(8); left > 0; left--) {
+    // The top four bits are flags, and the rest is the length of the name that follows.
+    const length = offset + beforeFlags < end ? index.readUInt16BE(offset + beforeFlags) : 0;
+    const nameEnd = beforeFlags + 2 + length;
+    if (length === 0 || length >= 0xfff || index[offset + nameEnd] !== 0) return false;
+    offset += (nameEnd + 8) & ~7;
+  }
+  // An extension whose name is not in capitals changes what the entries mean, as that of a split index does.
+  while (offset < end && /^[A-Z]/.test(index.toString("latin1", offset, offset + 4)))
+    offset += 8 + index.readUInt32BE(offset + 4);
+  return offset === end;
+}
+
 /** The entries whose files git has been told not to look at. */
 export async function flaggedEntries(at: Checkout): Promise<FlaggedEntries> {
+  const index = readPlainBytes(indexOf(at), 16 * 1024 * 1024);
+  if (index && isPlainIndex(index)) return { assumeUnchanged: [], skipWorktree: [] };
   const listing = (await runGit(at, ["ls-files", "-z", "-v"])).stdout.toString("latin1");
   const flagged = `\0${listing}`.match(/\0[^H][^\0]*/g)?.map((entry) => entry.slice(1)) ?? [];
   const tagged = (tag: RegExp): RawPath[] =>

@@ -2,10 +2,11 @@ import { join } from "node:path";
 import { OBJECT_ID } from "../model/object-id.ts";
 import { listFolder } from "../system/files.ts";
 import { treeOf } from "./commits.ts";
-import { commonDirOf, objectsUnder } from "./connectivity.ts";
+import { objectsUnder } from "./connectivity.ts";
 import { GITLINK_MODE } from "./diff.ts";
 import { isSpecialPath, refusedEntries } from "./fsck-rules.ts";
 import { updateIndex, withScratchIndex, writeTree } from "./index-file.ts";
+import { commonDirOf } from "./ref-files.ts";
 import { type Checkout, git, gitLines, type RawPath, runGit } from "./run.ts";
 import type { IndexEntry } from "./status.ts";
 

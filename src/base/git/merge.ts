@@ -19,7 +19,7 @@ export interface MergeResult {
 /** Merges two commits in the object store, touching no index and no file. */
 export async function mergeCommits(at: Checkout, ours: string, theirs: string): Promise<MergeResult> {
   const args = ["merge-tree", "--write-tree", "-z", "--no-messages", "--allow-unrelated-histories", ours, theirs];
-  const result = await runGit(at, args, { expect: [1] });
+  const result = await runGit(at, args, { expect: [1], about: [ours, theirs], bySettings: "writes" });
   const [tree, ...stages] = result.stdout.toString("latin1").split("\0").filter(Boolean);
   // Status 1 also means that a commit could not be read.
   if (tree === undefined) throw gitFailure(args, result);

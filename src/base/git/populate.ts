@@ -77,7 +77,7 @@ export async function isUntouched(at: Checkout): Promise<boolean> {
 
 /** Every folder of a commit, submodules included. */
 export function foldersOf(at: Checkout, commit: string): Promise<RawPath[]> {
-  return gitFields(at, ["ls-tree", "-r", "-d", "-z", "--name-only", "--full-tree", commit]);
+  return gitFields(at, ["ls-tree", "-r", "-d", "-z", "--name-only", "--full-tree", commit], { about: [commit] });
 }
 
 /**

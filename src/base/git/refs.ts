@@ -2,7 +2,9 @@ import { join } from "node:path";
 import { HarnessError, hint } from "../model/error.ts";
 import { removeIfEmpty } from "../system/files.ts";
 import { entriesUnder } from "../system/untrusted-files.ts";
+import { treeOf } from "./commits.ts";
 import { isGcNear, secureFromGc } from "./connectivity.ts";
+import { headInFiles, mayHaveStash, refsInFiles } from "./ref-files.ts";
 import { type Checkout, git, gitLines, runGit } from "./run.ts";
 
 /** The object that a revision names, or null. */
@@ -28,6 +30,9 @@ export interface Head {
 
 /** Null on a branch with no commits. */
 export async function readHead(at: Checkout): Promise<Head | null> {
+  const found = headInFiles(at);
+  const itsTree = found && (await treeOf(at, found.commit).catch(() => null));
+  if (found && itsTree) return { ...found, tree: itsTree };
   const args = ["rev-parse", "HEAD^{commit}", "HEAD^{tree}", "--symbolic-full-name", "HEAD", "--"];
   const [commit, tree, ref] = await gitLines(at, args, { expect: [128] });
   if (commit && tree && ref) return { commit, tree, ref: ref === "HEAD" ? null : ref };
@@ -55,6 +60,11 @@ export function shortBranch(ref: string | null): string | null {
 export async function listRefs(at: Checkout, patterns: string[]): Promise<Map<string, string>> {
   const lines = await gitLines(at, ["for-each-ref", "--format=%(refname) %(objectname)", ...patterns]);
   return new Map(lines.map((line) => line.split(" ") as [string, string]));
+}
+
+/** The refs whose names begin with this text, for a caller that expects few. */
+export async function listRefsFrom(at: Checkout, beginning: string): Promise<Map<string, string>> {
+  return refsInFiles(at, beginning) ?? listRefs(at, [`${beginning}*`, `${beginning}*/**`]);
 }
 
 export interface RefUpdate {
@@ -143,8 +153,8 @@ export async function readReflog(at: Checkout, ref: string): Promise<ReflogEntry
   }));
 }
 
-export function listStash(at: Checkout): Promise<StashEntry[]> {
-  return readReflog(at, "refs/stash");
+export async function listStash(at: Checkout): Promise<StashEntry[]> {
+  return mayHaveStash(at) ? readReflog(at, "refs/stash") : [];
 }
 
 export async function pointHeadAt(at: Checkout, ref: string): Promise<void> {
@@ -166,6 +176,7 @@ export interface RefCommit {
 
 /** With `reaching`, only the refs that reach one of those commits. */
 export async function listRefCommits(at: Checkout, prefix: string, reaching: string[] = []): Promise<RefCommit[]> {
+  if (!prefix.includes("*") && refsInFiles(at, prefix)?.size === 0) return [];
   const format = ["refname", "objectname", "tree", "parent", "committerdate:iso-strict", "subject"].map(
     (field) => `%(${field})`,
   );

@@ -3,6 +3,7 @@ import { errnoOf, HarnessError, hint } from "../model/error.ts";
 import type { Env } from "../model/session.ts";
 import { exists } from "../system/files.ts";
 import { type Captured, capture } from "../system/spawn.ts";
+import { Answers } from "./answers.ts";
 import type { Checkout } from "./run.ts";
 
 /** A checkout, with the git directory that all the checkouts of its repository share. */
@@ -22,7 +23,7 @@ export async function findRepository(dir: string, env: Env): Promise<Repository 
   }
   if (result.status === 0) {
     const [workTree = "", gitDir = "", commonDir = "", ...rest] = result.stdout.toString().split("\n");
-    if (rest.length === 1) return { workTree, gitDir, commonDir: resolve(dir, commonDir), env };
+    if (rest.length === 1) return { workTree, gitDir, commonDir: resolve(dir, commonDir), env, answers: new Answers() };
     throw new HarnessError("failed", "The repository's path has a line break in it.", ["Rename that folder."]);
   }
   const root = enclosingRepository(dir, env);
@@ -59,6 +60,7 @@ export function sessionCheckout(repository: Repository, session: { id: string; p
     gitDir: worktreeGitDir(repository, session.id),
     workTree: session.path,
     env: repository.env,
+    answers: repository.answers,
     untrusted: true,
     largeFiles: largeFilesFolder(repository, session.id),
   };

@@ -3,6 +3,7 @@ import { HarnessError, hint } from "../model/error.ts";
 import type { Launch } from "../model/launch.ts";
 import type { Env } from "../model/session.ts";
 import { type Captured, capture } from "../system/spawn.ts";
+import { type Answers, isObjectId } from "./answers.ts";
 import { watchForTraps } from "./traps.ts";
 
 /** A work tree and its git directory, both named so that git never searches for either. */
@@ -15,6 +16,8 @@ export interface Checkout {
   untrusted?: true;
   /** The folder in which its checkpoints keep large files. */
   largeFiles?: string;
+  /** What git has already said about this repository's objects. */
+  answers?: Answers;
 }
 
 export interface GitOptions {
@@ -26,6 +29,10 @@ export interface GitOptions {
   hooks?: boolean;
   /** For a command that has been asked to report its progress. */
   onProgress?: OnProgress;
+  /** Every revision that the command names, if its answer depends on those alone. For full ids, git is asked once. */
+  about?: string[];
+  /** With `about`: the answer depends on git's settings too. It may begin with the id of an object that git wrote. */
+  bySettings?: "reads" | "writes";
 }
 
 export type OnProgress = (percent: number) => void;
@@ -79,7 +86,30 @@ export function gitFailure(args: string[], { status, stderr }: Pick<Captured, "s
   ]);
 }
 
+const questionOf = (at: Checkout, args: string[], { input, env, bySettings }: GitOptions = {}): string =>
+  JSON.stringify([args, input, env, bySettings && at.gitDir]);
+
+/** For an answer that follows from another, as a commit's tree does from making the commit. */
+export function noteAnswer(at: Checkout, args: string[], text: string): void {
+  at.answers?.note(questionOf(at, args), { status: 0, signal: null, stdout: Buffer.from(text), stderr: "" });
+}
+
 export async function runGit(at: Checkout, args: string[], options: GitOptions = {}): Promise<Captured> {
+  const { answers } = at;
+  const { about, bySettings } = options;
+  if (!answers || !about?.every(isObjectId) || (bySettings && !answers.hasFixedSettings))
+    return startGit(at, args, options);
+  const question = questionOf(at, args, options);
+  const known = answers.recall(question);
+  if (known) return known;
+  const result = await startGit(at, args, options);
+  const written = bySettings === "writes" ? result.stdout.toString("latin1", 0, 64).match(/^\w+/)?.[0] : undefined;
+  // Git also answers "no" for an object that it could not read, and then says so.
+  if (result.stderr === "") answers.note(question, { ...result, written });
+  return result;
+}
+
+async function startGit(at: Checkout, args: string[], options: GitOptions): Promise<Captured> {
   let trap: HarnessError | undefined;
   const result = await capture(gitLaunch(at, args, options), options.input, (child) => {
     if (at.untrusted) watchForTraps(child, at.workTree, (error) => (trap = error));
@@ -90,8 +120,10 @@ export async function runGit(at: Checkout, args: string[], options: GitOptions =
   });
   if (trap) throw trap;
   if (options.onProgress) result.stderr = result.stderr.replace(PROGRESS_LINE, "");
-  if (result.status !== 0 && !options.expect?.includes(result.status)) throw gitFailure(args, result);
-  return result;
+  if (result.status === 0 || options.expect?.includes(result.status)) return result;
+  // `git gc` may have taken an object that an answer names.
+  at.answers?.forget();
+  throw gitFailure(args, result);
 }
 
 /** Git's answer as text, without its last newline. */

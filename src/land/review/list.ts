@@ -24,7 +24,6 @@ import { lastPush } from "../../core/store/publication.ts";
 import { findRecord, scanRecords } from "../../core/store/records.ts";
 import { scanTrash } from "../../core/store/trash.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
-import { remembered } from "../../session/changes/remembered.ts";
 import { summarize } from "../../session/changes/summary.ts";
 
 export function hasWorktree(record: SessionRecord): boolean {
@@ -68,10 +67,10 @@ async function withChange(context: Context, known: SessionRecord, target: Head |
   if (damaged) return withNeeds({ ...session, problem: `Its file ${damaged} is damaged. Mend it: gz-ia doctor --fix` });
   if (!hasWorktree(record) || target === null) return session;
   try {
-    const work = inLine(context, record, await summarize(context, record, target));
+    const { change, snapshot } = await summarize(context, record, target);
+    const work = inLine(context, record, change);
     const push = lastPush(context.layout, record.id);
     if (session.check || push) {
-      const snapshot = await remembered(context, record, target, "snapshot", async (seen) => seen.snapshot.id);
       noteSnapshot(context.layout, record.id, snapshot);
       session.check = checkOf(context.layout, record.id);
       const tree = push && (await treeOf(requireRepository(context), push.source).catch(() => null));

@@ -6,7 +6,7 @@ import {
   mergeBases,
   treeOf,
 } from "../../base/git/commits.ts";
-import { listRefCommits, listRefs, updateRefs } from "../../base/git/refs.ts";
+import { listRefCommits, listRefsFrom, updateRefs } from "../../base/git/refs.ts";
 import type { Checkout } from "../../base/git/run.ts";
 import type { Integration, SessionRecord } from "../../base/model/record.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
@@ -28,7 +28,7 @@ export interface PlannedLanding {
 
 /** The commits of a session that others have started from. */
 export async function lentCommits(base: Checkout, id: string): Promise<string[]> {
-  return [...(await listRefs(base, [lentRefs(id)])).values()];
+  return [...(await listRefsFrom(base, `${lentRefs(id)}/`)).values()];
 }
 
 /** Keeps what a get or a push names from `git gc`, in a commit that also reaches all the work that it stands for. */

@@ -57,8 +57,13 @@ export async function summarizeInspection(
   };
 }
 
-export function summarize(context: Context, record: SessionRecord, target: Head): Promise<ChangeSummary> {
-  return remembered(context, record, target, "summary", (inspection) =>
-    summarizeInspection(context, inspection, target),
-  );
+export function summarize(
+  context: Context,
+  record: SessionRecord,
+  target: Head,
+): Promise<{ change: ChangeSummary; snapshot: string }> {
+  return remembered(context, record, target, "summary", async (inspection) => ({
+    change: await summarizeInspection(context, inspection, target),
+    snapshot: inspection.snapshot.id,
+  }));
 }

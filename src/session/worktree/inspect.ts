@@ -1,6 +1,6 @@
 import { treeWith } from "../../base/git/index-file.ts";
 import { hasConflictMarkers } from "../../base/git/merge.ts";
-import { listRefs, readReflog } from "../../base/git/refs.ts";
+import { listRefsFrom } from "../../base/git/refs.ts";
 import { sessionCheckout } from "../../base/git/repository.ts";
 import { type Checkout, fromRaw, type RawPath, rawLocation, toRaw } from "../../base/git/run.ts";
 import { type Snapshot, takeSnapshot } from "../../base/git/snapshot.ts";
@@ -17,8 +17,9 @@ import type { Inspection } from "./inspection.ts";
 import { findOtherWork } from "./other-work.ts";
 import { unfinishedCommandIn } from "./unfinished-command.ts";
 
-export function listSessionBranches(at: Checkout, id: string): Promise<Map<string, string>> {
-  return listRefs(at, [branchRef(id), `${branchRef(id)}-*`, `${branchRef(id)}-*/**`]);
+export async function listSessionBranches(at: Checkout, id: string): Promise<Map<string, string>> {
+  const own = branchRef(id);
+  return new Map([...(await listRefsFrom(at, own))].filter(([ref]) => ref === own || ref.startsWith(`${own}-`)));
 }
 
 export function isWorktreePresent(checkout: Checkout): boolean {
@@ -60,17 +61,16 @@ export const lookAt = (context: Context, record: SessionRecord): Promise<Inspect
 async function survey(context: Context, record: SessionRecord, largeFiles: "store" | "stand-in"): Promise<Inspection> {
   const checkout = requireWorktree(context, record);
   await runnerOf(record).bringBack(context, record);
-  const [asFound, branches, reflog] = await Promise.all([
+  const [asFound, branches] = await Promise.all([
     takeSnapshot(checkout, provisionedFilter(context, record), largeFiles),
     listSessionBranches(checkout, record.id),
-    readReflog(checkout, "HEAD"),
   ]);
   const head = asFound.head?.commit ?? branches.get(branchRef(record.id)) ?? record.baseCommit ?? "";
   const snapshot = await withPinsKept(checkout, asFound, record.baseCommit ?? head, head);
   const found = { record, checkout, snapshot, head, branches };
   // Markers count only in files that `sync` left conflicted: elsewhere they may be a test's data.
   const marked = record.conflicted.map((path) => path as RawPath).filter((path) => hasConflictMarkers(checkout, path));
-  const otherWork = await findOtherWork(context, found, reflog);
+  const otherWork = await findOtherWork(context, found);
   // Beside a diff, ignored files are taken for its build products. With no diff, they are all that the session made.
   if (isAtStart(found)) {
     const output = await ignoredOutput(checkout, record, provisionedFilter(context, record));
@@ -78,7 +78,6 @@ async function survey(context: Context, record: SessionRecord, largeFiles: "stor
   }
   return {
     ...found,
-    visited: reflog.map(({ commit }) => commit),
     unresolved: [...new Set([...snapshot.status.unmerged, ...marked])],
     unfinished: await unfinishedCommandIn(context, record, checkout),
     otherWork,

@@ -12,8 +12,6 @@ export interface Inspection {
   head: string;
   /** The session's branches by full name. */
   branches: Map<string, string>;
-  /** Every commit that its HEAD has been at. */
-  visited: string[];
   /** Files that a merge in the worktree has left conflicted. */
   unresolved: RawPath[];
   /** The git command that it is in the middle of. */

@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { countUnsavedCommits, hasObject } from "../../base/git/commits.ts";
 import { GITLINK_MODE, pathChangesBetween } from "../../base/git/diff.ts";
 import { autostashOf } from "../../base/git/merge.ts";
-import { listStash, type ReflogEntry } from "../../base/git/refs.ts";
+import { headLogMayHave } from "../../base/git/ref-files.ts";
+import { listStash, readReflog } from "../../base/git/refs.ts";
 import { fromRaw } from "../../base/git/run.ts";
 import { dirtySubmodules, gitDirOf } from "../../base/git/submodule-changes.ts";
 import { branchOf } from "../../base/model/session.ts";
@@ -39,7 +40,8 @@ async function inSubmodules({ layout }: Context, { record, checkout, snapshot, h
   return work;
 }
 
-async function inOtherCommits({ record, checkout, head, branches }: Found, reflog: ReflogEntry[]): Promise<string[]> {
+async function inOtherCommits({ record, checkout, head, branches }: Found): Promise<string[]> {
+  const reflog = headLogMayHave(checkout, "checkout: moving from") ? await readReflog(checkout, "HEAD") : [];
   const leftDetached = reflog.flatMap(
     ({ message }) => message.match(/^checkout: moving from ([0-9a-f]{40,64}) to /)?.[1] ?? [],
   );
@@ -61,17 +63,13 @@ async function inStash(context: Context, { record, checkout }: Found): Promise<s
 }
 
 /** Work that the snapshot and its history do not hold, in words. While there is any, a session is not done with. */
-export async function findOtherWork(context: Context, found: Found, reflog: ReflogEntry[]): Promise<string[]> {
+export async function findOtherWork(context: Context, found: Found): Promise<string[]> {
   const nested = found.snapshot.nestedRepositories.map(
     (path) => `${path} is a git repository of its own, so its files are not in the diff.`,
   );
   const leftOut = found.snapshot.leftOut.map(
     ({ path, reason }) => `${headline(printableLine(path), 200)} is not in the diff, because ${reason}.`,
   );
-  const others = await Promise.all([
-    inSubmodules(context, found),
-    inOtherCommits(found, reflog),
-    inStash(context, found),
-  ]);
+  const others = await Promise.all([inSubmodules(context, found), inOtherCommits(found), inStash(context, found)]);
   return [...nested, ...leftOut, ...others.flat()];
 }

@@ -27,4 +27,13 @@ test("list runs no git in an idle worktree, and still sees each kind of change",
   for (const [index, script] of Object.values(CHANGES).entries()) worktrees[index].sh(script);
   const sizes = repo.json("list").sessions.map(({ change }) => change.files + change.commits);
   expect(sizes).toEqual([1, 1, 1, 1]);
+
+  repo.sh("echo three > a.txt; git commit -qam moved");
+  const after = repo.json("list").sessions.map(({ change }) => [change.behind, change.conflicts]);
+  expect(after).toEqual([
+    [1, ["a.txt"]],
+    [1, []],
+    [1, []],
+    [1, []],
+  ]);
 });

@@ -1,6 +1,6 @@
 import { commitTree, holdingCommit, independentCommits } from "../../../base/git/commits.ts";
 import { autostashOf, mergeHeads } from "../../../base/git/merge.ts";
-import { listRefs, updateRefs } from "../../../base/git/refs.ts";
+import { listRefs, readReflog, updateRefs } from "../../../base/git/refs.ts";
 import type { Repository } from "../../../base/git/repository.ts";
 import { toHarnessError } from "../../../base/model/error.ts";
 import { isWithin } from "../../../base/model/path.ts";
@@ -79,7 +79,8 @@ interface State {
 async function presentState(context: Context, record: SessionRecord, known?: Inspection): Promise<State | null> {
   try {
     const inspection = known ?? (await lookAt(context, record));
-    const { checkout, snapshot, head, visited, branches } = inspection;
+    const { checkout, snapshot, head, branches } = inspection;
+    const visited = (await readReflog(checkout, "HEAD")).map(({ commit }) => commit);
     const staged = await stagedTreeOf(inspection);
     const index = staged === null ? [] : [await commitTree(checkout, staged, [head], "index")];
     return { tree: snapshot.tree, commits: [head, ...index, ...visited], branches };
