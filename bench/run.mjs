@@ -4,7 +4,7 @@ import { removeSessions } from "./fixtures.mjs";
 import { CACHE, git, run, settle } from "./machine.mjs";
 import { HEADER, tableLine } from "./report.mjs";
 import { builds, burst, creation, cycles, deletion, dependencies, medium } from "./rows/lifecycle.mjs";
-import { gitGuard, path, sandbox, supervisor, toolGuard } from "./rows/overhead.mjs";
+import { gitGuard, network, path, sandbox, supervisor, toolGuard } from "./rows/overhead.mjs";
 import { queue } from "./rows/queue.mjs";
 import { conflicts, diff, list, manyConflicts, read, scaling } from "./rows/review.mjs";
 import { runner } from "./rows/runner.mjs";
@@ -16,6 +16,7 @@ const ROWS = {
   "tool-guard": toolGuard,
   "git-guard": gitGuard,
   sandbox,
+  network,
   supervisor,
   queue,
   medium,

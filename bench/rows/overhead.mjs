@@ -46,12 +46,12 @@ export async function gitGuard(rounds = 41) {
   return [adds("`git commit` under the git guard", ours, ["in a plain worktree", plain], 20)];
 }
 
-export async function sandbox(rounds = 31) {
+/** The time until a command starts under each of two sets of flags, by `run` and by `exec`. */
+async function startTimes(rounds, ...sides) {
   const repo = freshFixture("small");
-  const flags = ["--sandbox", "--no-sandbox"];
-  const ids = flags.map((flag) => JSON.parse(gz(repo, "run", "--json", "--keep", flag, "--", "true")).id);
+  const ids = sides.map((flags) => JSON.parse(gz(repo, "run", "--json", "--keep", ...flags, "--", "true")).id);
   const starts = {
-    "`run`": flags.map((flag) => ["run", "--keep", flag]),
+    "`run`": sides.map((flags) => ["run", "--keep", ...flags]),
     "`exec`": ids.map((id) => ["exec", id]),
   };
   const untilStarted = (args) => {
@@ -59,11 +59,31 @@ export async function sandbox(rounds = 31) {
     return Number(gz(repo, ...args, "--", "date", "+%s%3N")) - started;
   };
   await settle();
-  return Object.entries(starts).map(([name, sides]) => {
-    const samples = Array.from({ length: rounds }, () => sides.map(untilStarted));
-    const [inside, outside] = [0, 1].map((side) => median(samples.map((sample) => sample[side])));
-    return adds(`${name} in the sandbox, until the command starts`, inside, ["with no sandbox", outside], 50);
+  return Object.entries(starts).map(([name, commands]) => {
+    const samples = Array.from({ length: rounds }, () => commands.map(untilStarted));
+    return [name, ...[0, 1].map((side) => median(samples.map((sample) => sample[side])))];
   });
+}
+
+const ON_HOST_NETWORK = ["--sandbox", "--network", "host"];
+
+export async function sandbox(rounds = 31) {
+  return (await startTimes(rounds, ON_HOST_NETWORK, ["--no-sandbox"])).map(([name, inside, outside]) =>
+    adds(
+      `${name} in the sandbox with \`--network host\`, until the command starts`,
+      inside,
+      ["with no sandbox", outside],
+      50,
+    ),
+  );
+}
+
+/** Nothing is sent through the network. */
+export async function network(rounds = 31) {
+  const way = /network of its own.*?(pasta|slirp4netns|proxy)/.exec(gz(freshFixture("small"), "doctor"))[1];
+  return (await startTimes(rounds, ["--sandbox"], ON_HOST_NETWORK)).map(([name, own, host]) =>
+    adds(`${name} with its own network (${way}), until the command starts`, own, ["with `--network host`", host], 200),
+  );
 }
 
 async function peakUnderCommand() {

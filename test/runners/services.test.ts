@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { parseSettings } from "../../src/core/config/schema.ts";
 import { backgroundWorkEnds, eventually, scratchRepo } from "../support/scratch.ts";
+import { relayRepo } from "./support.ts";
 
 /** Answers with how often it has been asked. It has a child, and forgets its variables as Redis does. */
 const SERVER = `const count = process.argv[2] + "/count";
@@ -9,9 +10,9 @@ const SERVER = `const count = process.argv[2] + "/count";
     .listen(process.argv[1], "127.0.0.1", () => console.log("listening"))`;
 const ASK = `node -e 'fetch(process.env.COUNTER).then((reply) => reply.text()).then(console.log)'`;
 
-function repoWith(command, rest = "") {
+function repoWith(command, rest = "", make = scratchRepo) {
   const config = `${rest}\n[services.counter]\nport = 80\nenv = { COUNTER = "http://127.0.0.1:$PORT" }\ncommand = '''${command}'''`;
-  return scratchRepo({ files: { ".gz-ia/config.toml": config, "server.js": SERVER } });
+  return make({ files: { ".gz-ia/config.toml": config, "server.js": SERVER } });
 }
 const START = 'exec env -i HOME="$HOME" PATH="$PATH" node -e "$(cat server.js)" $PORT "$GZ_IA_DATA"';
 
@@ -32,7 +33,7 @@ test("a session's processes share a service, which outlasts the first of them an
   second.child.kill("SIGKILL");
   second.child.stdin.end();
   await backgroundWorkEnds(repo);
-  expect(repo.gz("logs", "job").match(/\[service counter\] listening/g)).toHaveLength(2);
+  expect(repo.gz("logs", "job", "--output").match(/\[service counter\] listening/g)).toHaveLength(2);
 });
 
 test("a service that does not start for the check is an error with its last lines, and costs no attempt", () => {
@@ -45,6 +46,16 @@ test("a service that does not start for the check is an error with its last line
   expect([status, stderr]).toEqual([1, expect.stringMatching(/Service counter ended.*\nNo space\n.*status 3/)]);
   expect(repo.at(repo.gz("path", "job")).read("turns")).toBe("turn\n");
   expect(repo.json("show", "job").check?.attempts ?? 0).toBe(0);
+});
+
+test("on a runner, a service runs there, and a check's starts from empty", () => {
+  const repo = repoWith(START, "", relayRepo);
+  repo.gz("trust");
+  const check = `test "$(${ASK})" = x`;
+  expect(repo.session("job", `${ASK} > seen`, "--on", "far", "--check", check).check.status).toBe("passed");
+  expect(repo.gz("exec", "job", "--", "sh", "-c", ASK)).toBe("xx");
+  expect(repo.gz("logs", "job", "--output")).toContain("[service counter] listening");
+  expect(repo.tryGz("preview", "job").stderr).toContain("on runner far");
 });
 
 test("a service that never opens its port is stopped at its time limit", async () => {

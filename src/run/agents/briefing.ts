@@ -36,6 +36,8 @@ export function briefingFor(record: SessionRecord, base: string): string {
     runnerOf(record).confines &&
       `You are in a sandbox, where only your worktree reaches the developer: what you write in the home folder does not.${networkLine(record.network)}`,
     port !== null && `For servers, use the ports ${port} to ${port + 9}.`,
+    port !== null &&
+      "Any variable GZ_IA_PORT_<NAME> is the port of a service that already runs for this session alone.",
     record.parentId === null
       ? wayOut("call the tool ask_developer")
       : "Another agent started you. It gets your last message, so make that a short report.",

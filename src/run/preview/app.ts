@@ -17,6 +17,8 @@ import { serveApp } from "./proxy.ts";
 
 const RUN_BY = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun" };
 const LAST_LINES = 10;
+const PATIENCE_MS = 30_000;
+const STILL_WAITING = "Still waiting for the app to answer plain HTTP on a port of the loopback.";
 
 export interface AppRequest {
   /** The first part of its host name. */
@@ -79,8 +81,9 @@ export async function runApp(context: Context, record: SessionRecord, request: A
   context.notify({ level: "info", message: `Running preview: ${shown}` });
   const running = runProcess({ ...context, notify }, record, program, { stdio: "notices", key, endsOnSignal: true });
   const settled = running.then(stop, stop);
+  const reminder = setTimeout(() => context.notify({ level: "info", message: STILL_WAITING }), PATIENCE_MS);
   try {
-    const port = await findAppPort(app, ports, over.signal);
+    const port = await findAppPort(app, ports, over.signal).finally(() => clearTimeout(reminder));
     if (port !== null) {
       const { url, close } = await serveApp(request.label, ports, port);
       request.onReady(url);

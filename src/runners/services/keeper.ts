@@ -3,11 +3,11 @@
 
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { toHarnessError } from "../../base/model/error.ts";
+import { hint, toHarnessError } from "../../base/model/error.ts";
 import { makeFolder } from "../../base/system/files.ts";
 import { type Lock, lockOn, tryLock } from "../../base/system/lock.ts";
 import { loadConfig } from "../../core/config/load.ts";
-import type { Context } from "../../core/context/context.ts";
+import { type Context, warnInSession } from "../../core/context/context.ts";
 import { stateFolder } from "../../core/store/layout.ts";
 import { openOutputLog, servicePrefix } from "../../core/store/output.ts";
 import { sandboxFolder } from "../../core/store/outside.ts";
@@ -60,7 +60,12 @@ export async function keepService(context: Context, id: string, name: string): P
   try {
     const program = { ...(await programOf(context, id, name)), halt: unused.signal };
     const options = { stdio: "log", key: locks.keyOf(name), endsOnSignal: true } as const;
-    await runProcess(context, readRecord(context.layout, id), program, options);
+    const { status } = await runProcess(context, readRecord(context.layout, id), program, options);
+    // The outer shell has any other status only if it was told to stop.
+    if (status === 0) {
+      const hints = [hint("See why", ["gz-ia", "logs", id, "--output"])];
+      warnInSession(context, id, { message: `Service ${name} has ended by itself.`, hints });
+    }
   } catch (error) {
     openOutputLog(context.layout, id).write(`${servicePrefix(name)}${toHarnessError(error).message}\n`);
   } finally {

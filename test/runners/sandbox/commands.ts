@@ -81,6 +81,6 @@ export const EVERYDAY = [
   "git gc && git fsck",
   'cd "$(mktemp -d)" && git init && git commit --allow-empty -m x && git tag v9',
   'git clone <remote> "$(mktemp -d)"',
-  "cat <base>/notes.txt",
+  "cat <base>/b.txt",
   "npm install --offline --no-audit ./vendor/tool && test -d node_modules/tool",
 ];

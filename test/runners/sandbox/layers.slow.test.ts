@@ -134,7 +134,7 @@ test("the isolation page shows what each layer really stops and allows", { timeo
     return [command, guarded, refuses(command) ? "**refused**" : guarded, "works"];
   });
 
-  // `npm run test:slow -- test/sandbox/layers --update` rewrites the tables.
+  // `npm run test:slow -- test/runners/sandbox/layers --update` rewrites the tables.
   const page = fs
     .readFileSync(PAGE, "utf8")
     .replace(/^\| Destructive command .*\n(\|.*\n)*/m, () => table("Destructive command", destructive))

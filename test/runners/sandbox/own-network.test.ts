@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { narrowerNetwork, widensNetwork } from "../../../src/base/model/network.ts";
 import { backgroundWorkEnds, eventually, processesOf } from "../../support/scratch.ts";
-import { repoInWorld } from "./world.ts";
+import { ABSTRACT_NAME, repoInWorld } from "./world.ts";
 
 const fetching = (...targets) => targets.map((target) => `curl -sf -m 20 ${target} || printf -; printf ' '`).join("; ");
 const fetched = (repo, flags, ...targets) =>
@@ -12,11 +12,12 @@ const NEAR = [
   "0.0.0.0",
   "198.51.100.2",
   "172.17.0.1",
+  "172.18.0.2",
   "169.254.7.7",
   "rebind.test",
   "[::ffff:127.0.0.1]",
 ].map((host) => `-g http://${host}:3000`);
-const ABSTRACT = "--abstract-unix-socket gz-ia-test http://localhost";
+const ABSTRACT = `--abstract-unix-socket ${ABSTRACT_NAME} http://localhost`;
 
 describe.for([["pasta", "slirp4netns"], ["slirp4netns"], []].map((uplinks) => ({ uplinks })))(
   "with $uplinks",
@@ -27,7 +28,8 @@ describe.for([["pasta", "slirp4netns"], ["slirp4netns"], []].map((uplinks) => ({
       const sideways = NEAR.map(
         (target) => `${uplinks.length > 0 ? "--connect-timeout 1 --interface tap0" : "--noproxy ''"} ${target}`,
       );
-      const refused = [...NEAR, ...sideways, ABSTRACT];
+      const throughUplink = ["192.0.0.2", "192.0.0.3"].map((host) => `-m 1 http://${host}:3000`);
+      const refused = [...NEAR, ...sideways, ...throughUplink, ABSTRACT];
       expect(fetched(repo, [], "internet.test:3000", ...refused)).toBe(`internet${" -".repeat(refused.length)}`);
 
       const named = ["--network", "open,127.0.0.1:5432,172.17.0.1:3000"];
@@ -72,6 +74,7 @@ test("host reaches all that the machine does, and a listed name never leads to t
   expect(fetched(repo, ["--network", "host"], "127.0.0.1:3000", "172.17.0.1:3000", "169.254.7.7:3000", ABSTRACT)).toBe(
     "machine machine internet machine",
   );
+  expect(fetched(repo, ["--network", "open,172.18.0.2:3000"], "172.18.0.2:3000")).toBe("internet");
   expect(fetched(repo, ["--network", "*.test"], "internet.test:3000", "rebind.test:3000")).toBe("internet -");
 });
 

@@ -7,13 +7,16 @@ import { needs } from "../../support/programs.ts";
 import { at } from "../../support/scratch.ts";
 import { sandboxRepo } from "./support.ts";
 
+/** As long as a name can be, since some versions of Node pad a shorter one with zeros and curl does not. */
+export const ABSTRACT_NAME = "gz-ia-test".padEnd(107, "-");
+
 /** Each server answers with the name of its place. The machine's also is its resolver, and has an abstract socket. */
 const SERVERS = `const place = process.argv[1];
   const serve = (...address) => http.createServer((_, response) => response.end(place)).listen(...address);
   serve(3000);
   if (place === "machine") {
     serve(5432, "127.0.0.1");
-    serve("\\0gz-ia-test");
+    serve("\\0${ABSTRACT_NAME}");
     const resolver = dgram.createSocket("udp4").bind(53, "127.0.0.53").on("message", (query, peer) => {
       const question = query.subarray(12, query.indexOf(0, 12) + 5);
       const address = question.includes("rebind") ? [127, 0, 0, 1] : [203, 0, 113, 9];
@@ -31,13 +34,16 @@ const SET_UP = `ip link add eth0 type veth peer name far0; ip link add idle0 typ
   ip link set far0 netns $far
   nsenter --target $far --net sh -ec 'ip link set lo up; ip link set far0 up; ip addr add 198.51.100.1/24 dev far0
     ip addr add 203.0.113.9 dev lo; ip addr add 169.254.7.7 dev lo'
+  ip link add docker0 type veth peer name guest0; ip link set guest0 netns $far
+  ip addr add 172.18.0.1/16 dev docker0; ip link set docker0 up
+  nsenter --target $far --net sh -ec 'ip link set guest0 up; ip addr add 172.18.0.2/16 dev guest0'
   ip route add default via 198.51.100.1
   exec node -e "$1" machine`;
 
 /**
  * A scratch repository whose `gz-ia` runs on a made-up machine, in namespaces with no way out. That machine is
- * 198.51.100.2 and 172.17.0.1. Beyond it are internet.test, which is 203.0.113.9, and a link-local 169.254.7.7.
- * Of the uplinks, it has only those that are named.
+ * 198.51.100.2 and 172.17.0.1, and has a container at 172.18.0.2. Beyond it are internet.test, which is 203.0.113.9,
+ * and a link-local 169.254.7.7. Of the uplinks, it has only those that are named.
  */
 export async function repoInWorld(testContext, uplinks) {
   needs(testContext, "curl", "ip", "nsenter", ...uplinks);

@@ -12,11 +12,23 @@ const NEAR_RANGES_V6 = ["::/127", "fe80::/10", "fd00:ec2::/32", "ff00::/8"];
 
 const matchesIn = (file: string, pattern: RegExp): string[][] => [...(readText(file) ?? "").matchAll(pattern)];
 
+/** The devices that Docker, Podman, libvirt and their like give to their guests. */
+const GUEST_DEVICE = /^(docker|podman|cni-podman|virbr|lxcbr|lxdbr|incusbr|vboxnet|vmnet)\d|^br-[\da-f]{12}$/;
+
+/** The networks of this machine's containers and virtual machines, where a developer's database often is. */
+function guestRanges(): string[] {
+  const routes = matchesIn("/proc/net/route", /^(\S+)\t(?!0{8})(\w{8})\t0{8}(?:\t\S+){4}\t(\w{8})/gm);
+  return routes.flatMap(([, device = "", address = "", mask = ""]) => {
+    const length = Number.parseInt(mask, 16).toString(2).replaceAll("0", "").length;
+    return GUEST_DEVICE.test(device) ? `${Buffer.from(address, "hex").reverse().join(".")}/${length}` : [];
+  });
+}
+
 /** The IPv4 ranges that an open network leaves out. Node would not list the address of an idle `docker0`. */
 export function nearRanges(): string[] {
   const local = matchesIn("/proc/net/fib_trie", /\|-- ([\d.]+)\n(?: +\/\d+ .*\n)*? +\/(\d+) \w+ LOCAL/g);
   const own = local.map(([, address, length]) => `${address}/${length}`).filter((range) => !range.startsWith("127."));
-  return [...new Set([...NEAR_RANGES, ...own])];
+  return [...new Set([...NEAR_RANGES, ...own, ...guestRanges()])];
 }
 
 /** Tells whether an address is this machine's, or link-local. */

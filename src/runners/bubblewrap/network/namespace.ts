@@ -89,7 +89,9 @@ async function make(request: NamespaceRequest): Promise<Made> {
 /** Joins the session's network, or makes it. Throws, with the reason, where the system forbids that. */
 export async function holdSessionNamespace(request: NamespaceRequest): Promise<SessionNamespace> {
   const nsenter = systemProgram("nsenter");
-  const { paths, notes, release } = await holdNamespaces(join(request.sandbox, "network"), () => make(request));
+  // A sandbox that is to have no internet must not join one that was started with it.
+  const holders = join(request.sandbox, request.wantsUplink ? "network" : "loopback");
+  const { paths, notes, release } = await holdNamespaces(holders, () => make(request));
   return {
     enter: [nsenter, "--preserve-credentials", `--user=${paths[0]}`, `--net=${paths[1]}`, "--"],
     uplink: UPLINKS.find((name) => name === notes[0]) ?? null,
