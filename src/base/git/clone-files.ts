@@ -8,6 +8,7 @@ import { isOn, lastValue, type Setting } from "./config.ts";
 import { indexOf, resetIndex, withScratchIndex } from "./index-file.ts";
 import type { Repository } from "./repository.ts";
 import { type Checkout, git, gitFields, type OnProgress, type RawPath, rawInput, rawLocation } from "./run.ts";
+import { listIndex } from "./status.ts";
 
 /** Some 500 files. Fewer are written faster than they are chosen. */
 const SMALL_INDEX_BYTES = 40_000;
@@ -16,20 +17,13 @@ const BATCHES = 8;
 const SMALLEST_BATCH = 400;
 const CLONE = fs.constants.COPYFILE_FICLONE_FORCE | fs.constants.COPYFILE_EXCL;
 const CONVERSIONS = ["filter", "ident", "working-tree-encoding", "eol"];
-const AS_BYTES = [
-  "core.attributesFile=/dev/null",
-  "core.autocrlf=false",
-  "core.splitIndex=false",
-  "core.ignoreStat=false",
-];
+/** The settings under which git hashes a file byte for byte, into an index that stands alone. */
+const AS_BYTES = ["attributesFile=/dev/null", "autocrlf=false", "splitIndex=false", "ignoreStat=false"].flatMap(
+  (setting) => ["-c", `core.${setting}`],
+);
 
 async function tryToClone(source: fs.PathLike, target: fs.PathLike): Promise<boolean> {
-  try {
-    await fs.promises.copyFile(source, target, CLONE);
-    return true;
-  } catch {
-    return false;
-  }
+  return (await fs.promises.copyFile(source, target, CLONE).catch(() => null)) !== null;
 }
 
 async function isWorthCloning(base: Repository, at: Checkout, settings: Setting[]): Promise<boolean> {
@@ -52,11 +46,10 @@ function unconvertedFiles(at: Checkout, commit: string): Promise<Map<RawPath, nu
     await resetIndex(scratch, commit);
     const files = new Map<RawPath, number>();
     const umask = process.umask();
-    for (const entry of await gitFields(scratch, ["ls-files", "-z", "--stage"])) {
-      const path = entry.slice(entry.indexOf("\t") + 1) as RawPath;
+    for (const { path, mode } of await listIndex(scratch, "100")) {
       // With no attributes in place, git hashes the clones byte for byte.
-      if (!entry.startsWith("100") || path.toLowerCase().endsWith(".gitattributes")) continue;
-      files.set(path, fs.constants.S_IFREG | ((entry.startsWith("100755") ? 0o777 : 0o666) & ~umask));
+      if (path.toLowerCase().endsWith(".gitattributes")) continue;
+      files.set(path, fs.constants.S_IFREG | ((mode === "100755" ? 0o777 : 0o666) & ~umask));
     }
     const input = rawInput([...files.keys()]);
     const answers = await gitFields(scratch, ["check-attr", "--cached", "--all", "-z", "--stdin"], { input });
@@ -92,14 +85,7 @@ export async function cloneFiles(
     fs.utimesSync(target, new Date(), new Date());
     return [path];
   };
-  const args = [
-    ...AS_BYTES.flatMap((setting) => ["-c", setting]),
-    "update-index",
-    "--add",
-    "--info-only",
-    "-z",
-    "--stdin",
-  ];
+  const args = [...AS_BYTES, "update-index", "--add", "--info-only", "-z", "--stdin"];
   const files = [...(await unconvertedFiles(at, commit))];
   const size = Math.max(SMALLEST_BATCH, Math.ceil(files.length / BATCHES));
   // Git hashes each batch while the next is cloned. All of it must have ended before a failure is rolled back.
@@ -107,14 +93,9 @@ export async function cloneFiles(
   for (let first = 0; first < files.length || unhashed.length > 0; first += size) {
     const hashing =
       unhashed.length === 0 ? null : git(at, args, { input: rawInput(unhashed), env: { GIT_ATTR_NOSYSTEM: "1" } });
-    const results = await Promise.allSettled([
-      hashing?.then(() => []) ?? [],
-      ...files.slice(first, first + size).map(clone),
-    ]);
-    unhashed = results.flatMap((result) => {
-      if (result.status === "rejected") throw result.reason;
-      return result.value;
-    });
+    const work = [hashing?.then(() => []) ?? [], ...files.slice(first, first + size).map(clone)];
+    await Promise.allSettled(work);
+    unhashed = (await Promise.all(work)).flat();
     onProgress(Math.min(100, Math.floor((100 * first) / files.length)));
   }
 }

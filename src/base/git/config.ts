@@ -36,9 +36,11 @@ export function lastValue(settings: Setting[], key: string): string | undefined 
   return valuesOf(settings, key).at(-1);
 }
 
-export function isOn(settings: Setting[], key: string): boolean {
-  return /^(true|yes|on|1)$/i.test(lastValue(settings, key) ?? "");
-}
+const TRUE = /^(true|yes|on|0*[1-9]\d*)$/i;
+const FALSE = /^(false|no|off|0+)$/i;
+
+export const isOn = (settings: Setting[], key: string): boolean => TRUE.test(lastValue(settings, key) ?? "");
+export const isOff = (settings: Setting[], key: string): boolean => FALSE.test(lastValue(settings, key) ?? "");
 
 /** A null value unsets the key. */
 export async function writeSetting(at: Checkout, file: string, key: string, value: string | null): Promise<void> {
@@ -83,9 +85,10 @@ export async function diffDisplay(at: Checkout): Promise<DiffDisplay> {
     colour("old", "red"),
     colour("new", "green"),
   ]);
-  const pager = ["", "true"].includes(forDiff) || at.env.GIT_PAGER !== undefined ? general : forDiff;
+  // `pager.diff` is a command, unless it is one of git's words for true and false.
+  const pager = forDiff === "" || TRUE.test(forDiff) || at.env.GIT_PAGER !== undefined ? general : forDiff;
   return {
-    pager: ["", "cat", "false"].includes(pager) ? null : pager,
+    pager: FALSE.test(forDiff) || ["", "cat", "false"].includes(pager) ? null : pager,
     colours: coloured === "true" ? { meta, frag, old, new: added } : null,
   };
 }

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { throwIfInterrupted } from "../system/signals.ts";
-import { stoppedBySignal } from "../system/stoppable.ts";
+import { stoppedBySignal } from "../system/stop.ts";
 import { type Checkout, git, runGit } from "./run.ts";
 
 export interface HookedResult {

@@ -1,8 +1,11 @@
 import { join } from "node:path";
 import { makeFolder, randomId, removeTree, writeAtomically } from "../system/files.ts";
 import { readPlainBytes } from "../system/untrusted-files.ts";
+import { blobSizes } from "./blobs.ts";
+import { readBlob } from "./commits.ts";
+import { GITLINK_MODE } from "./diff.ts";
 import { withoutGitLocation } from "./environment.ts";
-import { type Checkout, fromRaw, git, gitLines, type RawPath, rawLocation, runGit } from "./run.ts";
+import { type Checkout, fromRaw, git, type RawPath, rawLocation, runGit } from "./run.ts";
 import type { IndexEntry } from "./status.ts";
 
 // `git fsck` checks a tree even if no ref reaches it, so what it refuses must be found before any tree is written.
@@ -65,17 +68,14 @@ export async function refusedFiles(at: Checkout, paths: RawPath[]): Promise<RawP
 
 /** Those of the index's entries that no sound tree can hold: also any whose object is missing, or is no file's. */
 export async function refusedEntries(at: Checkout, entries: IndexEntry[]): Promise<RawPath[]> {
-  if (entries.length === 0) return [];
-  const input = entries.map(({ id }) => `${id}\n`).join("");
-  const objects = await gitLines(at, ["cat-file", "--batch-check=%(objecttype) %(objectsize)"], { input });
+  const ids = entries.map(({ id }) => id);
+  const sizes = await blobSizes(at, ids);
   const refused: RawPath[] = [];
   for (const [position, { path, mode, id }] of entries.entries()) {
-    const [type, size] = objects[position]?.split(" ") ?? [];
+    const size = sizes[position] ?? null;
     const content = async (): Promise<Buffer | null> =>
-      mode.startsWith("100") && Number(size) <= LARGEST_RULE_FILE
-        ? (await runGit(at, ["cat-file", "blob", id])).stdout
-        : null;
-    const isWhole = mode === "160000" ? /[^0]/.test(id) : type === "blob";
+      mode.startsWith("100") && Number(size) <= LARGEST_RULE_FILE ? readBlob(at, id) : null;
+    const isWhole = mode === GITLINK_MODE ? /[^0]/.test(id) : size !== null;
     if (!isWhole || (isSpecialPath(path) && (await isRefused(at, path, content)))) refused.push(path);
   }
   return refused;

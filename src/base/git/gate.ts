@@ -1,7 +1,6 @@
-import { closeSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { HarnessError } from "../model/error.ts";
-import { listFolder, makeFolder, moveFile, removeTree, writeAtomically } from "../system/files.ts";
+import { listFolder, makeFolder, moveFile, readSlice, removeTree, writeAtomically } from "../system/files.ts";
 import { ended, start } from "../system/spawn.ts";
 import { refusedEntries } from "./fsck-rules.ts";
 import { type Checkout, gitLaunch, type RawPath } from "./run.ts";
@@ -52,11 +51,8 @@ const MOST_NEW_PATHS = 1_000_000;
 const FEWEST_OBJECTS_FOR_A_PACK = 100;
 
 function objectCount(pack: string): number {
-  const header = Buffer.alloc(12);
-  const fd = openSync(pack, "r");
-  readSync(fd, header);
-  closeSync(fd);
-  return header.readUInt32BE(8);
+  const count = readSlice(pack, 8, 4);
+  return count.length === 4 ? count.readUInt32BE() : 0;
 }
 
 function isPartialClone({ commonDir }: Gate): boolean {
@@ -128,13 +124,13 @@ async function examine(at: Checkout, offer: Incoming, known: string[]): Promise<
   const tips = [...new Set([...commits, ...merging])];
   // All end before the quarantine is removed, and the first complaint is the most telling.
   const refused = refusedEntries(at, entries);
-  const checks = await Promise.allSettled([
+  const checks = [
     requireCommits(at, offer),
     requireConnected(at, [...tips, ...objects], known),
     ...tips.map((tip) => requireListable(at, tip, known)),
-    refused,
-  ]);
-  for (const check of checks) if (check.status === "rejected") throw check.reason;
+  ];
+  await Promise.allSettled([...checks, refused]);
+  for (const check of checks) await check;
   return [...(await refused), ...impossibleEntries(entries)];
 }
 

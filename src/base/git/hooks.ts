@@ -2,18 +2,18 @@ import { join } from "node:path";
 import { shellWord } from "../model/text.ts";
 import { exists } from "../system/files.ts";
 import { isExecutable } from "../system/spawn.ts";
-import { lastValue, type Setting } from "./config.ts";
+import { isOff, lastValue, type Setting } from "./config.ts";
 import { type HookedResult, runWithHooks } from "./developer-commit.ts";
 import type { Checkout } from "./run.ts";
 
 /** Husky generates a hook of every name. Each runs the script of that name in the folder above, if there is one. */
-export const isHuskyFolder = (folder: string): boolean => folder.endsWith("/_") && exists(join(folder, "h"));
+const isHuskyFolder = (folder: string): boolean => folder.endsWith("/_") && exists(join(folder, "h"));
 
 /** The shell commands that git runs for an event: from git 2.54 those in the config, and then the file in `folder`. */
 export function hookCommands(settings: Setting[], folder: string, event: string): string[] {
   const names = settings.flatMap(({ key, value }) => (value === event && /^hook\.(.+)\.event$/.exec(key)?.[1]) || []);
   const configured = [...new Set(names)]
-    .filter((name) => !/^(false|no|off|0)$/i.test(lastValue(settings, `hook.${name}.enabled`) ?? ""))
+    .filter((name) => !isOff(settings, `hook.${name}.enabled`))
     .flatMap((name) => lastValue(settings, `hook.${name}.command`) ?? []);
   const file = join(folder, event);
   const isInUse = isExecutable(file) && (!isHuskyFolder(folder) || exists(join(folder, "..", event)));

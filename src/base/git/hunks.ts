@@ -1,7 +1,7 @@
-import { mkdtempSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { removeTree } from "../system/files.ts";
+import { parseHunks } from "../model/diff.ts";
+import { withTemporaryFolder } from "../system/files.ts";
 import { readBlob } from "./commits.ts";
 import { type Checkout, git, runGit } from "./run.ts";
 
@@ -19,25 +19,20 @@ export interface Hunk {
   text: string;
 }
 
-function rangeOf(first: string, count = "1"): LineRange {
-  const start = count === "0" ? Number(first) : Number(first) - 1;
-  return { start, end: start + Number(count) };
-}
-
 /** A binary file has none. */
 export async function hunksBetween(at: Checkout, oldBlob: string, newBlob: string): Promise<Hunk[]> {
   if (oldBlob === newBlob) return [];
   const flags = ["--no-ext-diff", "--no-textconv", "--no-color", "-U0", "--inter-hunk-context=0", "--histogram"];
-  const { stdout } = await runGit(at, ["diff", ...flags, oldBlob, newBlob], { env: { GIT_DIFF_OPTS: undefined } });
-  const hunks: Hunk[] = [];
-  for (const line of stdout.toString("latin1").split("\n")) {
-    const [, oldFirst, oldCount, newFirst, newCount] = line.match(/^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/) ?? [];
-    const last = hunks.at(-1);
-    if (oldFirst && newFirst)
-      hunks.push({ old: rangeOf(oldFirst, oldCount), new: rangeOf(newFirst, newCount), text: "" });
-    else if (last && line.startsWith("+")) last.text += `${line.slice(1)}\n`;
-  }
-  return hunks;
+  const { stdout } = await runGit(at, ["diff", ...flags, oldBlob, newBlob]);
+  return parseHunks(stdout.toString("latin1")).map(({ oldStart, newStart, lines }) => {
+    const marked = (sign: string): string[] => lines.filter((line) => line.startsWith(sign));
+    const range = (first: number, sign: string): LineRange => ({
+      start: first - 1,
+      end: first - 1 + marked(sign).length,
+    });
+    const added = marked("+").map((line) => `${line.slice(1)}\n`);
+    return { old: range(oldStart, "-"), new: range(newStart, "+"), text: added.join("") };
+  });
 }
 
 export function writeBlob(at: Checkout, content: Uint8Array): Promise<string> {
@@ -55,19 +50,16 @@ export async function reverseHunks(at: Checkout, oldBlob: string, newBlob: strin
 }
 
 /** Merges three blobs, with one side winning wherever they conflict. Null for binary files. */
-export async function mergeBlobs(
+export function mergeBlobs(
   at: Checkout,
   blobs: Record<"ours" | "base" | "theirs", string>,
   winner: "ours" | "theirs",
 ): Promise<string | null> {
-  const folder = mkdtempSync(join(tmpdir(), "gz-ia-"));
-  try {
+  return withTemporaryFolder(async (folder) => {
     const sides = ["ours", "base", "theirs"] as const;
     for (const side of sides) writeFileSync(join(folder, side), await readBlob(at, blobs[side]));
     const files = sides.map((side) => join(folder, side));
     const { status, stdout } = await runGit(at, ["merge-file", "--stdout", `--${winner}`, ...files], { expect: [255] });
-    return status === 0 ? await writeBlob(at, stdout) : null;
-  } finally {
-    removeTree(folder);
-  }
+    return status === 0 ? writeBlob(at, stdout) : null;
+  });
 }

@@ -12,8 +12,8 @@ import { join } from "node:path";
 import { HarnessError } from "../model/error.ts";
 import { bytesInWords } from "../model/text.ts";
 import { exists, flush, makeFolder, readText, removeTree, statOf, writeAtomically } from "../system/files.ts";
-import { type Checkout, fromRaw, git, gitFields, type RawPath, rawLocation } from "./run.ts";
-import type { IndexEntry } from "./status.ts";
+import { type Checkout, fromRaw, git, type RawPath, rawLocation } from "./run.ts";
+import { type IndexEntry, listIndex } from "./status.ts";
 
 // Only a commit that someone asked for puts a large file in the developer's object store. In any other tree a small
 // blob stands in for it, made without reading the file. A checkpoint keeps a copy in the session's own folder,
@@ -77,8 +77,7 @@ export async function giveBackLargeFiles(at: Checkout, paths: RawPath[]): Promis
   const { workTree, largeFiles } = at;
   if (largeFiles === undefined || !exists(largeFiles)) return;
   const written = new Set<string>(paths);
-  for (const entry of await gitFields(at, ["ls-files", "-z", "--stage"])) {
-    const [id = "", path] = [entry.split(" ")[1], entry.slice(entry.indexOf("\t") + 1) as RawPath];
+  for (const { id, path } of await listIndex(at)) {
     if (!written.has(path) || !exists(join(largeFiles, id))) continue;
     const file = rawLocation(workTree, path);
     // It is outside a sparse checkout.

@@ -1,7 +1,7 @@
 import { closeSync, openSync } from "node:fs";
 import type { Launch } from "../model/launch.ts";
 import { headline } from "../model/text.ts";
-import { type Captured, type ChildProcess, capture, ended, start } from "../system/spawn.ts";
+import { type ChildProcess, capture } from "../system/spawn.ts";
 import { stopIfHeld } from "../system/waiting.ts";
 import { type Checkout, gitFailure, gitLaunch, runGit } from "./run.ts";
 
@@ -22,28 +22,25 @@ export class Unsound extends Error {}
 
 const LITERAL = ["--no-replace-objects", "-c", "core.splitIndex=false"];
 
-function launchOn(side: Side, args: string[]): Launch {
+/** A number is the descriptor of a file. */
+type Streams = { input?: Buffer | number; output?: number; expect?: number[] };
+
+async function runOn(side: Side, args: string[], { input, output, expect = [] }: Streams): Promise<Buffer> {
+  const { confined } = side;
   const launch = gitLaunch(side, [...LITERAL, ...args]);
-  return side.confined?.wrap(launch) ?? launch;
-}
-
-function failureOn({ confined }: Side, args: string[], result: Omit<Captured, "stdout">): Error {
+  const watch = confined && ((child: ChildProcess): void => stopIfHeld(child, "SIGUSR1"));
+  const result = await capture(confined?.wrap(launch) ?? launch, input, watch, output);
+  if (result.status === 0 || expect.includes(result.status)) return result.stdout;
   const failure = gitFailure(args, result);
-  if (!confined || /^bwrap: |No space left|quota exceeded/.test(result.stderr)) return failure;
-  if (result.signal === "SIGUSR1") return new Unsound("Git is kept waiting by a pipe or a device in its directory.");
-  return new Unsound(headline(confined.translate(failure.message), 1000));
-}
-
-function watch({ confined }: Side, child: ChildProcess): void {
-  if (confined) stopIfHeld(child, "SIGUSR1");
+  if (!confined || /^bwrap: |No space left|quota exceeded/.test(result.stderr)) throw failure;
+  if (result.signal === "SIGUSR1") throw new Unsound("Git is kept waiting by a pipe or a device in its directory.");
+  throw new Unsound(headline(confined.translate(failure.message), 1000));
 }
 
 /** Input and output are one character a byte, like a `RawPath`. */
 export async function ask(side: Side, args: string[], input?: Buffer, expect: number[] = []): Promise<string> {
   if (!side.confined) return (await runGit(side, [...LITERAL, ...args], { input, expect })).stdout.toString("latin1");
-  const result = await capture(launchOn(side, args), input, (child) => watch(side, child));
-  if (result.status !== 0 && !expect.includes(result.status)) throw failureOn(side, args, result);
-  return result.stdout.toString("latin1");
+  return (await runOn(side, args, { input, expect })).toString("latin1");
 }
 
 export async function askLines(side: Side, args: string[], input?: Buffer): Promise<string[]> {
@@ -53,19 +50,7 @@ export async function askLines(side: Side, args: string[], input?: Buffer): Prom
 /** A pack can be larger than memory, so it goes through a file: git's output if there is `input`, else its input. */
 export async function withPackFile(side: Side, args: string[], file: string, input?: Buffer): Promise<void> {
   const fd = openSync(file, input ? "w" : "r");
-  try {
-    const child = start(launchOn(side, args), input ? ["pipe", fd, "pipe"] : [fd, "ignore", "pipe"]);
-    watch(side, child);
-    let stderr = "";
-    child.stderr?.on("data", (chunk) => {
-      stderr += chunk;
-    });
-    child.stdin?.on("error", () => {}).end(input);
-    const exit = await ended(child, "close");
-    if (exit.status !== 0) throw failureOn(side, args, { ...exit, stderr });
-  } finally {
-    closeSync(fd);
-  }
+  await runOn(side, args, input ? { input, output: fd } : { input: fd }).finally(() => closeSync(fd));
 }
 
 export const lines = (items: string[]): Buffer => Buffer.from(items.map((item) => `${item}\n`).join(""), "latin1");

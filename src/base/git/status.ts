@@ -15,6 +15,17 @@ export interface IndexEntry {
   id: string;
 }
 
+/** Reads an entry as `ls-files --stage` prints it: `<mode> <id> <stage>`, a tab, and the path. */
+export function parseEntry(line: string): IndexEntry {
+  const tab = line.indexOf("\t");
+  return { mode: line.slice(0, 6), id: line.slice(7, tab - 2), path: line.slice(tab + 1) as RawPath };
+}
+
+/** The entries whose mode starts so: "100" gives the plain files. */
+export async function listIndex(at: Checkout, mode = ""): Promise<IndexEntry[]> {
+  return (await gitFields(at, ["ls-files", "-z", "--stage"])).filter((line) => line.startsWith(mode)).map(parseEntry);
+}
+
 export interface Status {
   /** Null on a branch with no commits. */
   head: string | null;

@@ -3,20 +3,10 @@ import { exists, statOf } from "../system/files.ts";
 import { readPlainFile } from "../system/untrusted-files.ts";
 import { GITLINK_MODE } from "./diff.ts";
 import { type Checkout, fromRaw, git, gitFields, runGit } from "./run.ts";
+import { listIndex } from "./status.ts";
 
-export interface Gitlink {
-  path: string;
-  commit: string;
-}
-
-export async function listGitlinks(at: Checkout): Promise<Gitlink[]> {
-  const entries = (await gitFields(at, ["ls-files", "-z", "--stage"])).filter((entry) =>
-    entry.startsWith(GITLINK_MODE),
-  );
-  return entries.map((entry) => ({
-    commit: entry.split(" ")[1] ?? "",
-    path: fromRaw(entry.slice(entry.indexOf("\t") + 1)),
-  }));
+export async function listGitlinks(at: Checkout): Promise<{ path: string; commit: string }[]> {
+  return (await listIndex(at, GITLINK_MODE)).map(({ path, id }) => ({ path: fromRaw(path), commit: id }));
 }
 
 export function gitDirOf(folder: string): string | null {

@@ -1,6 +1,6 @@
 import { readdirSync, readlinkSync, type Stats, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { HarnessError, hint } from "../model/error.ts";
+import { HarnessError, hint, orNull } from "../model/error.ts";
 import { listOf } from "../model/text.ts";
 import { whileRunning } from "../system/poll.ts";
 import type { ChildProcess } from "../system/spawn.ts";
@@ -22,21 +22,13 @@ const FIRST_SEARCH_MS = 3000;
 const bytes = (path: string): Buffer => Buffer.from(path, "latin1");
 
 /** What cannot be opened cannot trap git either. */
-function attempt<T>(operation: () => T): T | null {
-  try {
-    return operation();
-  } catch {
-    return null;
-  }
-}
-
-const targetOf = (path: string): Stats | null => attempt(() => statSync(bytes(path)));
+const targetOf = (path: string): Stats | null => orNull(() => statSync(bytes(path)));
 
 function isTrap(path: string): boolean {
   const stats = targetOf(path);
   if (stats === null || stats.isDirectory()) return false;
   if (stats.isFile()) return stats.size > LARGEST_BYTES;
-  return attempt(() => readlinkSync(bytes(path), "utf8")) !== "/dev/null";
+  return orNull(() => readlinkSync(bytes(path), "utf8")) !== "/dev/null";
 }
 
 /** The path that a one-line file such as `.git` or `HEAD` gives. */
@@ -58,7 +50,7 @@ function findTraps(workTree: string): string[] {
   const traps: string[] = [];
   const folders = [Buffer.from(workTree).toString("latin1")];
   for (const folder of folders) {
-    for (const entry of attempt(() => readdirSync(bytes(folder), { withFileTypes: true, encoding: "latin1" })) ?? []) {
+    for (const entry of orNull(() => readdirSync(bytes(folder), { withFileTypes: true, encoding: "latin1" })) ?? []) {
       const path = `${folder}/${entry.name}`;
       if (entry.name === ".git") traps.push(...repositoryFiles(path).filter(isTrap));
       else if (entry.isDirectory()) folders.push(path);

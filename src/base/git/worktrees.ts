@@ -4,6 +4,7 @@ import { readPlainFile } from "../system/untrusted-files.ts";
 import { hasFilterKeys, unlockLike } from "./filter-keys.ts";
 import type { Repository } from "./repository.ts";
 import { type Checkout, git } from "./run.ts";
+import { gitDirOf } from "./submodule-changes.ts";
 
 /** Makes the branch, with no upstream, and a worktree that holds nothing but its `.git` file. */
 export async function registerWorktree(base: Checkout, path: string, branch: string, commit: string): Promise<void> {
@@ -17,9 +18,8 @@ export async function registerExistingBranch(base: Checkout, path: string, branc
 }
 
 async function inheritKeys(base: Checkout, path: string): Promise<void> {
-  if (!hasFilterKeys(base.gitDir)) return;
-  const pointer = readText(join(path, ".git"))?.match(/^gitdir: (.*)/)?.[1];
-  if (pointer) await unlockLike(base, resolve(path, pointer));
+  const gitDir = hasFilterKeys(base.gitDir) && gitDirOf(path);
+  if (gitDir) await unlockLike(base, gitDir);
 }
 
 export function setRegisteredPath(gitDir: string, workTree: string): void {
@@ -32,12 +32,9 @@ export function registeredPath(gitDir: string): string | null {
   return pointer ? dirname(resolve(gitDir, pointer)) : null;
 }
 
+/** A `.git` folder is a repository that someone made, with history of its own, and is not ours to replace. */
 function pointsAtGitDir({ gitDir, workTree }: Checkout): boolean {
-  const dotGit = join(workTree, ".git");
-  // A folder there is a repository that someone made, with history of its own, and is not ours to replace.
-  if (statOf(dotGit)?.isDirectory()) return true;
-  const target = readPlainFile(dotGit)?.match(/^gitdir: (.*)/)?.[1];
-  return target !== undefined && resolve(workTree, target) === gitDir;
+  return statOf(join(workTree, ".git"))?.isDirectory() || gitDirOf(workTree) === gitDir;
 }
 
 export function isLinked(checkout: Checkout): boolean {

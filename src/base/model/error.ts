@@ -105,6 +105,25 @@ export function errnoOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
+/** Null if the operation fails with one of these codes. Any other failure is still an error. */
+export function tolerating<T>(codes: string[], operation: () => T): T | null {
+  try {
+    return operation();
+  } catch (error) {
+    if (codes.includes(errnoOf(error) ?? "")) return null;
+    throw error;
+  }
+}
+
+/** Null if the operation fails in any way. */
+export function orNull<T>(operation: () => T): T | null {
+  try {
+    return operation();
+  } catch {
+    return null;
+  }
+}
+
 const SYSTEM_HINTS: Record<string, string> = {
   ENOSPC: "Free some disk space, then run the command again.",
   EACCES: "Check the owner and permissions of that path, then run the command again.",

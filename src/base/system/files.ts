@@ -1,48 +1,43 @@
 import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
-import { appendFileSync, closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { errnoOf, HarnessError } from "../model/error.ts";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { errnoOf, HarnessError, orNull, tolerating } from "../model/error.ts";
 
 /** Runs a file operation, and gives null if the path is not there. Any other failure is still an error. */
-export function unlessMissing<T>(operation: () => T): T | null {
-  try {
-    return operation();
-  } catch (error) {
-    if (errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR") return null;
-    throw error;
-  }
-}
+export const unlessMissing = <T>(operation: () => T): T | null => tolerating(["ENOENT", "ENOTDIR"], operation);
 
-/** Refuses a pipe or a device, which might never end. `/dev/null` is a usual way to blank a file, and is empty. */
-export function readBytes(path: string): Buffer | null {
-  const fd = unlessMissing(() => fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK));
+/** Uses a descriptor and closes it. Null for none. */
+export function closing<T>(fd: number | null, use: (fd: number) => T): T | null {
   if (fd === null) return null;
   try {
-    const stats = fs.fstatSync(fd);
-    if (stats.isFile() || (stats.isCharacterDevice() && stats.rdev === fs.statSync("/dev/null").rdev))
-      return fs.readFileSync(fd);
-    throw new HarnessError(
-      "failed",
-      `${path} is not a plain file.`,
-      ["Remove it, or put a file in its place."],
-      [path],
-    );
+    return use(fd);
   } finally {
     fs.closeSync(fd);
   }
+}
+
+const openToRead = (path: string): number | null =>
+  unlessMissing(() => fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK));
+
+/** Refuses a pipe or a device, which might never end. `/dev/null` is a usual way to blank a file, and is empty. */
+export function readBytes(path: string): Buffer | null {
+  return closing(openToRead(path), (fd) => {
+    const stats = fs.fstatSync(fd);
+    if (stats.isFile() || (stats.isCharacterDevice() && stats.rdev === fs.statSync("/dev/null").rdev))
+      return fs.readFileSync(fd);
+    const remedy = "Remove it, or put a file in its place.";
+    throw new HarnessError("failed", `${path} is not a plain file.`, [remedy], [path]);
+  });
 }
 
 /** Up to `limit` bytes from `offset` on. A file that is missing has none. */
 export function readSlice(path: string, offset: number, limit = Number.POSITIVE_INFINITY): Buffer {
-  const fd = unlessMissing(() => fs.openSync(path, "r"));
-  if (fd === null) return Buffer.alloc(0);
-  try {
+  const slice = closing(openToRead(path), (fd) => {
     const bytes = Buffer.alloc(Math.max(0, Math.min(limit, fs.fstatSync(fd).size - offset)));
     return bytes.subarray(0, fs.readSync(fd, bytes, 0, bytes.length, offset));
-  } finally {
-    fs.closeSync(fd);
-  }
+  });
+  return slice ?? Buffer.alloc(0);
 }
 
 /** Reads UTF-8 text without its byte-order mark. */
@@ -70,13 +65,9 @@ export function exists(path: fs.PathLike): boolean {
   return statOf(path) !== null;
 }
 
-export function isAccessible(path: fs.PathLike, use: "read" | "write"): boolean {
-  try {
-    fs.accessSync(path, use === "read" ? fs.constants.R_OK : fs.constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
+export function isAccessible(path: fs.PathLike, use: "read" | "write" | "run"): boolean {
+  const { R_OK: read, W_OK: write, X_OK: run } = fs.constants;
+  return orNull(() => fs.accessSync(path, { read, write, run }[use])) !== null;
 }
 
 /** Node's own `recursive` never returns where a folder exists but takes no new ones, as in /proc. */
@@ -129,37 +120,21 @@ export function writeJsonDurably(path: string, value: unknown): void {
 }
 
 export function appendJsonLine(file: string, value: unknown): void {
-  const fd = openSync(file, "a+");
-  try {
+  closing(fs.openSync(file, "a+"), (fd) => {
     const last = Buffer.from("\n");
-    readSync(fd, last, 0, 1, Math.max(0, fstatSync(fd).size - 1));
+    fs.readSync(fd, last, 0, 1, Math.max(0, fs.fstatSync(fd).size - 1));
     // A line torn by a crash must not swallow this one.
     const separator = last.toString() === "\n" ? "" : "\n";
-    appendFileSync(fd, `${separator}${JSON.stringify(value)}\n`);
-  } finally {
-    closeSync(fd);
-  }
+    fs.appendFileSync(fd, `${separator}${JSON.stringify(value)}\n`);
+  });
 }
 
-/** Undefined for text that is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
+/** Undefined for text that is not JSON, and for `null`. */
+export const parseJson = (text: string): unknown => orNull(() => JSON.parse(text)) ?? undefined;
 
 export function flush(path: string): void {
-  const fd = fs.openSync(path, "r");
-  try {
-    fs.fsyncSync(fd);
-  } catch (error) {
-    // Some network and shared file systems cannot flush a folder.
-    if (!["EINVAL", "ENOTSUP"].includes(errnoOf(error) ?? "")) throw error;
-  } finally {
-    fs.closeSync(fd);
-  }
+  // Some network and shared file systems cannot flush a folder.
+  closing(fs.openSync(path, "r"), (fd) => tolerating(["EINVAL", "ENOTSUP"], () => fs.fsyncSync(fd)));
 }
 
 /** Renames into a folder that may not exist yet. Says whether there was anything to move. */
@@ -186,13 +161,13 @@ export function removeTree(path: string | Buffer): void {
 }
 
 export function removeIfEmpty(folder: fs.PathLike): boolean {
-  try {
-    fs.rmdirSync(folder);
-    return true;
-  } catch (error) {
-    if (["ENOENT", "ENOTEMPTY", "ENOTDIR", "EEXIST"].includes(errnoOf(error) ?? "")) return false;
-    throw error;
-  }
+  return tolerating(["ENOENT", "ENOTEMPTY", "ENOTDIR", "EEXIST"], () => fs.rmdirSync(folder)) !== null;
+}
+
+/** Gives `work` a new, private folder, and removes it afterwards. */
+export async function withTemporaryFolder<T>(work: (folder: string) => Promise<T>, parent = tmpdir()): Promise<T> {
+  const folder = fs.mkdtempSync(join(parent, "gz-ia-"));
+  return work(folder).finally(() => removeTree(folder));
 }
 
 export const nearestExisting = (path: string): string => (fs.existsSync(path) ? path : nearestExisting(dirname(path)));

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { errnoOf } from "../model/error.ts";
+import { errnoOf, orNull } from "../model/error.ts";
 import { listFolder } from "./files.ts";
 
 export interface Held {
@@ -53,14 +53,6 @@ function mayHold(pid: string, held: Held): boolean {
 
 /** Whether any process could still change these files: it has one open, mapped or mounted, or stands in one. Linux only. */
 export function isHeld(held: Held): boolean {
-  return listFolder("/proc")
-    .filter((name) => /^\d+$/.test(name))
-    .some((pid) => {
-      try {
-        return mayHold(pid, held);
-      } catch {
-        // It has ended, or is another user's and hidden.
-        return false;
-      }
-    });
+  // One that cannot be asked has ended, or is another user's and hidden.
+  return listFolder("/proc").some((pid) => /^\d+$/.test(pid) && orNull(() => mayHold(pid, held)));
 }

@@ -1,7 +1,7 @@
 import { closeSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { tryLock as lockDescriptor } from "fs-native-extensions";
-import { makeFolder, unlessMissing } from "./files.ts";
+import { closing, makeFolder, unlessMissing } from "./files.ts";
 import { poll } from "./poll.ts";
 
 /** A kernel lock: it dies with its holder, and a child process shares it only if it is given the descriptor. */
@@ -45,11 +45,6 @@ export async function withLock<T>(
 }
 
 export function isLocked(path: string): boolean {
-  const fd = unlessMissing(() => openSync(path, "r"));
-  if (fd === null) return false;
-  try {
-    return !lockDescriptor(fd, { shared: true });
-  } finally {
-    closeSync(fd);
-  }
+  const probe = unlessMissing(() => openSync(path, "r"));
+  return closing(probe, (fd) => !lockDescriptor(fd, { shared: true })) ?? false;
 }

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { orNull } from "../model/error.ts";
 import { listFolder } from "./files.ts";
 
 /** A process id alone may be given to another process later; with its start time it cannot be. */
@@ -16,13 +17,8 @@ export interface ProcessInfo extends ProcessIdentity {
 }
 
 /** A process may end, or belong to another user, at any moment. */
-function procFile(pid: number, name: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${name}`, "latin1");
-  } catch {
-    return "";
-  }
-}
+export const procFile = (pid: number | string, name: string): string =>
+  orNull(() => readFileSync(`/proc/${pid}/${name}`, "latin1")) ?? "";
 
 function valueIn(assignments: string[], name: string): string | undefined {
   return assignments.findLast((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);

@@ -1,9 +1,10 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
-import { accessSync, constants, statSync } from "node:fs";
-import { constants as osConstants } from "node:os";
+import { statSync } from "node:fs";
+import { constants } from "node:os";
 import { delimiter, resolve } from "node:path";
 import type { Launch } from "../model/launch.ts";
 import type { Env } from "../model/session.ts";
+import { isAccessible } from "./files.ts";
 
 export type { ChildProcess, StdioOptions };
 
@@ -31,17 +32,23 @@ export function ended(child: ChildProcess, event: "exit" | "close" = "exit"): Pr
   return new Promise((resolveExit, reject) => {
     child.once("error", reject);
     child.once(event, (code: number | null, signal: NodeJS.Signals | null) =>
-      resolveExit({ status: code ?? 128 + (signal ? osConstants.signals[signal] : 0), signal }),
+      resolveExit({ status: code ?? 128 + (signal ? constants.signals[signal] : 0), signal }),
     );
   });
 }
 
+/** A number for `input` or `output` is the descriptor of a file. */
 export async function capture(
   launch: Launch,
-  input?: string | Uint8Array,
+  input?: string | Uint8Array | number,
   onStart?: (child: ChildProcess) => void,
+  output: number | "pipe" = "pipe",
 ): Promise<Captured> {
-  const child = start(launch, [input === undefined ? "ignore" : "pipe", "pipe", "pipe"]);
+  const child = start(launch, [
+    typeof input === "number" ? input : input === undefined ? "ignore" : "pipe",
+    output,
+    "pipe",
+  ]);
   onStart?.(child);
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
@@ -60,14 +67,7 @@ export function startDetached(launch: Launch, stdio: StdioOptions = "ignore"): n
   return child.pid;
 }
 
-export function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
+export const isExecutable = (path: string): boolean => isAccessible(path, "run") && statSync(path).isFile();
 
 export function findProgram(name: string, env: Env, cwd = "/"): string | null {
   const folders = name.includes("/") ? [""] : (env.PATH ?? "/usr/bin:/bin").split(delimiter);

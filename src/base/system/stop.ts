@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { errnoOf, HarnessError } from "../model/error.ts";
-import { allProcesses, type ProcessIdentity, type ProcessInfo } from "./process-table.ts";
+import { HarnessError, tolerating } from "../model/error.ts";
+import type { Env } from "../model/session.ts";
+import { randomId } from "./files.ts";
+import { allProcesses, type ProcessIdentity, type ProcessInfo, processInfo } from "./process-table.ts";
+import { holdSignals } from "./signals.ts";
 
 /** Processes are found by a variable that they inherit, which a daemon keeps after losing its parent, and by descent. */
 export interface ProcessFamily {
@@ -31,11 +34,7 @@ export function membersOf(
 }
 
 export function signal(pid: number, name: NodeJS.Signals): void {
-  try {
-    process.kill(pid, name);
-  } catch (error) {
-    if (errnoOf(error) !== "ESRCH" && errnoOf(error) !== "EPERM") throw error;
-  }
+  tolerating(["ESRCH", "EPERM"], () => process.kill(pid, name));
 }
 
 /** TERM, then KILL for what outlasts it. Says whether there was anything to stop. */
@@ -59,5 +58,25 @@ export async function stopFamily(family: ProcessFamily): Promise<boolean> {
       signal(member.pid, "SIGCONT");
     }
     await sleep(25);
+  }
+}
+
+/**
+ * For other people's code, such as a hook, that runs while we hold signals back: a signal then stops it, so that we can
+ * roll back and end. `work` must start its processes with `mark` in their environment.
+ */
+export async function stoppedBySignal<T>(work: (mark: Env) => Promise<T>): Promise<T> {
+  const family = { variable: "GZ_IA_STEP", value: randomId(), roots: [] };
+  let stopping: Promise<unknown> | undefined;
+  const release = holdSignals((name) => {
+    // Ctrl-C has reached them already, and a second signal would cut their clean-up short.
+    if (name === "SIGINT" && processInfo(process.pid)?.inForeground) return;
+    stopping ??= stopFamily(family).catch(() => {});
+  });
+  try {
+    return await work({ [family.variable]: family.value });
+  } finally {
+    await stopping;
+    release();
   }
 }

@@ -1,14 +1,11 @@
 import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readFileSync } from "node:fs";
+import { orNull } from "../model/error.ts";
+import { closing } from "./files.ts";
 
 /** Opens a path that an agent controls. Null unless it is a plain file: a symlink is not followed, nor a pipe waited on. */
 export function openPlainFile(path: string | Buffer): number | null {
-  let fd: number;
-  try {
-    fd = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  } catch {
-    return null;
-  }
-  if (fstatSync(fd).isFile()) return fd;
+  const fd = orNull(() => openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK));
+  if (fd === null || fstatSync(fd).isFile()) return fd;
   closeSync(fd);
   return null;
 }
@@ -18,13 +15,7 @@ export function readPlainFile(path: string | Buffer, byteLimit?: number): string
 }
 
 export function readPlainBytes(path: string | Buffer, byteLimit = 1024 * 1024): Buffer | null {
-  const fd = openPlainFile(path);
-  if (fd === null) return null;
-  try {
-    return fstatSync(fd).size > byteLimit ? null : readFileSync(fd);
-  } finally {
-    closeSync(fd);
-  }
+  return closing(openPlainFile(path), (fd) => (fstatSync(fd).size > byteLimit ? null : readFileSync(fd)));
 }
 
 export interface FolderEntry {
@@ -34,15 +25,11 @@ export interface FolderEntry {
 
 /** Empty for anything but a real folder that can be read. */
 export function entriesOf(folder: string): FolderEntry[] {
-  try {
-    if (!lstatSync(folder).isDirectory()) return [];
-    return readdirSync(folder, { withFileTypes: true }).map((entry) => ({
-      path: `${folder}/${entry.name}`,
-      kind: entry.isDirectory() ? "folder" : entry.isFile() ? "file" : "other",
-    }));
-  } catch {
-    return [];
-  }
+  const entries = orNull(() => (lstatSync(folder).isDirectory() ? readdirSync(folder, { withFileTypes: true }) : []));
+  return (entries ?? []).map((entry) => ({
+    path: `${folder}/${entry.name}`,
+    kind: entry.isDirectory() ? "folder" : entry.isFile() ? "file" : "other",
+  }));
 }
 
 export function entriesUnder(folder: string): FolderEntry[] {
@@ -51,10 +38,7 @@ export function entriesUnder(folder: string): FolderEntry[] {
 
 /** Changes whenever the file is written or replaced, or the folder's entries are. */
 export function stampOf(path: string): string {
-  try {
-    const stats = lstatSync(path, { bigint: true, throwIfNoEntry: false });
-    return stats ? `${stats.ino}:${stats.size}:${stats.ctimeNs}` : "";
-  } catch {
-    return "unreadable";
-  }
+  const stats = orNull(() => lstatSync(path, { bigint: true, throwIfNoEntry: false }));
+  if (stats === null) return "unreadable";
+  return stats ? `${stats.ino}:${stats.size}:${stats.ctimeNs}` : "";
 }

@@ -3,7 +3,7 @@ import { closest } from "fastest-levenshtein";
 import { parse, TomlError } from "smol-toml";
 import * as v from "valibot";
 import { DAY_MS, parseDuration } from "../../base/model/duration.ts";
-import { HarnessError } from "../../base/model/error.ts";
+import { HarnessError, orNull } from "../../base/model/error.ts";
 import { isHost, wrongEntryIn } from "../../base/model/network.ts";
 import { FORGES } from "../../base/model/publish.ts";
 import { TASK_LIMIT } from "../../base/model/rules.ts";
@@ -11,12 +11,8 @@ import { isContainer, type RunnerSettings } from "../../base/model/runner.ts";
 import { MOST_SPARES } from "../../base/model/upkeep.ts";
 
 function isTimeLimit(value: string | number): boolean {
-  try {
-    const milliseconds = parseDuration(String(value));
-    return milliseconds > 0 && milliseconds <= 7 * DAY_MS;
-  } catch {
-    return false;
-  }
+  const milliseconds = orNull(() => parseDuration(String(value))) ?? 0;
+  return milliseconds > 0 && milliseconds <= 7 * DAY_MS;
 }
 
 const text = (error: string) => v.pipe(v.string(error), v.excludes("\u0000", error));

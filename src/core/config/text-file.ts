@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { type ErrorCode, HarnessError } from "../../base/model/error.ts";
 import { unlessMissing } from "../../base/system/files.ts";
@@ -6,13 +7,8 @@ const SIZE_LIMIT = 1_000_000;
 
 /** UTF-8 as a person saved it, without the byte-order mark and with plain line ends. */
 export function decodeText(bytes: Uint8Array, origin: string, code: ErrorCode): string {
-  const refusal = new HarnessError(code, `${origin} is not UTF-8 text.`, ["Save it as UTF-8, then try again."]);
-  if (bytes.includes(0)) throw refusal;
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
-  } catch {
-    throw refusal;
-  }
+  if (isUtf8(bytes) && !bytes.includes(0)) return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+  throw new HarnessError(code, `${origin} is not UTF-8 text.`, ["Save it as UTF-8, then try again."]);
 }
 
 /** A settings file that people write by hand. Null if there is none. */

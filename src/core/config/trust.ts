@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Config, TrustedKey } from "../../base/model/config.ts";
 import { widensNetwork } from "../../base/model/network.ts";
 import { LOCAL_RUNNER } from "../../base/model/runner.ts";
-import { readText, writeJson } from "../../base/system/files.ts";
+import { parseJson, readText, writeJson } from "../../base/system/files.ts";
 import type { Settings } from "./schema.ts";
 import { INCLUDE_FILE, readSettingsFile } from "./text-file.ts";
 
@@ -82,15 +82,8 @@ export function gatedForRunners(base: string, project: Settings, own: Config, la
 
 const approvalsFile = (home: string): string => join(home, "trust.json");
 
-function readApprovals(home: string): Approvals {
-  const content = readText(approvalsFile(home));
-  try {
-    return JSON.parse(content ?? "{}") ?? {};
-  } catch {
-    // A damaged file approves nothing, and `gz-ia trust` writes it anew.
-    return {};
-  }
-}
+/** A damaged file approves nothing, and `gz-ia trust` writes it anew. */
+const readApprovals = (home: string): Approvals => Object(parseJson(readText(approvalsFile(home)) ?? ""));
 
 export function unapproved(home: string, file: string, gated: GatedSetting[]): GatedSetting[] {
   if (gated.length === 0) return [];

@@ -3,7 +3,7 @@
 
 import { constants, setPriority } from "node:os";
 import { join } from "node:path";
-import { errnoOf } from "../../base/model/error.ts";
+import { orNull, tolerating } from "../../base/model/error.ts";
 import { entryPoint } from "../../base/system/entry-points.ts";
 import { listFolder, readText, removeTree, writeAtomically } from "../../base/system/files.ts";
 import { isLocked, type Lock, lockOn, tryLock } from "../../base/system/lock.ts";
@@ -23,22 +23,22 @@ const requestsFolder = ({ home }: Layout): string => join(home, "chores");
 
 export const isDoingChores = (layout: Layout): boolean => isLocked(workerLock(layout));
 
+/** The worker's lock, or null if a worker is at it and has been left the request. */
+function lockOrRequest(layout: Layout, chore: Chore): Lock | null {
+  const lock = tryLock(workerLock(layout));
+  if (lock) return lock;
+  writeAtomically(
+    join(requestsFolder(layout), `${chore} ${encodeURIComponent(layout.baseGitDir)}.request`),
+    layout.base,
+  );
+  // The worker may have ended without seeing the request.
+  return tryLock(workerLock(layout));
+}
+
 /** Has a chore done in a process that outlives this one. The variable lets `uninstall` find that process. */
 export function startChore({ layout, env }: Context, chore: Chore): void {
-  let lock: Lock | null;
-  try {
-    lock = tryLock(workerLock(layout));
-    if (lock === null) {
-      const name = `${chore} ${encodeURIComponent(layout.baseGitDir)}.request`;
-      writeAtomically(join(requestsFolder(layout), name), layout.base);
-      // The worker may have ended without seeing the request.
-      lock = tryLock(workerLock(layout));
-    }
-  } catch (error) {
-    if (errnoOf(error) !== "ENOSPC" && errnoOf(error) !== "EDQUOT") throw error;
-    // `doctor` reports what is left undone.
-    return;
-  }
+  // On a full disk, `doctor` reports what is left undone.
+  const lock = tolerating(["ENOSPC", "EDQUOT"], () => lockOrRequest(layout, chore));
   if (lock === null) return;
   const launch = {
     argv: [...entryPoint("worker"), chore, layout.base],
@@ -47,13 +47,9 @@ export function startChore({ layout, env }: Context, chore: Chore): void {
   };
   const pid = startDetached(launch, ["ignore", "ignore", "ignore", lock.descriptor]);
   lock.release();
-  try {
-    // Set from here, since Node's own start would compete with the command that is ending. Its scheduling group is
-    // left alone: starved on a busy machine, a chore would hold up whoever waits for a session's lock.
-    if (pid !== undefined) setPriority(pid, constants.priority.PRIORITY_LOW);
-  } catch {
-    // It has ended already.
-  }
+  // Set from here, since Node's own start would compete with the command that is ending. Its scheduling group is
+  // left alone: starved on a busy machine, a chore would hold up whoever waits for a session's lock.
+  if (pid !== undefined) orNull(() => setPriority(pid, constants.priority.PRIORITY_LOW));
 }
 
 function requests(layout: Layout): { chore: Chore; file: string }[] {

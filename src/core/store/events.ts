@@ -1,7 +1,7 @@
 import { appendFileSync, linkSync } from "node:fs";
 import { join } from "node:path";
 import { timestamp } from "../../base/model/clock.ts";
-import { errnoOf } from "../../base/model/error.ts";
+import { tolerating } from "../../base/model/error.ts";
 import type { EventBody, SessionEvent } from "../../base/model/event.ts";
 import { appendJsonLine, exists, makeFolder, parseJson, readSlice } from "../../base/system/files.ts";
 import { eventsFile, type Layout, stateFolder } from "./layout.ts";
@@ -14,14 +14,10 @@ export function linkEventLog(layout: Layout, id: string): void {
   if (exists(log) && exists(backup)) return;
   makeFolder(layout.records);
   makeFolder(stateFolder(layout, id));
-  try {
-    const [present, missing] = exists(backup) ? [backup, log] : [log, backup];
-    appendFileSync(present, "");
-    linkSync(present, missing);
-  } catch (error) {
-    // Across file systems, or on one without hard links, the log goes without its second name.
-    if (!["EXDEV", "EPERM", "ENOTSUP", "EEXIST"].includes(errnoOf(error) ?? "")) throw error;
-  }
+  const [present, missing] = exists(backup) ? [backup, log] : [log, backup];
+  appendFileSync(present, "");
+  // Across file systems, or on one without hard links, the log goes without its second name.
+  tolerating(["EXDEV", "EPERM", "ENOTSUP", "EEXIST"], () => linkSync(present, missing));
 }
 
 /** Does nothing for a session that has been deleted meanwhile. */

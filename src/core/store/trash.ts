@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import * as v from "valibot";
 import { DAY_MS } from "../../base/model/duration.ts";
-import { errnoOf, HarnessError, hint } from "../../base/model/error.ts";
+import { HarnessError, hint, tolerating } from "../../base/model/error.ts";
 import { recordSchema, type SessionRecord } from "../../base/model/record.ts";
 import { SESSION_ID } from "../../base/model/session.ts";
 import {
@@ -139,10 +139,6 @@ export function discard(layout: Layout, folder: string): void {
   // Not even for a moment may a sandbox's files lie in the git directory.
   const outside = outsideFolderAround(folder);
   const garbage = outside === null ? garbageFolder(layout) : join(outside, "rubble");
-  try {
-    unlessMissing(() => moveIfPresent(folder, join(garbage, randomId())));
-  } catch (error) {
-    if (!["EXDEV", "ENOSPC"].includes(errnoOf(error) ?? "")) throw error;
-    removeTree(folder);
-  }
+  const move = (): boolean => unlessMissing(() => moveIfPresent(folder, join(garbage, randomId()))) ?? false;
+  if (tolerating(["EXDEV", "ENOSPC"], move) === null) removeTree(folder);
 }

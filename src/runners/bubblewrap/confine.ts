@@ -3,7 +3,7 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import { readSettings } from "../../base/git/config.ts";
 import { type ConfigEntry, overridesIn, withOverrides } from "../../base/git/environment.ts";
-import { trackedParts } from "../../base/git/tracked-parts.ts";
+import { trackedParts } from "../../base/git/tracked-files.ts";
 import type { Launch, SandboxNeeds } from "../../base/model/launch.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { Env } from "../../base/model/session.ts";

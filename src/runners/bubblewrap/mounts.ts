@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
+import { orNull } from "../../base/model/error.ts";
 import { isWithin } from "../../base/model/path.ts";
 
 /** What the sandbox shows at one path. Whatever no mount covers is the host's, read-only. */
@@ -13,12 +14,8 @@ export type Mount =
 
 /** Null if the path is missing or out of this user's reach, in which case there is nothing to show or hide. */
 export function realLocation(path: string): string | null {
-  try {
-    // Most credential paths are missing, and an exception for each would be slow.
-    return existsSync(path) ? realpathSync.native(path) : null;
-  } catch {
-    return null;
-  }
+  // Most credential paths are missing, and an exception for each would be slow.
+  return existsSync(path) ? orNull(() => realpathSync.native(path)) : null;
 }
 
 /** A set of mounts in which the deeper path wins, and of two at one path the later. */

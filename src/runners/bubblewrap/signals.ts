@@ -1,23 +1,15 @@
-import { readFileSync } from "node:fs";
-import { errnoOf } from "../../base/model/error.ts";
+import { tolerating } from "../../base/model/error.ts";
 import { listFolder } from "../../base/system/files.ts";
 import { ticks } from "../../base/system/poll.ts";
+import { procFile } from "../../base/system/process-table.ts";
 import type { ChildProcess } from "../../base/system/spawn.ts";
 import { RESTORE_SIGNALS } from "./bubblewrap.ts";
-
-function processFile(pid: string, name: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${name}`, "utf8");
-  } catch {
-    return "";
-  }
-}
 
 /** bubblewrap's child is process 1 inside, and the agent is process 2. Null until it is ready for signals. */
 function findAgent(bubblewrap: number): number | null {
   const processes = listFolder("/proc")
     .filter((name) => /^\d+$/.test(name))
-    .map((pid) => ({ pid, status: processFile(pid, "status") }));
+    .map((pid) => ({ pid, status: procFile(pid, "status") }));
   const childOf = (parent: unknown, pidInside: number): string | undefined =>
     processes.find(
       ({ status }) =>
@@ -25,7 +17,7 @@ function findAgent(bubblewrap: number): number | null {
     )?.pid;
   const agent = childOf(childOf(bubblewrap, 1), 2);
   if (agent === undefined) return null;
-  const command = processFile(agent, "cmdline");
+  const command = procFile(agent, "cmdline");
   return command === "" || command.split("\0").includes(RESTORE_SIGNALS) ? null : Number(agent);
 }
 
@@ -35,10 +27,6 @@ export async function signalAgent(name: NodeJS.Signals, bubblewrap: ChildProcess
   for await (const _ of ticks({ everyMs: 20 })) {
     if (bubblewrap.pid === undefined || bubblewrap.exitCode !== null || bubblewrap.signalCode !== null) return;
     const agent = findAgent(bubblewrap.pid);
-    try {
-      if (agent !== null) return void process.kill(agent, name);
-    } catch (error) {
-      if (errnoOf(error) !== "ESRCH") throw error;
-    }
+    if (agent !== null && tolerating(["ESRCH"], () => process.kill(agent, name))) return;
   }
 }

@@ -4,7 +4,7 @@ import { listRefsFrom } from "../../base/git/refs.ts";
 import { sessionCheckout } from "../../base/git/repository.ts";
 import { type Checkout, fromRaw, type RawPath, rawLocation, toRaw } from "../../base/git/run.ts";
 import { type Snapshot, takeSnapshot } from "../../base/git/snapshot.ts";
-import { pinsSweptBack } from "../../base/git/swept-pins.ts";
+import { pinsSweptBack } from "../../base/git/stale-submodules.ts";
 import { HarnessError, hint } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { branchRef, handleOf } from "../../base/model/session.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { trackedParts } from "../../../src/base/git/tracked-parts.ts";
+import { trackedParts } from "../../../src/base/git/tracked-files.ts";
 import { at, eventually, scratchRepo } from "../../support/scratch.ts";
 import { sandboxRepo } from "./support.ts";
 

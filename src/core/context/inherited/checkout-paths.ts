@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { orNull } from "../../../base/model/error.ts";
 import { isWithin } from "../../../base/model/path.ts";
 
 /** A session's worktree, and the checkout that it was made from. */
@@ -22,13 +23,7 @@ export function checkoutsIn({ base, worktree }: Move): RegExp {
   return new RegExp(`${PATH_START}(?:${roots})${NAME_END}${SHARED}`, "gm");
 }
 
-export function realPathOf(path: string): string | null {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return null;
-  }
-}
+export const realPathOf = (path: string): string | null => orNull(() => realpathSync.native(path));
 
 /** Where an absolute path lies in the base or in a session, even if it gets there through a link. Null if elsewhere. */
 export function placeInCheckout({ base, worktree }: Move, path: string): string | null {

@@ -1,5 +1,6 @@
 import { readlinkSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
+import { orNull } from "../../../base/model/error.ts";
 import { UNKNOWN } from "./refusal.ts";
 
 const MAX_LINKS = 40;
@@ -34,16 +35,11 @@ export function realPath(path: string, links: Links, followLast = true): string 
   return current;
 }
 
+/** Null for what is no link, or cannot be reached, in which case the agent cannot write through it either. */
 function linkTarget(path: string, links: Links): string | null {
-  if (!links.has(path)) {
-    try {
-      links.set(path, readlinkSync(path));
-    } catch {
-      // Not a link, or not reachable, in which case the agent cannot write through it either.
-      links.set(path, null);
-    }
-  }
-  return links.get(path) ?? null;
+  const target = links.has(path) ? (links.get(path) ?? null) : orNull(() => readlinkSync(path));
+  links.set(path, target);
+  return target;
 }
 
 const MAX_WILDCARDS = 4;
