@@ -16,7 +16,8 @@ import { readStateFile } from "../core/store/state-file.ts";
 import { baseOfSessionFolder } from "../core/store/trash.ts";
 import { recoverRuns } from "../upkeep/recovery/abandoned.ts";
 
-const SESSION_VARIABLES = /^GZ_IA_(SESSION|WORKTREE|BASE|PORT|RUN|SOCKET|NODE|HOOK|WORKER|OPERATION)$/;
+const SESSION_VARIABLES =
+  /^GZ_IA_(SESSION|WORKTREE|BASE|PORT(_\w+)?|DATA|PREVIEW|RUN|SOCKET|NODE|HOOK|WORKER|OPERATION)$/;
 
 /** Each loads on first use, as few commands need it. */
 const services: Services = {
