@@ -21,41 +21,54 @@ async function show(...argv) {
   console.log(`$ ${argv.map((word) => (/\s/.test(word) ? `'${word}'` : word)).join(" ")}\n${output}`);
 }
 
-/** It is run again with the check's failure in its prompt, as any provider from the config is. */
-const AGENT = `dish=$(echo "$1" | sed -n 's/^## //p' | head -n 1)
-[ -e "$dish.recipe" ] && again=yes
-echo "Serves four." > "$dish.recipe"
-sleep 1
-case $dish,$again in
-  bread,) echo "TODO: the yeast" >> bread.recipe ;;
-  souffle,*) echo "TODO: make it rise" >> souffle.recipe ;;
-  stock,*) sleep 600 ;;
-  risotto,) kill -9 $PPID ;;
+/** Its prompt is a task, then that task with the check's failure, or a clash to repair. */
+const AGENT = `case $1 in
+  *"files conflict"*) grep -v '^[<=>]' menu.txt > new && mv new menu.txt ;;
+  *"work together"*)  echo "Oven at 19:00" > tart.recipe ;;
+  *bread*TODO*)       echo "Flour, water, yeast" > bread.recipe ;;
+  *bread*)            echo "Flour, water, TODO" > bread.recipe ;;
+  *souffle*)          echo "TODO: make it rise" > souffle.recipe ;;
+  *coffee*)           echo coffee >> menu.txt ;;
+  *cheese*)           echo cheese >> menu.txt ;;
+  *roast*)            echo "Oven at 18:00" > roast.recipe ;;
+  *tart*)             echo "Oven at 18:00" > tart.recipe ;;
 esac
 `;
 
+const CHECK = `grep -s TODO *.recipe && exit 1
+grep -sh Oven *.recipe | sort | uniq -d | grep . && echo "Two dishes need the oven at once" && exit 1
+exit 0
+`;
+
 async function night() {
-  const dishes = ["stock", "bread", "souffle", "risotto", "omelette", "tart"];
+  const dishes = ["bread", "souffle", "coffee", "cheese", "roast", "tart"];
   const configHome = join(root, ".config/gz-ia");
   mkdirSync(configHome, { recursive: true });
   writeFileSync(join(root, "agent.sh"), AGENT);
   const command = JSON.stringify(["sh", join(root, "agent.sh"), "{prompt}"]);
   writeFileSync(join(configHome, "config.toml"), `provider = "cook"\n[providers.cook]\ncommand = ${command}\n`);
-  writeFileSync(join(root, "todo.md"), dishes.map((dish) => `## ${dish}\nWrite the recipe.\n`).join("\n"));
+  writeFileSync(join(project, "check.sh"), CHECK);
+  writeFileSync(join(project, "TODO.md"), dishes.map((dish) => `- [ ] ${dish}\n`).join(""));
+  await run("git", "add", ".");
+  await run("git", "commit", "--message=Plan the dinner");
 
-  console.log("# In the evening you hand over six tasks, to be done three at a time and checked.\n");
-  const rules = ["--check", "! grep TODO *.recipe", "--attempts", "2", "--idle-timeout", "6s"];
-  await show("gz-ia", "run", "--tasks", "../todo.md", "--jobs", "3", ...rules);
-  await show("gz-ia", "list");
+  console.log("# In the evening you hand over six tasks, each to be checked.\n");
+  await show("gz-ia", "run", "--tasks", "TODO.md", "--check", "sh check.sh", "--attempts", "2");
 
-  console.log("# By morning the bread has passed at its second attempt, and the souffle never has.");
-  console.log("# The agent of the stock hung, and the supervisor of the risotto was killed.\n");
+  console.log("# The bread passes at its second attempt, and the souffle never does.\n");
   await show("gz-ia", "wait", "--all");
-  await show("gz-ia", "resume", "--all");
-  await show("gz-ia", "wait", "risotto");
 
-  console.log("# You land those that pass. The others keep their work.\n");
+  console.log(
+    "# Overnight the train has merged the other five and checked them together. Coffee and cheese conflicted,",
+  );
+  console.log(
+    "# and the roast and the tart passed alone but failed together. Their agents have repaired both clashes.\n",
+  );
+  await show("gz-ia", "train");
+
+  console.log("# The morning is one command, which has no check left to run. The souffle keeps its work.\n");
   await show("gz-ia", "get", "--passing", "--squash", "--delete");
+  await show("git", "log", "--oneline", "--decorate");
   await show("gz-ia", "list");
 }
 

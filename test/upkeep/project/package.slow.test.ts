@@ -47,6 +47,6 @@ test("the demo runs", () => {
 
   expect(output).toMatch(/refused git push.*\+salad.*Integrated dessert.*salad\n\nfish\n\nsorbet/s);
   expect(output).toMatch(
-    /queued.*risotto .*interrupted.*Integrated tart.*stock +cook +stopped +idle.*souffle +cook +failed/s,
+    /repaired +cheese.*repaired +tart.*No check had to run.*Integrated tart.*souffle +cook +failed/s,
   );
 });
