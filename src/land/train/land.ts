@@ -61,7 +61,7 @@ async function commitCars(
   return { chain, settled };
 }
 
-function errorOf(clash: Clash | Break): HarnessError {
+export function errorOf(clash: Clash | Break): HarnessError {
   const { record } = clash.rider;
   const handle = handleOf(record);
   const why = whyLeftOut(clash).replace(/^./, (letter) => letter.toUpperCase());

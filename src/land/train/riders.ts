@@ -51,6 +51,8 @@ export interface Choice extends Pick<GetOptions, "again" | "ancestors"> {
   except?: string[];
   /** Large files are stored in git only for a train that is to land. */
   isForLanding?: boolean;
+  /** Sessions that wait on the remote ride too, as others may be stacked on them. */
+  withPublished?: boolean;
 }
 
 /** Whether the developer has integrated or published this snapshot. If their branch lacks it, they chose that. */
@@ -131,7 +133,10 @@ async function consider(
     ["failed", "stopped"].includes(session.state)
   )
     return leaveOut("its agent did not finish.", hint("Run its check", ["gz-ia", "check", handle]));
-  if (!isNamed && (await wasIntegrated(context, record, snapshot.id)))
+  const isProposed =
+    record.integrations.at(-1)?.into?.startsWith("refs/remotes/") &&
+    !["merged", "closed"].includes(session.pullRequest?.state ?? "");
+  if (!isNamed && !(choice.withPublished && isProposed) && (await wasIntegrated(context, record, snapshot.id)))
     return leaveOut("it has not changed since you integrated or published it.", anyway);
 
   const rider = {
