@@ -103,8 +103,16 @@ async function toStored(context: Context, record: SessionRecord, forge: Forge, r
 
 async function fetchLocked(context: Context, record: SessionRecord): Promise<void> {
   const { forge, pull } = await findPull(context, record);
-  const [remarks, checks] = [await forge.remarks(pull), await forge.checks(pull)];
-  await notePull(context, record.id, pull, overall(checks));
+  const remarks = await forge.remarks(pull);
+  let isWhole = true;
+  const unread = (error: unknown): never[] => {
+    isWhole = false;
+    warnOf(context, { message: `Some checks could not be read. ${toHarnessError(error).message}` });
+    return [];
+  };
+  const checks = await forge.checks(pull, unread).catch(unread);
+  const state = overall(checks);
+  await notePull(context, record.id, pull, state === "passed" && !isWhole ? null : state);
 
   const stored = readComments(context.layout, record.id);
   const seen = new Set(stored.map(({ fetched }) => fetched));

@@ -67,7 +67,7 @@ test("GitHub Enterprise through the real gh: a fork, pages, rate limits, errors 
     url: pull().html_url,
   });
   expect(requests.at(-1)).toMatchObject({
-    headers: { authorization: "token dummy" },
+    headers: { authorization: "token dummy", "x-github-api-version": "2022-11-28" },
     body: {
       head: "me:fix",
       base: "main",
@@ -102,12 +102,19 @@ test("GitHub Enterprise through the real gh: a fork, pages, rate limits, errors 
     [`GET ${API}/commits/${head()}/check-runs`]: {
       check_runs: [
         { id: 5, name: "test", conclusion: "failure", app: { slug: "github-actions" }, output: { title: null } },
+        { id: 4, name: "test", conclusion: "cancelled", app: { slug: "github-actions" }, check_suite: { id: 80 } },
         { id: 6, name: "lint", conclusion: null, app: { slug: "github-actions" } },
+      ],
+    },
+    [`GET ${API}/actions/runs`]: {
+      workflow_runs: [
+        { id: 9, workflow_id: 1, event: "pull_request", check_suite_id: 90 },
+        { id: 8, workflow_id: 1, event: "pull_request", check_suite_id: 80 },
       ],
     },
     [`GET ${API}/commits/${head()}/status`]: { statuses: [] },
     [`GET ${API}/actions/jobs/5/logs`]: () => ({ status: 302, headers: { location: "/logs/5" }, body: "" }),
-    "GET /logs/5": `the start\n${"noise\n".repeat(500)}\x1b[31mexpected 3\x1b[0m\n`,
+    "GET /logs/5": `the start\n${"noise\n".repeat(500)}\x1b[31m##[error]expected 3\x1b[0m\n${"clean-up\n".repeat(70)}`,
   });
   const { comments } = await gz("comments", "fix", "--fetch");
   expect(comments).toMatchObject([
@@ -117,10 +124,25 @@ test("GitHub Enterprise through the real gh: a fork, pages, rate limits, errors 
     { path: null, text: "On a.txt:2: Long gone" },
     {
       author: "github:github-actions",
-      text: expect.stringMatching(/^The check "test" failed.\nThe end of its log:\n(noise\n){59}expected 3$/),
+      text: expect.stringMatching(
+        /^The check "test" failed.\nThe end of its log:\n(noise\n){59}##\[error\]expected 3$/,
+      ),
     },
   ]);
   expect(repo.json("show", "fix").pullRequest).toMatchObject({ number: 7, state: "draft", checks: "failed" });
+
+  // A fine-grained token, on a server at a port of its own.
+  routes[`GET ${API}/commits/${head()}/check-runs`] = () => ({ status: 403, body: { message: "Not accessible" } });
+  routes[`GET ${API}/actions/runs/9/jobs`] = { jobs: [{ id: 7, name: "types", conclusion: "failure" }] };
+  routes[`GET ${API}/issues/7/comments`] = [{ id: 2, body: "One more thing", user }];
+  repo.write("../home/.config/gz-ia/config.toml", '[publish]\nurl = "https://github.example.test:8443"\n');
+  const later = await jsonWith(repo, { ...env, GH_ENTERPRISE_TOKEN: "other" })("comments", "fix", "--fetch");
+  expect(later.comments.slice(5).map(({ text }) => text.split("\n")[0])).toEqual([
+    "One more thing",
+    'The check "types" failed.',
+  ]);
+  expect(requests.at(-1).headers).toMatchObject({ host: "github.example.test:8443", authorization: "token other" });
+  repo.write("../home/.config/gz-ia/config.toml", "");
 
   const spent = { "x-ratelimit-remaining": "0", "x-ratelimit-reset": String(Math.round(Date.now() / 1000) + 3600) };
   routes[`GET ${API}/pulls/7`] = () => ({ status: 403, headers: spent, body: { message: "Slow down" } });

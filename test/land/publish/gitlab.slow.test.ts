@@ -55,10 +55,18 @@ test("GitLab through the real glab: a subgroup, a draft, pages, discussions and 
       { id: 30, name: "test", failure_reason: "script_failure" },
       { id: 31, name: "optional", allow_failure: true },
     ],
+    "GET /api/v4/projects/11/pipelines/20/bridges": [
+      { downstream_pipeline: { id: 21, project_id: 12, status: "failed" } },
+      { downstream_pipeline: null },
+    ],
+    "GET /api/v4/projects/12/pipelines/21/jobs": [{ id: 40, name: "in the child" }],
+    "GET /api/v4/projects/12/pipelines/21/bridges": [],
+    "GET /api/v4/projects/12/jobs/40/trace": "expected 4",
     "GET /api/v4/projects/11/jobs/30/trace": "\x1b[0;31mexpected 3\x1b[0m\r\n",
   };
   const { requests, port } = await scriptedForge(routes);
-  const hosts = `hosts:\n  gitlab.example.test:\n    token: dummy\n    api_host: 127.0.0.1:${port}\n    api_protocol: http\n`;
+  const login = `    token: dummy\n    api_host: 127.0.0.1:${port}\n    api_protocol: http\n`;
+  const hosts = `hosts:\n  gitlab.example.test:\n${login}  gitlab.example.test:8443:\n${login.replace("dummy", "other")}`;
   repo.write("../home/.config/glab-cli/config.yml", `check_update: false\ntelemetry: false\n${hosts}`, 0o600);
   const gz = jsonWith(repo, await closedNetwork());
 
@@ -77,10 +85,14 @@ test("GitLab through the real glab: a subgroup, a draft, pages, discussions and 
   await gz("publish", "fix", "--title", "Much louder");
   expect(requests.at(-1)).toMatchObject({ line: `PUT ${API}/merge_requests/4`, body: { title: "Draft: Much louder" } });
 
+  repo.write("../home/.config/gz-ia/config.toml", '[publish]\nurl = "https://gitlab.example.test:8443"\n');
   expect((await gz("comments", "fix", "--fetch")).comments).toMatchObject([
     { author: "gitlab:tanuki", path: "a.txt", line: 1, text: "Softer" },
     { author: "gitlab:ci", text: 'The check "test" failed.\nscript_failure\nThe end of its log:\nexpected 3' },
+    { author: "gitlab:ci", text: 'The check "in the child" failed.\nThe end of its log:\nexpected 4' },
   ]);
+
+  expect(requests.at(-1).headers["private-token"]).toBe("other");
 
   // No agent hears of them before the developer sends them, whether or not it is in a session.
   for (const command of [["mcp"], ["exec", "fix", "--", "gz-ia", "mcp"]]) {

@@ -69,7 +69,8 @@ export interface Forge {
   update(pull: Pull, change: { title?: string; base?: string }): Promise<Pull>;
   /** Without drafts, and without resolved threads where the forge tells them. */
   remarks(pull: Pull): Promise<Remark[]>;
-  checks(pull: Pull): Promise<Check[]>;
+  /** The latest run of each. Where only some can be read, `unread` hears why, and the rest are given. */
+  checks(pull: Pull, unread: (error: unknown) => never[]): Promise<Check[]>;
 }
 
 export const accountOf = ({ path }: ForgeAddress): string => path.slice(0, path.lastIndexOf("/"));

@@ -4,7 +4,7 @@ import type { Env } from "../../../base/model/session.ts";
 import { accountOf, type Check, type Forge, type ForgeAddress } from "./forge.ts";
 import { giteaTokenFor, howToLogIn } from "./gitea-token.ts";
 import { issueReply, pullReply, reviewsReply, said, status, toRemark } from "./hub-replies.ts";
-import { Rest, TIMEOUT_MS, type Transport } from "./rest.ts";
+import { listUnder, Rest, TIMEOUT_MS, type Transport, text } from "./rest.ts";
 
 /** Gitea has no field for a draft: it goes by the title. */
 const DRAFT = "WIP: ";
@@ -13,20 +13,11 @@ const STATUSES: Record<string, Check["status"]> = { pending: "pending", failure:
 const lineComments = v.array(
   v.object({ ...said, path: v.string(), position: v.number(), resolver: v.nullish(v.object({})) }),
 );
-const combinedStatus = v.pipe(
-  v.object({ statuses: v.nullish(v.array(v.object({ ...status, status: v.string() })), []) }),
-  v.transform(({ statuses }) => statuses),
-);
-
-const linked = v.nullish(v.array(v.object({ id: v.number(), html_url: v.string() })), []);
-const runs = v.pipe(
-  v.object({ workflow_runs: linked }),
-  v.transform(({ workflow_runs }) => workflow_runs),
-);
-const jobs = v.pipe(
-  v.object({ jobs: linked }),
-  v.transform(({ jobs }) => jobs),
-);
+const combinedStatus = listUnder("statuses", v.object({ ...status, status: v.string() }));
+const linked = v.object({ id: v.number(), html_url: text });
+const runs = listUnder("workflow_runs", linked);
+/** Forgejo answers with a bare list, and Gitea with an object. */
+const jobs = v.union([v.array(linked), listUnder("jobs", linked)]);
 const JOB_PAGE = /\/actions\/runs\/\d+\/jobs\/\d+$/;
 
 /** A status of Actions links to its job's page, in which the numbers are not those of the API. */
@@ -34,7 +25,10 @@ async function logOfJob(api: Rest, repo: string, commit: string, page: string): 
   const all = await api.list(`${repo}/actions/runs?head_sha=${commit}&limit=50`, runs);
   const run = all.find(({ html_url }) => html_url.endsWith(page.replace(/\/jobs\/\d+$/, "")));
   const its = run ? await api.list(`${repo}/actions/runs/${run.id}/jobs?limit=50`, jobs) : [];
-  const job = its.find(({ html_url }) => html_url.endsWith(page));
+  // Where Forgejo gives no link, the page's number is the job's place in the run.
+  const job = its.find(({ html_url }, index) =>
+    `${html_url || page.replace(/\d+$/, String(index))}/`.includes(`${page}/`),
+  );
   if (job) return api.plainText(`${repo}/actions/jobs/${job.id}/logs`);
   throw new HarnessError("not-found", "The forge lists no such job.");
 }

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import type { Env } from "../../../base/model/session.ts";
 import { accountOf, type Check, type Forge, type ForgeAddress, type Remark } from "./forge.ts";
 import { issueReply, pullReply, reviewsReply, said, status, toRemark } from "./hub-replies.ts";
-import { Rest, text } from "./rest.ts";
+import { listUnder, Rest, text } from "./rest.ts";
 import { throughTool } from "./through-tool.ts";
 
 const PAGE = "per_page=100";
@@ -25,17 +25,18 @@ const checkRun = v.object({
   name: v.string(),
   conclusion: text,
   html_url: text,
+  check_suite: v.nullish(v.object({ id: v.number() })),
   app: v.nullish(v.object({ slug: text }), {}),
   output: v.nullish(v.object({ title: text, summary: text }), {}),
 });
-const checkRuns = v.pipe(
-  v.object({ check_runs: v.array(checkRun) }),
-  v.transform(({ check_runs }) => check_runs),
-);
-const combinedStatus = v.pipe(
-  v.object({ statuses: v.array(v.object({ ...status, state: v.string() })) }),
-  v.transform(({ statuses }) => statuses),
-);
+const workflowRun = v.object({ id: v.number(), workflow_id: v.number(), event: text, check_suite_id: line });
+const combinedStatus = listUnder("statuses", v.object({ ...status, state: v.string() }));
+
+/** What follows the last error of a job's log is its clean-up. */
+function upToLastError(log: string): string {
+  const end = log.includes("##[error]") ? log.indexOf("\n", log.lastIndexOf("##[error]")) : -1;
+  return end < 0 ? log : log.slice(0, end);
+}
 
 function verdictOf(conclusion: string): Check["status"] {
   if (conclusion === "" || conclusion === "pending") return "pending";
@@ -52,6 +53,35 @@ function onLines(comment: v.InferOutput<typeof lineComment>): Remark {
 export function github(address: ForgeAddress, env: Env): Forge {
   const api = new Rest(throughTool("gh", address.site, env));
   const repo = `repos/${address.path}`;
+
+  /** A commit keeps every run of a workflow, as when a pull request was edited or reopened. Two workflows may name a job alike. */
+  async function latestRuns(
+    head: string,
+    unread: (error: unknown) => never[],
+  ): Promise<v.InferOutput<typeof checkRun>[]> {
+    const workflows = await api
+      .list(`${repo}/actions/runs?head_sha=${head}&${PAGE}`, listUnder("workflow_runs", workflowRun))
+      .catch(() => []);
+    const superseded = workflows.filter(({ id, workflow_id, event }) =>
+      workflows.some((other) => other.id > id && other.workflow_id === workflow_id && other.event === event),
+    );
+    try {
+      const runs = await api.list(`${repo}/commits/${head}/check-runs?${PAGE}`, listUnder("check_runs", checkRun));
+      return runs.filter(
+        ({ check_suite }) => !superseded.some((old) => check_suite && old.check_suite_id === check_suite.id),
+      );
+    } catch (error) {
+      unread(error);
+    }
+    // A fine-grained token may not read check runs, but it may read the jobs of Actions.
+    const jobs = [];
+    for (const { id } of workflows.filter((one) => !superseded.includes(one)))
+      jobs.push(
+        ...(await api.list(`${repo}/actions/runs/${id}/jobs?${PAGE}`, listUnder("jobs", checkRun)).catch(unread)),
+      );
+    return jobs.map((job) => ({ ...job, app: { slug: "github-actions" } }));
+  }
+
   return {
     name: "github",
     headRef: (number) => `refs/pull/${number}/head`,
@@ -86,9 +116,9 @@ export function github(address: ForgeAddress, env: Env): Forge {
       ];
     },
 
-    async checks({ head }) {
-      const runs = await api.list(`${repo}/commits/${head}/check-runs?${PAGE}`, checkRuns);
-      const statuses = await api.list(`${repo}/commits/${head}/status?${PAGE}`, combinedStatus);
+    async checks({ head }, unread) {
+      const runs = await latestRuns(head, unread);
+      const statuses = await api.list(`${repo}/commits/${head}/status?${PAGE}`, combinedStatus).catch(unread);
       return [
         ...runs.map(({ id, name, conclusion, html_url, app, output }) => ({
           key: `run-${id}`,
@@ -98,7 +128,10 @@ export function github(address: ForgeAddress, env: Env): Forge {
           summary: [output.title, output.summary].filter(Boolean).join("\n"),
           url: html_url,
           // A job of Actions has the id of its check run.
-          log: app.slug === "github-actions" ? () => api.plainText(`${repo}/actions/jobs/${id}/logs`) : undefined,
+          log:
+            app.slug === "github-actions"
+              ? () => api.plainText(`${repo}/actions/jobs/${id}/logs`).then(upToLastError)
+              : undefined,
         })),
         ...statuses.map(({ id, context, state, description, target_url }) => ({
           key: `status-${id}`,

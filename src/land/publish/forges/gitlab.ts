@@ -66,9 +66,9 @@ const note = v.object({
   ),
 });
 const issue = v.object({ title: v.string(), description: text, web_url: webUrl, author });
-const withPipeline = v.object({
-  head_pipeline: v.nullish(v.object({ id: v.number(), project_id: v.number(), status: v.string(), web_url: text })),
-});
+const pipeline = v.object({ id: v.number(), project_id: v.number(), status: v.string(), web_url: text });
+const withPipeline = v.object({ head_pipeline: v.nullish(pipeline) });
+const bridge = v.object({ allow_failure: v.nullish(v.boolean()), downstream_pipeline: v.nullish(pipeline) });
 const job = v.object({
   id: v.number(),
   name: v.string(),
@@ -83,6 +83,34 @@ function toRemark({ id, body, author, position }: v.InferOutput<typeof note>): R
   const endLine = position.new_line ?? undefined;
   const first = endLine && (position.line_range?.start?.new_line ?? endLine);
   return { ...remark, place: { commit: position.head_sha, path: position.new_path, line: first, endLine } };
+}
+
+/** With those of the pipelines that it triggered, which may have failed though their trigger job has passed. */
+async function failedJobs(
+  api: Rest,
+  { id, project_id }: v.InferOutput<typeof pipeline>,
+  unread: (error: unknown) => never[],
+): Promise<Check[]> {
+  // A fork's pipeline runs in the fork.
+  const project = `projects/${project_id}`;
+  const failed = await api.list(`${project}/pipelines/${id}/jobs?scope=failed&${PAGE}`, v.array(job)).catch(unread);
+  const checks = failed
+    .filter(({ allow_failure }) => !allow_failure)
+    .map(
+      ({ id, name, failure_reason, web_url }): Check => ({
+        key: `job-${id}`,
+        name,
+        author: "ci",
+        status: "failed",
+        summary: failure_reason,
+        url: web_url,
+        log: () => api.plainText(`${project}/jobs/${id}/trace`),
+      }),
+    );
+  const bridges = await api.list(`${project}/pipelines/${id}/bridges?${PAGE}`, v.array(bridge)).catch(unread);
+  for (const { allow_failure, downstream_pipeline: child } of bridges)
+    if (child && !allow_failure) checks.push(...(await failedJobs(api, child, unread)));
+  return checks;
 }
 
 export function gitlab(address: ForgeAddress, env: Env): Forge {
@@ -129,25 +157,10 @@ export function gitlab(address: ForgeAddress, env: Env): Forge {
       return notes.filter(({ system, resolved }) => !system && !resolved).map(toRemark);
     },
 
-    async checks({ number }) {
+    async checks({ number }, unread) {
       const { head_pipeline: pipeline } = await api.call("GET", `${requests}/${number}`, withPipeline);
       if (!pipeline) return [];
-      // A fork's pipeline runs in the fork.
-      const project = `projects/${pipeline.project_id}`;
-      const failed = await api.list(`${project}/pipelines/${pipeline.id}/jobs?scope=failed&${PAGE}`, v.array(job));
-      const jobs = failed
-        .filter(({ allow_failure }) => !allow_failure)
-        .map(
-          ({ id, name, failure_reason, web_url }): Check => ({
-            key: `job-${id}`,
-            name,
-            author: "ci",
-            status: "failed",
-            summary: failure_reason,
-            url: web_url,
-            log: () => api.plainText(`${project}/jobs/${id}/trace`),
-          }),
-        );
+      const jobs = await failedJobs(api, pipeline, unread);
       if (jobs.length > 0) return jobs;
       const whole = { key: `pipeline-${pipeline.id}`, name: "pipeline", author: "ci", summary: "" };
       return [{ ...whole, status: STATUSES[pipeline.status] ?? "pending", url: pipeline.web_url }];

@@ -31,6 +31,14 @@ export const webUrl = v.pipe(v.string(), v.regex(/^https?:\/\/[^\s\p{C}]+$/u));
 /** An account that has been deleted is null. */
 export const user = v.nullish(v.object({ login: v.string() }), { login: "ghost" });
 
+/** A list that comes as a field of an object. */
+export function listUnder<Item>(key: string, item: v.GenericSchema<unknown, Item>): v.GenericSchema<unknown, Item[]> {
+  return v.pipe(
+    v.object({ [key]: v.nullish(v.array(item), []) }),
+    v.transform((reply) => reply[key] ?? []),
+  );
+}
+
 /** How long a rate limit asks us to wait, or null if the reply is not about one. */
 function secondsToWait({ status, headers, text }: HttpReply, nowMs: number): number | null {
   const header = (name: string): string | null => headers.get(`x-${name}`) ?? headers.get(name);

@@ -4,7 +4,11 @@ import { printable } from "../../../base/model/text.ts";
 import { capture, findProgram } from "../../../base/system/spawn.ts";
 import { type HttpReply, TIMEOUT_MS, type Transport } from "./rest.ts";
 
-const HOME_PAGES = { gh: "https://cli.github.com", glab: "https://gitlab.com/gitlab-org/cli" };
+/** Each refuses a port in `--hostname`, and takes one in its variable. */
+const TOOLS = {
+  gh: { home: "https://cli.github.com", variable: "GH_HOST", flags: ["--header", "X-GitHub-Api-Version: 2022-11-28"] },
+  glab: { home: "https://gitlab.com/gitlab-org/cli", variable: "GITLAB_HOST", flags: [] },
+};
 /** What `gh` exits with when it has no login. */
 const NOT_LOGGED_IN = 4;
 
@@ -21,9 +25,16 @@ function parseReply(output: string): HttpReply | null {
 }
 
 /** Reaches a forge through `gh api` or `glab api`, so that the login stays with that tool. */
-export function throughTool(tool: keyof typeof HOME_PAGES, site: string, env: Env): Transport {
-  const { host } = new URL(site);
-  const logIn = hint("Log in", [tool, "auth", "login", "--hostname", host]);
+export function throughTool(tool: keyof typeof TOOLS, site: string, env: Env): Transport {
+  const { host, port } = new URL(site);
+  const { home, variable, flags: fixed } = TOOLS[tool];
+  const logIn = hint(
+    "Log in",
+    tool === "gh" && port
+      ? ["env", `${variable}=${host}`, tool, "auth", "login", "--web"]
+      : [tool, "auth", "login", "--hostname", host],
+  );
+  const common = ["api", ...(port ? [] : ["--hostname", host]), "--include", ...fixed];
   // Colour or a trace would get into the reply.
   const plain = { NO_COLOR: "1", CLICOLOR_FORCE: undefined, GH_FORCE_TTY: undefined, GH_DEBUG: undefined };
   return {
@@ -33,7 +44,7 @@ export function throughTool(tool: keyof typeof HOME_PAGES, site: string, env: En
       const program = findProgram(tool, env);
       if (program === null) {
         throw new HarnessError("failed", `gz-ia reaches ${host} through ${tool}, which is not installed.`, [
-          hint("Install it", ["brew", "install", tool], `(or see ${HOME_PAGES[tool]})`),
+          hint("Install it", ["brew", "install", tool], `(or see ${home})`),
           logIn,
         ]);
       }
@@ -41,9 +52,9 @@ export function throughTool(tool: keyof typeof HOME_PAGES, site: string, env: En
       const run = (...flags: string[]) =>
         capture(
           {
-            argv: [program, "api", "--hostname", host, "--include", "--method", method, ...input, ...flags, path],
+            argv: [program, ...common, "--method", method, ...input, ...flags, path],
             cwd: "/",
-            env: { ...env, ...plain },
+            env: { ...env, ...plain, ...(port && { [variable]: host }) },
           },
           body === undefined ? undefined : JSON.stringify(body),
           (child) => setTimeout(() => child.kill(), TIMEOUT_MS).unref(),
