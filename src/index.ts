@@ -18,7 +18,13 @@ export type {
   SyncResult,
 } from "./base/model/integration.ts";
 export type { Preview, PreviewOptions, PreviewTarget } from "./base/model/preview.ts";
-export type { PublishOptions, PublishResult, PullRequest } from "./base/model/publish.ts";
+export type {
+  PublishedTrain,
+  PublishOptions,
+  PublishPassingOptions,
+  PublishResult,
+  PullRequest,
+} from "./base/model/publish.ts";
 export type {
   ChangedFile,
   Checkpoint,

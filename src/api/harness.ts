@@ -97,6 +97,8 @@ export function harnessFor(context: Context): Harness {
     fetchComments: (id) => call(import("../land/publish/feedback.ts"), (m) => m.fetchComments(context, id)),
     publish: (id, options = {}) =>
       call(import("../land/publish/publish.ts"), (m) => m.publishSession(context, id, options)),
+    publishPassing: (options = {}) =>
+      call(import("../land/publish/passing.ts"), (m) => m.publishPassing(context, options)),
     conflicts: () => call(import("../land/review/conflicts.ts"), (m) => m.findConflicts(context)),
     get: (ids, options = {}) => call(import("../land/integrate/get.ts"), (m) => m.getSessions(context, ids, options)),
     train: (options = {}) => call(import("../run/train/train.ts"), (m) => m.train(context, options)),

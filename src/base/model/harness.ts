@@ -6,7 +6,7 @@ import type { Notice, SessionEvent } from "./event.ts";
 import type { Operation, Reversal, UndoOptions } from "./history.ts";
 import type { DropOptions, DropResult, GetOptions, GetResult, PassingOptions, SyncResult } from "./integration.ts";
 import type { Preview, PreviewOptions, PreviewTarget } from "./preview.ts";
-import type { PublishOptions, PublishResult } from "./publish.ts";
+import type { PublishedTrain, PublishOptions, PublishPassingOptions, PublishResult } from "./publish.ts";
 import type { Checkpoint, ConflictReport, DiffOptions, ReadOptions, Review } from "./review.ts";
 import type { DeletedSession, Env, Session } from "./session.ts";
 import type {
@@ -98,6 +98,8 @@ export interface Harness {
   fetchComments(id: string): Promise<Comment[]>;
   /** Pushes the session's work as a branch, and opens or updates its pull request. */
   publish(id: string, options?: PublishOptions): Promise<PublishResult>;
+  /** Publishes what `getPassing` would land. A session that cannot be published is skipped, and does not throw. */
+  publishPassing(options?: PublishPassingOptions): Promise<PublishedTrain>;
   conflicts(): Promise<ConflictReport>;
   /** Checks each session's merged result, and records it. A check that fails is a result, and does not throw. */
   check(ids: string | string[], options?: CheckOptions): Promise<CheckOutcome[]>;

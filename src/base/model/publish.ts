@@ -1,3 +1,5 @@
+import type { ErrorReport } from "./error.ts";
+
 export const FORGES = ["github", "gitlab", "gitea"] as const;
 export type ForgeName = (typeof FORGES)[number];
 
@@ -58,6 +60,18 @@ export interface PublishOptions {
   withAncestors?: boolean;
 }
 
+export interface PublishPassingOptions
+  extends Pick<PublishOptions, "remote" | "base" | "draft" | "squash" | "runHooks" | "pr" | "dryRun" | "allowSecrets"> {
+  /** Sessions to leave out, with those that build on them. */
+  except?: string[];
+}
+
+export interface PublishedTrain {
+  /** Each comes after the one that it is stacked on, which its `base` names. */
+  results: PublishResult[];
+  skipped: { id: string; name: string | null; error: ErrorReport }[];
+}
+
 export interface PublishResult {
   id: string;
   remote: string;
@@ -75,6 +89,8 @@ export interface PublishResult {
   /** What is pushed, oldest first, and every file that any of it changes. */
   commits: { id: string; subject: string }[];
   files: string[];
+  /** What each of the train's repairs on the branch does. */
+  repairs: string[];
   /** Of the pull request that is opened. Null when there is one already, or is to be none. */
   proposal: { title: string; body: string } | null;
   warnings: string[];

@@ -34,9 +34,13 @@ const pushSchema = v.object({
   /** The remote that has the base branch and the pull request: `remote` itself, unless that is a fork. */
   upstream: v.string(),
   base: v.string(),
-  /** The session's commit, and the one with the same files that the branch was set to. */
+  /** The session's commit, and the one that the branch was set to. */
   source: objectId,
   commit: objectId,
+  /** The commit with the files of `source`, if `commit` has merges or repairs of the train on top of it. */
+  own: v.optional(objectId),
+  /** The sessions that it was stacked on, whose code the branch has too. */
+  under: v.optional(v.array(v.string())),
   squash: v.boolean(),
 });
 

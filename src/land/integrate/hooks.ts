@@ -83,11 +83,11 @@ export const OUTSIDE_HINT = "If the hook cannot work in a sandbox, read the diff
 /** Runs `pre-push` on the files of the commit that is about to be pushed. Push with hooks off afterwards. */
 export function runPrePush(
   context: Context,
-  session: SessionRecord,
+  sessions: SessionRecord[],
   { remote, ref, from, to }: { remote: string; ref: string; from: string | null; to: string },
   runHooks: GetOptions["runHooks"],
 ): Promise<void> {
-  return withHooks(context, { sessions: [session], events: ["pre-push"], runHooks }, async (hooks) => {
+  return withHooks(context, { sessions, events: ["pre-push"], runHooks }, async (hooks) => {
     if (!hooks.has("pre-push")) return;
     const base = requireRepository(context);
     const [[url = remote], tree] = await Promise.all([remoteUrls(base, remote, "push"), treeOf(base, to)]);

@@ -43,11 +43,13 @@ export function fetchBranch(
   return fetchRef(requireRepository(context), from, `refs/heads/${branch}`, `${sessionRefs(id)}/remote/${as}`);
 }
 
+/** `stackedOn` is the commit of `options.base`, which in a dry run the remote does not have. */
 export async function findDestination(
   context: Context,
   record: SessionRecord,
   { origin, pushed: last }: Publication,
   options: PublishOptions,
+  stackedOn?: string,
 ): Promise<Destination> {
   const repository = requireRepository(context);
   const publish = ["gz-ia", "publish", handleOf(record)];
@@ -69,7 +71,8 @@ export async function findDestination(
   const candidates = wanted.filter((name) => typeof name === "string");
   const here = await askRemote(repository, remote.pushedTo, [branch, ...candidates]);
   const there = upstream.name === remote.pushedTo ? here : await askRemote(repository, upstream.name, candidates);
-  const base = candidates.find((name) => there.tips.has(name)) ?? (options.base ? null : there.defaultBranch);
+  const base =
+    candidates.find((name) => stackedOn || there.tips.has(name)) ?? (options.base ? null : there.defaultBranch);
   if (base === null) {
     const missing = candidates[0] ?? "main";
     throw new HarnessError("refused", `${upstream.name} has no branch ${missing} to merge into.`, [
@@ -84,7 +87,7 @@ export async function findDestination(
       hint("Or integrate it here, and push that yourself", ["gz-ia", "get", handleOf(record)]),
     ]);
   }
-  const baseTip = await fetchBranch(context, record.id, upstream.name, base, "base");
+  const baseTip = stackedOn ?? (await fetchBranch(context, record.id, upstream.name, base, "base"));
   const tip = here.tips.has(branch) ? await fetchBranch(context, record.id, remote.pushedTo, branch, "branch") : null;
   return { remote, branch, tip, upstream, base, baseTip };
 }

@@ -33,7 +33,12 @@ async function fetchIncoming(context: Context, record: SessionRecord): Promise<I
   if (!mayHaveLost && !hasNew) return null;
   const baseTip = await fetchBranch(context, record.id, place.upstream, place.base, "base");
   const isBasePushed = await isAncestor(repository, (await requireTarget(context)).commit, baseTip);
-  const incoming = { name: `${place.remote}/${place.branch}`, commit, since, alone: !isBasePushed };
+  const incoming = {
+    name: `${place.remote}/${place.branch}`,
+    commit,
+    since: pushed?.own ?? since,
+    alone: !isBasePushed,
+  };
   const lost = mayHaveLost ? await lostMerge(context, record, since, [tip, baseTip]) : null;
   if (lost === null) return hasNew ? incoming : null;
   // It comes first: a merge of newer commits would take the session to have its changes.

@@ -1,4 +1,4 @@
-import { type CommitDetails, listCommits, scratchCommit, treeOf } from "../../base/git/commits.ts";
+import { type CommitDetails, isAncestor, listCommits, scratchCommit, treeOf } from "../../base/git/commits.ts";
 import { mergeHeads } from "../../base/git/merge.ts";
 import { readHead } from "../../base/git/refs.ts";
 import { fromRaw } from "../../base/git/run.ts";
@@ -25,7 +25,8 @@ import type { Destination } from "./destination.ts";
 import { historyToPublish } from "./history.ts";
 import { commitsOfOthers } from "./others-commits.ts";
 import { isSamePlace, refOf } from "./push.ts";
-import { refuseOverwriting, refuseReverting, refuseSecrets, refuseUnpushed } from "./refusals.ts";
+import { refuseOverwriting, refuseRestacking, refuseReverting, refuseSecrets, refuseUnpushed } from "./refusals.ts";
+import { type Stacking, topOfBranch } from "./stack.ts";
 import { requirePushedSubmodules } from "./submodules.ts";
 
 /** What publishing would push. */
@@ -40,6 +41,7 @@ export interface PublishPlan {
   files: string[];
   /** Of all the branch's commits, for the pull request. */
   subjects: string[];
+  repairs: string[];
   warnings: string[];
 }
 
@@ -47,7 +49,7 @@ export interface PublishPlan {
 function earlierPush(
   { pushed, origin }: Publication,
   place: Pick<Push, "remote" | "branch">,
-): Pick<Push, "source" | "commit" | "squash"> | undefined {
+): Pick<Push, "source" | "commit" | "squash" | "own" | "under"> | undefined {
   if (isSamePlace(pushed, place)) return pushed;
   if (origin?.kind !== "pull" || origin.remote !== place.remote || origin.branch !== place.branch) return undefined;
   return { source: origin.head, commit: origin.head, squash: false };
@@ -60,6 +62,7 @@ export async function planPublish(
   publication: Publication,
   destination: Destination,
   options: PublishOptions,
+  stacking?: Stacking,
 ): Promise<PublishPlan> {
   const base = requireRepository(context);
   const handle = handleOf(record);
@@ -77,11 +80,18 @@ export async function planPublish(
     await requireShownDiff(inspection, await offerOf(context, inspection, checkedOut ?? target), options);
 
   const last = earlierPush(publication, place);
+  const pushed = isSamePlace(publication.pushed, place) ? publication.pushed : undefined;
+  if (stacking) refuseRestacking(inspection, destination, pushed, stacking);
   // Deleting the branch is how someone takes back what they pushed, so the next push then starts afresh.
   const earlier = tip === null ? undefined : last;
   await refuseOverwriting(base, inspection, destination, earlier?.commit);
   await refuseReverting(context, inspection, destination, earlier?.commit);
-  const offer = await offerOf(context, inspection, target, { withAncestors: true });
+  const planned = stacking?.under.map(({ rider, offer: { tip, forkPoint } }) => ({
+    id: rider.record.id,
+    tip,
+    forkPoint,
+  }));
+  const offer = await offerOf(context, inspection, target, { withAncestors: true, planned });
   const onRemote = [...(publication.origin?.kind === "pull" ? [publication.origin.head] : []), ...(tip ? [tip] : [])];
   const others = await commitsOfOthers(inspection, offer, destination, [...onRemote, ...(last ? [last.source] : [])]);
   if (!options.withAncestors) refuseUnpushed(record, destination, others.unpushed);
@@ -107,8 +117,23 @@ export async function planPublish(
   // Commits that the base branch has under other ids must not come along again.
   const squash = options.squash === true || (!options.keepCommits && last?.squash) || (!earlier && offer.hasDelivered);
   const shared = [baseTip, ...onRemote, ...others.pushed, ...(squash ? [] : others.developers)];
-  const outgoing = { inspection, offer, work, saved, earlier, tip, shared, squash };
-  const { commit, warnings: inHistory } = await historyToPublish(outgoing, options);
+  // The session's commits go on from its own last one, and not from the train's merges and repairs on top of that.
+  const above = earlier?.own && tip === earlier.commit ? tip : null;
+  const ownBefore = earlier && { source: earlier.source, commit: earlier.own ?? earlier.commit };
+  const ownTip = above && ownBefore ? ownBefore.commit : tip;
+  const outgoing = { inspection, offer, work, saved, earlier: ownBefore, tip: ownTip, shared, squash };
+  const { commit: own, warnings: inHistory } = await historyToPublish(outgoing, options);
+  const { commit, repairs } = await topOfBranch(
+    context,
+    { record, offer, merged, own, above },
+    stacking,
+    options.dryRun,
+  );
+  const stacked = {
+    own: commit === own ? undefined : own,
+    under: [...new Set([...(earlier?.under ?? []), ...(planned?.map(({ id }) => id) ?? [])])],
+  };
+  const isMerged = commit !== own && (await isAncestor(base, baseTip, commit));
 
   const commits = await listCommits(base, [commit], [baseTip, ...onRemote]);
   const paths = [...new Set((await versionsIn(base, commits)).map(({ path }) => path))];
@@ -116,7 +141,7 @@ export async function planPublish(
 
   const warnings = [
     ...unreadWarnings(inspection, options.expect),
-    !merged.clean && `It conflicts with ${baseName} in ${listOf(merged.conflicts.map(fromRaw))}.`,
+    !merged.clean && !isMerged && `It conflicts with ${baseName} in ${listOf(merged.conflicts.map(fromRaw))}.`,
     ...inHistory,
     unknownSubmodules.length > 0 &&
       `You have no checkout of these submodules, so their commits may not be pushed: ${listOf(unknownSubmodules)}`,
@@ -128,14 +153,14 @@ export async function planPublish(
   return {
     inspection,
     offer,
-    push: { ...place, upstream: destination.upstream.name, base: destination.base, source, commit, squash },
+    push: { ...place, upstream: destination.upstream.name, base: destination.base, source, commit, squash, ...stacked },
     integration: {
       commit: source,
       ...(part !== null && { partial: true }),
       footing: offer.forkPoint,
       from: offer.from,
       onto: baseTip,
-      tree: merged.tree,
+      tree: isMerged ? await treeOf(base, commit) : merged.tree,
       conflicts: merged.conflicts,
       landed: commit,
       into: refOf(place),
@@ -146,6 +171,7 @@ export async function planPublish(
     commits,
     files: paths.map(fromRaw),
     subjects: proposed.filter((one) => !isMerge(one)).map(({ subject }) => subject),
+    repairs,
     warnings: warnings.filter((warning) => warning !== false),
   };
 }

@@ -1,3 +1,4 @@
+import { treeOf } from "../../base/git/commits.ts";
 import { HarnessError, hint, toHarnessError } from "../../base/model/error.ts";
 import type { PublishOptions, PublishResult } from "../../base/model/publish.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
@@ -7,16 +8,18 @@ import { requireHuman } from "../../core/context/caller.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { findSession } from "../../core/context/lookup.ts";
 import { type Publication, readPublication, updatePublication } from "../../core/store/publication.ts";
+import { strictestPlace } from "../../session/check/place.ts";
 import { changeWorktree } from "../../session/worktree/change.ts";
 import { requireWorktree } from "../../session/worktree/inspect.ts";
-import { checkPush } from "./check.ts";
+import { landingCheck, requirePass } from "../integrate/check.ts";
 import { type Destination, findDestination } from "./destination.ts";
 import type { Forge, Pull } from "./forges/forge.ts";
-import { planPublish } from "./plan.ts";
+import { type PublishPlan, planPublish } from "./plan.ts";
 import { describeWork, readTemplate } from "./proposal.ts";
 import { notePull } from "./pull-request.ts";
-import { isSamePlace, pushAndRecord, settlePending, withPublishLock } from "./push.ts";
+import { isSamePlace, pushAndRecord, sessionsIn, settlePending, withPublishLock } from "./push.ts";
 import { NAME_THE_FORGE } from "./remotes.ts";
+import type { Stacking } from "./stack.ts";
 
 const TITLE_LENGTH = 240;
 
@@ -64,15 +67,50 @@ async function openOrUpdate(
   return { pull: change.title || change.base ? await forge.update(found, change) : found, isNew: false };
 }
 
-async function publishLocked(context: Context, record: SessionRecord, options: PublishOptions): Promise<PublishResult> {
+/** Throws unless the commit that is about to be pushed passes the session's check and the config's. */
+async function checkPush(
+  context: Context,
+  plan: PublishPlan,
+  options: PublishOptions,
+  isAlone: boolean,
+): Promise<void> {
+  const { inspection, offer, push } = plan;
+  const check = await landingCheck(context, inspection.record, options, isAlone);
+  if (check === null) return;
+  const [commit, sessions] = [push.commit, sessionsIn(context, inspection.record, push)];
+  const place = sessions.length > 1 ? strictestPlace(sessions) : undefined;
+  const work = {
+    inspection,
+    offer,
+    commit,
+    tree: await treeOf(offer.base, commit),
+    isMerged: Boolean(push.own),
+    place,
+  };
+  const where = `It ran on what ${handleOf(inspection.record)} would push. Nothing was pushed.`;
+  await requirePass(context, work, check, { verb: "publish", where });
+}
+
+async function publishLocked(
+  context: Context,
+  record: SessionRecord,
+  options: PublishOptions,
+  stacking?: Stacking,
+): Promise<PublishResult> {
   const { id } = record;
-  const destination = await findDestination(context, record, readPublication(context.layout, id), options);
+  const destination = await findDestination(
+    context,
+    record,
+    readPublication(context.layout, id),
+    options,
+    stacking?.on,
+  );
   const { remote, branch, tip, upstream } = destination;
   const publication = await settlePending(context, record, { remote: remote.name, branch }, tip);
   const forge = options.pr === false ? null : upstream.forge;
   const known = forge && (await currentPull(context, record, publication, destination, forge));
   const plan = await changeWorktree(context, id, (current) =>
-    planPublish(context, current, publication, destination, options),
+    planPublish(context, current, publication, destination, options, stacking),
   );
   const { push, integration, subjects, warnings } = plan;
   if (options.pr !== false && forge === null && upstream.address !== null)
@@ -94,12 +132,13 @@ async function publishLocked(context: Context, record: SessionRecord, options: P
     snapshot: plan.snapshot,
     commits: plan.commits.map((commit) => ({ id: commit.id, subject: commit.subject })),
     files: plan.files,
+    repairs: plan.repairs,
     proposal: forge && !known ? proposal : null,
     warnings,
   };
   if (options.dryRun) return { ...result, outcome: "planned" };
 
-  if (push.commit !== tip) await checkPush(context, { ...plan, commit: push.commit }, options);
+  if (push.commit !== tip) await checkPush(context, plan, options, !stacking);
   if (push.commit !== tip || !isRecorded) await pushAndRecord(context, record, { push, tip, integration }, options);
   else if (publication.pushed)
     await updatePublication(context.layout, id, { pushed: { ...publication.pushed, base: push.base } });
@@ -116,10 +155,18 @@ async function publishLocked(context: Context, record: SessionRecord, options: P
 }
 
 /** Pushes a session's work as a branch, and opens or updates its pull request. */
+export function publishRecord(
+  context: Context,
+  record: SessionRecord,
+  options: PublishOptions,
+  stacking?: Stacking,
+): Promise<PublishResult> {
+  requireWorktree(context, record);
+  return withPublishLock(context, record.id, () => publishLocked(context, record, options, stacking));
+}
+
 export function publishSession(context: Context, handle: string, options: PublishOptions): Promise<PublishResult> {
   requireHuman(context, "publish");
   checkTitle(options.title);
-  const record = findSession(context, handle);
-  requireWorktree(context, record);
-  return withPublishLock(context, record.id, () => publishLocked(context, record, options));
+  return publishRecord(context, findSession(context, handle), options);
 }

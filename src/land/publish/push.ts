@@ -11,7 +11,8 @@ import { type Context, requireRepository } from "../../core/context/context.ts";
 import { logStep, newOperation } from "../../core/store/history.ts";
 import { stateFolder } from "../../core/store/layout.ts";
 import { type Publication, type Push, readPublication, updatePublication } from "../../core/store/publication.ts";
-import { updateRecord } from "../../core/store/records.ts";
+import { findRecord, updateRecord } from "../../core/store/records.ts";
+import { readTrashEntry } from "../../core/store/trash.ts";
 import { holdIntegration } from "../../session/changes/stack.ts";
 import { runPrePush } from "../integrate/hooks.ts";
 
@@ -66,6 +67,11 @@ export async function settlePending(
   return readPublication(context.layout, record.id);
 }
 
+/** The sessions whose code a push holds. That code is checked, and meets the hooks, where the strictest of them ran. */
+export function sessionsIn({ layout }: Context, record: SessionRecord, { under = [] }: Push): SessionRecord[] {
+  return [record, ...under.flatMap((id) => (findRecord(layout, id) ?? readTrashEntry(layout, id))?.record ?? [])];
+}
+
 /** Moves the remote's branch on from `tip`, and writes that down. */
 export async function pushAndRecord(
   context: Context,
@@ -77,7 +83,8 @@ export async function pushAndRecord(
   const { remote, branch, commit } = push;
   if (tip !== null && !(await isAncestor(base, tip, commit))) throw new Error(`${commit} does not build on ${tip}.`);
   await holdIntegration(base, record.id, integration);
-  await runPrePush(context, record, { remote, ref: `refs/heads/${branch}`, from: tip, to: commit }, runHooks);
+  const update = { remote, ref: `refs/heads/${branch}`, from: tip, to: commit };
+  await runPrePush(context, sessionsIn(context, record, push), update, runHooks);
   const pending = { push, integration, operation: newOperation("publish").operation };
   await updatePublication(context.layout, record.id, { pending });
   context.notify({ level: "progress", message: `Pushing to ${remote}/${branch}` });

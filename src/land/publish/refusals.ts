@@ -1,15 +1,17 @@
 import { type CommitDetails, filesOf, isAncestor, listCommits } from "../../base/git/commits.ts";
 import { mergeHeads } from "../../base/git/merge.ts";
 import { type Checkout, fromRaw, type RawPath } from "../../base/git/run.ts";
-import { HarnessError, hint } from "../../base/model/error.ts";
+import { HarnessError, type Hint, hint } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { headline, plural, printableLine, shortId } from "../../base/model/text.ts";
 import type { Context } from "../../core/context/context.ts";
+import type { Push } from "../../core/store/publication.ts";
 import { isNamedLikeSecret } from "../../session/changes/risks.ts";
 import type { Inspection } from "../../session/worktree/inspection.ts";
 import type { Destination } from "./destination.ts";
 import { lostMerge } from "./lost-merge.ts";
+import type { Stacking } from "./stack.ts";
 
 const publish = (record: SessionRecord, ...flags: string[]): string[] => [
   "gz-ia",
@@ -61,6 +63,25 @@ export async function refuseReverting(
     hint("Bring it back, then publish again", ["gz-ia", "sync", handle]),
     hint("Or publish under another name", publish(record, "--branch"), "<name>"),
   ]);
+}
+
+/** What `publish --passing` does not do unasked to a session that it has checked, or to its branch. */
+export function refuseRestacking(
+  { record, snapshot }: Inspection,
+  { remote, branch, tip, base }: Destination,
+  pushed: Push | undefined,
+  { car, on }: Stacking,
+): void {
+  const refuse = (message: string, next: Hint): never => {
+    throw new HarnessError("refused", message, [next]);
+  };
+  if (snapshot.id !== car.rider.inspection.snapshot.id)
+    refuse(`Session ${handleOf(record)} has changed since the train was checked.`, "Run the command again.");
+  if (pushed && tip === null)
+    refuse(`${remote.name}/${branch} has been deleted.`, hint("If it was not merged, push it again", publish(record)));
+  // Its branch has the work of the sessions that it was stacked on, and would now revert that.
+  if (on && pushed?.under?.length && pushed.base !== base)
+    refuse(`${branch} is stacked on ${pushed.base}, and now needs ${base}.`, `Merge ${pushed.base} first, and pull.`);
 }
 
 export function refuseUnpushed(

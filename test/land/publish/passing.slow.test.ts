@@ -1,0 +1,72 @@
+import { expect, test } from "vitest";
+import { needs } from "../../support/programs.ts";
+import { at, eventually } from "../../support/scratch.ts";
+import { trainRepo } from "../train/support.ts";
+import { startGitea } from "./gitea.ts";
+
+const APP = "repos/dev/app";
+const places = ({ results }) => results.map(({ branch, base, outcome }) => `${branch} ${base} ${outcome}`);
+
+test("the train goes to a real Gitea, and its pull requests merge into the tree that was checked", {
+  timeout: 600_000,
+}, async (context) => {
+  needs(context, "gitea");
+  const { tokens, gitUrl, dev } = await startGitea();
+  const project = trainRepo();
+  const repo = at(project.dir, { ...project.env, GITEA_TOKEN: tokens.dev });
+  const config = "../home/.config/gz-ia/config.toml";
+  repo.write(config, `${repo.read(config)}[publish]\nforge = "gitea"\n`);
+  await dev("POST", "user/repos", { name: "app" });
+  repo.git("remote", "add", "origin", gitUrl("dev", "dev/app"));
+  repo.git("push", "-q", "-u", "origin", "main");
+  await eventually(async () => !(await dev("GET", APP)).empty);
+
+  project.task("alone", "touch alone");
+  project.task("left", "touch left");
+  project.task("first", "sed -i s/one/first/ code.txt");
+  project.task("second", "sed -i s/one/second/ code.txt");
+  project.task("right", "touch right");
+  project.task("child", "echo more >> alone", "--after", "alone");
+  project.task("risky", "touch risky");
+  repo.write("../home/repair", "if grep -q '<<<' code.txt; then echo both > code.txt; else touch peace; fi");
+  repo.gz("wait", "--all");
+  const train = repo.json("train", "--except", "risky");
+  const publish = (...flags) => repo.json("publish", "--passing", ...flags, "--except", "risky");
+  const bases = { alone: "main", left: "main", first: "main", second: "first", right: "left", child: "alone" };
+  const expected = (outcome) => Object.entries(bases).map(([name, base]) => `${name} origin/${base} ${outcome}`);
+
+  expect(places(publish("--dry-run"))).toEqual(expected("planned"));
+  expect(repo.git("ls-remote", "--heads", "origin").split("\n")).toHaveLength(1);
+  const published = publish();
+  expect(places(published)).toEqual(expected("pushed"));
+  expect(published.results.flatMap(({ repairs }) => repairs)).toEqual([
+    "Resolve the conflicts of second in code.txt",
+    "Make right work with left",
+  ]);
+  expect(places(publish())).toEqual(expected("up-to-date"));
+
+  // A later push of one session keeps what it is stacked on, and its repair.
+  repo.gz("exec", "right", "--", "touch", "later");
+  const { commit, url } = repo.json("publish", "right");
+  expect(repo.git("diff", "--name-status", published.results[4].commit, commit)).toBe("A\tlater");
+  expect(url).toBe(published.results[4].url);
+
+  for (const [index, { branch }] of published.results.entries()) {
+    const pull = `${APP}/pulls/${index + 1}`;
+    expect(await dev("GET", pull)).toMatchObject({ head: { ref: branch }, base: { ref: bases[branch] } });
+    if (bases[branch] !== "main") await dev("PATCH", pull, { base: "main" });
+    await eventually(
+      () =>
+        dev("POST", `${pull}/merge`, { Do: "merge" }).then(
+          () => true,
+          () => false,
+        ),
+      120_000,
+    );
+  }
+  repo.git("pull", "-q");
+  expect(repo.git("diff", "--name-status", train.commit, "HEAD")).toBe("A\tlater");
+  expect(publish()).toEqual({ results: [], skipped: [] });
+  const states = repo.json("list").sessions.filter(({ state }) => state !== "integrated");
+  expect(states.map(({ name }) => name)).toEqual(["risky"]);
+});
