@@ -21,10 +21,12 @@ const LOCK_DESCRIPTOR = 3;
 const LOOK_MS = 200;
 
 /**
- * This shell stays until the server has shut down, since a sandbox ends with its first process. It also keeps the
- * variable by which a service is found, where PostgreSQL and Redis overwrite theirs.
+ * A sandbox ends with its first process, so this shell stays until the server has saved its data: `cat` ends only when
+ * every process has closed the output. It also keeps the variable by which a service is found, where PostgreSQL and
+ * Redis overwrite theirs.
  */
-const OUTER_SHELL = `trap 'exit 143' TERM; sh -c "$1" 2>&1; echo "It ended with exit status $?."`;
+const OUTER_SHELL = `trap 'exit 143' TERM
+{ sh -c "$1"; echo "It ended with exit status $?."; } 2>&1 | (trap '' TERM; exec cat)`;
 
 async function programOf({ layout, env }: Context, id: string, name: string): Promise<Program> {
   const record = readRecord(layout, id);

@@ -42,6 +42,7 @@ export const WEB_COMMANDS: Commands = {
         print(json ? toJson({ url }) : url);
         tell("Ctrl-C stops the preview.");
         process.exitCode = await ended;
+        tell("The preview has ended.");
       });
   },
 };
