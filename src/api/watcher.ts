@@ -119,6 +119,6 @@ export class SessionWatcher {
   }
 }
 
-function stampOf({ state, updatedAt, stopReason, waitingFor, check, runnerProblem }: Session): string {
-  return `${state} ${updatedAt} ${stopReason} ${waitingFor} ${check?.status} ${runnerProblem}`;
+function stampOf({ state, updatedAt, stopReason, waitingFor, check, runnerProblem, train }: Session): string {
+  return `${state} ${updatedAt} ${stopReason} ${waitingFor} ${check?.status} ${runnerProblem} ${train?.why}`;
 }

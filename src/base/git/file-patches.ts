@@ -1,3 +1,4 @@
+import { decodeLines } from "../model/diff.ts";
 import type { TreeChange } from "./diff.ts";
 
 const HEADER = "\ndiff --git ";
@@ -44,7 +45,7 @@ export async function patchesByFile(
     const fits = part.length <= limits.fileBytes && earlier !== null;
     if (fits) total += part.length;
     const isKept = fits && total <= limits.totalBytes;
-    patches.set(header, isKept ? `${earlier ?? ""}${HEADER}${Buffer.from(part, "latin1").toString()}` : null);
+    patches.set(header, isKept ? `${earlier ?? ""}${HEADER}${decodeLines(Buffer.from(part, "latin1"))}` : null);
     if (total > limits.totalBytes) break;
   }
   return patches;

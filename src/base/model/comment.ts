@@ -13,12 +13,16 @@ export interface Comment extends Reply {
   id: string;
   /** The file's present name. Null for a comment on the session as a whole. */
   path: string | null;
-  /** Where its lines are now, from 1. Null for a comment on a whole file, and once the lines are gone. */
+  /** Where its lines are now, from 1. Null for a comment on a whole file, and once the lines have changed. */
   line: number | null;
   endLine: number | null;
   /** The lines as they were when it was made. */
   code: string;
   state: "open" | "sent" | "resolved" | "outdated";
+  /** The next `sendComments` takes it, also if it is outdated. */
+  isUnsent: boolean;
+  /** The snapshot that it was made on. */
+  snapshot: string | null;
   replies: Reply[];
 }
 

@@ -4,6 +4,8 @@ export interface Attempt extends Session {
   usage: Usage;
   /** How long its processes have run, without the time that it was queued or paused. */
   durationMs: number;
+  /** Its work on a start that all the attempts share. Null if it has no worktree, or there is no such start. */
+  tree: string | null;
 }
 
 export interface Comparison {

@@ -41,6 +41,21 @@ export interface ReviewMarks {
 
 export const versionOf = ({ newMode, newId }: Pick<FileDiff, "newMode" | "newId">): string => `${newMode} ${newId}`;
 
+/** Text that is not UTF-8 has its bytes shown as escapes, line by line, so that a change to one can be seen. */
+export function decodeLines(bytes: Uint8Array): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch {
+    const escaped = (byte: number): string => (byte < 0x80 ? String.fromCharCode(byte) : `\\x${byte.toString(16)}`);
+    const lines: Uint8Array[] = [];
+    for (let start = 0, end = 0; start < bytes.length; start = end) {
+      end = bytes.indexOf(0x0a, start) + 1 || bytes.length;
+      lines.push(bytes.subarray(start, end));
+    }
+    return lines.length > 1 ? lines.map(decodeLines).join("") : Array.from(bytes, escaped).join("");
+  }
+}
+
 const MODES: Record<string, string> = { "100755": "executable", "120000": "symlink", "160000": "submodule" };
 
 /** What a file's lines do not show: that it is a symlink or a submodule, or has become or ceased to be executable. */

@@ -33,7 +33,6 @@ interface Reach {
 
 interface Candidate extends Pick<Reach, "commit" | "baseConflicts"> {
   id: string;
-  paths: Set<string>;
   /** Its paths, and the folders that it takes a file out of and so may be renaming. */
   places: string[];
   /** Its paths, and the folders above them. */
@@ -66,7 +65,7 @@ function findCandidates(context: Context, records: SessionRecord[], target: Head
       const { commit, paths, deleted, baseConflicts } = reach;
       const places = [...new Set([...paths, ...deleted.flatMap(foldersAbove)])];
       const occupied = new Set([...paths, ...paths.flatMap(foldersAbove)]);
-      return [{ id: record.id, commit, baseConflicts, paths: new Set(paths), places, occupied }];
+      return [{ id: record.id, commit, baseConflicts, places, occupied }];
     } catch (error) {
       warnOf(context, toHarnessError(error));
       return [];
@@ -101,9 +100,9 @@ async function conflictingPairs(context: Context, candidates: Candidate[]): Prom
     context,
     overlapping.map(({ one, other }) => [one.commit, other.commit]),
   );
-  // A file that only one of them changed is that one's conflict with the base.
+  // The rival's commit has the branch merged in, so a conflict with the branch would pass for one with the rival.
   const onlyWithBase = (path: string, side: Candidate, rival: Candidate): boolean =>
-    side.baseConflicts.includes(fromRaw(path)) && !rival.paths.has(path);
+    side.baseConflicts.includes(fromRaw(path)) && !rival.baseConflicts.includes(fromRaw(path));
   return overlapping.flatMap(({ one, other }, index): ConflictReport["pairs"] => {
     const { clean, conflicts } = verdicts[index] as MergeVerdict;
     const files = conflicts.filter((path) => !onlyWithBase(path, one, other) && !onlyWithBase(path, other, one));

@@ -3,25 +3,43 @@ import type { ReviewMarks } from "../../base/model/diff.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { requireHuman } from "../../core/context/caller.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
+import { toSession } from "../../core/context/describe.ts";
 import { findSession } from "../../core/context/lookup.ts";
+import { readLog } from "../../core/store/history.ts";
 import { sessionRefs } from "../../core/store/layout.ts";
 import { updateRecord } from "../../core/store/records.ts";
 import { readViewed, writeViewed } from "../../core/store/viewed.ts";
 
 const previousLookRef = (id: string): string => `${sessionRefs(id)}/read-before`;
+const settledLookRef = (id: string): string => `${sessionRefs(id)}/read-settled`;
 
-/** Notes that the developer has read this snapshot. The one that they read before it is kept too. */
-export async function markAsRead(context: Context, { id, lastRead }: SessionRecord, snapshot: string): Promise<void> {
-  if (lastRead === snapshot) return;
-  const base = requireRepository(context);
-  const ref = `${sessionRefs(id)}/read`;
-  const before = lastRead && (await resolveRevision(base, `${lastRead}^{tree}`));
-  await updateRefs(
-    base,
-    [{ ref, to: snapshot }, ...(before ? [{ ref: previousLookRef(id), to: before }] : [])],
-    "read",
+/** Whether the developer's own drops, or undos of them, lead from the one snapshot to the other. */
+function isOwnChange({ layout }: Context, id: string, from: string, to: string): boolean {
+  const effects = readLog(layout).steps.flatMap(({ session, kind, effect }) =>
+    session === id && ["drop", "undo"].includes(kind) && effect.type === "worktree" ? effect : [],
   );
-  await updateRecord(context.layout, id, { lastRead: snapshot });
+  return effects.some(({ before }) => before.files === from) && effects.some(({ after }) => after.files === to);
+}
+
+/**
+ * Notes that the developer has read this snapshot, and keeps their look before it. A glance while the agent works is no
+ * look, and neither is the one after a drop: what was new before those is still new.
+ */
+export async function markAsRead(context: Context, record: SessionRecord, snapshot: string): Promise<void> {
+  const { id, lastRead } = record;
+  const base = requireRepository(context);
+  const kept = lastRead && (await resolveRevision(base, settledLookRef(id)));
+  const settled = kept ?? (lastRead && (await resolveRevision(base, `${lastRead}^{tree}`)));
+  if (settled === snapshot && lastRead === snapshot) return;
+  const isGlance = toSession(context.layout, record).state === "working";
+  const updates = [
+    { ref: `${sessionRefs(id)}/read`, to: snapshot },
+    { ref: settledLookRef(id), to: (isGlance && settled) || snapshot },
+  ];
+  if (settled && settled !== snapshot && !isOwnChange(context, id, settled, snapshot))
+    updates.push({ ref: previousLookRef(id), to: settled });
+  await updateRefs(base, updates, "read");
+  if (lastRead !== snapshot) await updateRecord(context.layout, id, { lastRead: snapshot });
 }
 
 export async function reviewMarks(context: Context, handle: string): Promise<ReviewMarks> {

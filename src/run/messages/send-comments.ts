@@ -1,4 +1,4 @@
-import { DEVELOPER, locationOf } from "../../base/model/comment.ts";
+import { type Comment, DEVELOPER, locationOf } from "../../base/model/comment.ts";
 import { HarnessError, hint } from "../../base/model/error.ts";
 import { FORGES } from "../../base/model/publish.ts";
 import { handleOf, type Session } from "../../base/model/session.ts";
@@ -32,12 +32,17 @@ async function codeAround(context: Context, place: CommentPosition | null): Prom
   return around.length > shown.length ? [...shown, "    (cut short)"] : shown;
 }
 
+function codeAsItWas({ code }: Comment): string[] {
+  const lines = code === "" ? [] : code.split("\n").slice(0, MOST_CODE_LINES);
+  return ["What it was made on has changed since.", ...lines.map((text) => `    was | ${text.slice(0, LINE_LENGTH)}`)];
+}
+
 async function inWords(context: Context, { comment, place }: PlacedComment): Promise<string> {
   // Quoted line by line, so that no comment can pass for another, or for the developer's.
   const said = [comment, ...comment.replies].map(({ author, text }) => `From ${author}:\n${text.replace(/^/gm, "> ")}`);
   return [
     `## Comment ${comment.id} on ${JSON.stringify(locationOf(comment))}`,
-    ...(await codeAround(context, place)),
+    ...(comment.state === "outdated" ? codeAsItWas(comment) : await codeAround(context, place)),
     ...said,
   ].join("\n");
 }
@@ -46,7 +51,7 @@ async function inWords(context: Context, { comment, place }: PlacedComment): Pro
 export async function sendComments(context: Context, handle: string, text = ""): Promise<Session> {
   const record = findSession(context, handle);
   requireMayChange(context, record);
-  const open = (await placeComments(context, record)).filter(({ comment }) => comment.state === "open");
+  const open = (await placeComments(context, record)).filter(({ comment }) => comment.isUnsent);
   if (open.length === 0) {
     throw new HarnessError("failed", `Session ${handleOf(record)} has no open comments.`, [
       hint("Add one", ["gz-ia", "comment", handleOf(record)], '<path>:<line> "<text>"'),

@@ -1,4 +1,6 @@
+import { structuredPatch } from "diff";
 import { expect, test } from "vitest";
+import { followLines } from "../../../src/land/review/comments/follow-lines.ts";
 import { eventually } from "../../support/scratch.ts";
 import { openTerminal } from "../../support/terminal.ts";
 import { after } from "../integrate/support.ts";
@@ -8,7 +10,7 @@ const places = (repo) =>
 
 test("comments follow their lines through edits, moves and a rename, and outlive delete, restore and gc", () => {
   const repo = after(`run s 'seq -f "line %g" 30 > a; rm f'
-    gz-ia comment s a:5-7 range; gz-ia comment s a:10 changed; gz-ia comment s a:20 moved; gz-ia comment s a whole; gz-ia comment s f deleted`);
+    gz-ia comment s a:6-7 range; gz-ia comment s a:10 changed; gz-ia comment s a:20 moved; gz-ia comment s a whole; gz-ia comment s f deleted`);
   repo
     .at(repo.gz("path", "s"))
     .sh("mv a b; sed -i '1i new' b; sed -i '/line 5$/d; s/line 10/ten/; /line 20/d' b; echo '  line 20' >> b");
@@ -20,6 +22,29 @@ test("comments follow their lines through edits, moves and a rename, and outlive
   expect(places(repo)).toEqual(expected);
   expect(repo.gz("read", "s")).toMatch(/Comments \(5\)\n {2}\w{8} {2}b:6-7 {2}\(open\)\n +developer: range/);
   expect(repo.json("get", "s", "--dry-run").results[0].warnings.join()).toContain("4 open comments");
+});
+
+test.for([
+  ["a range with a line removed", "a|b|c|d", [1, 3], "a|c|d", null],
+  ["a range with a line put in", "a|b|c", [1, 2], "a|new|b|c", [1, 3]],
+  ["an edited line whose text is added elsewhere", "f {|yes;|}|x", [2, 2], "f {|no;|}|x|g {|yes;|}", null],
+  ["a line of a removed function", "f {|yes;|};|x|y|z|w", [2, 2], "x|y|z|w|g {|yes;|}", null],
+  ["a line of a moved function", "f {|yes;|};|x|y|z|w", [2, 2], "x|y|z|w|f {|yes;|};", [6, 6]],
+  ["a line that is indented anew", "x|yes;|y", [2, 2], "x|if {|  yes;|}|y", [3, 3]],
+])("%s is followed whole, or not at all", ([, old, [first, last], now, expected]) => {
+  const [before, after] = [old.split("|"), now.split("|")];
+  const hunks = structuredPatch("", "", `${before.join("\n")}\n`, `${after.join("\n")}\n`, "", "", {
+    context: 0,
+  }).hunks;
+  const rangeOf = (start, count) => ({ start: start - 1, end: start - 1 + count });
+  const ranges = hunks.map((hunk) => ({
+    old: rangeOf(hunk.oldStart, hunk.oldLines),
+    new: rangeOf(hunk.newStart, hunk.newLines),
+  }));
+
+  expect(followLines({ first, last }, ranges, before, after)).toEqual(
+    expected && { first: expected[0], last: expected[1] },
+  );
 });
 
 test("a place that is not there is refused, and a comment stays text", () => {
@@ -51,6 +76,11 @@ test("the agent gets the open comments with their code, and may answer but not r
     { state: "resolved" },
   ]);
   expect(repo.json("comments", "s", "--reply", kept, "Not yet.").comments[0].state).toBe("open");
+
+  repo.sh("gz-ia exec s -- sed -i s/5/five/ f; gz-ia send s --comments; gz-ia wait s");
+
+  expect(repo.read(`${repo.home}/prompt`)).toMatch(/was \| 5\n.*> Not yet\./s);
+  expect(repo.json("comments", "s").comments[0]).toMatchObject({ state: "outdated", isUnsent: false });
 });
 
 test("the dashboard comments on the line in view, and sends the comments", async (t) => {

@@ -11,7 +11,7 @@ import { handleOf } from "../../../base/model/session.ts";
 import { plural } from "../../../base/model/text.ts";
 import type { Anchor, StoredComment } from "../../../core/store/comments.ts";
 import { sessionRefs } from "../../../core/store/layout.ts";
-import { findMoved, followLines, type LineRange } from "./follow-lines.ts";
+import { followLines, type LineRange } from "./follow-lines.ts";
 
 const MOST_LINES = 500;
 
@@ -72,7 +72,7 @@ async function changesByOldPath(at: Checkout, from: string, to: string): Promise
   return new Map([...changes, ...renames].map((change) => [fromRaw(change.oldPath ?? change.path), change]));
 }
 
-/** Gives the function that finds an anchor in `tree`, or null if its file or all its lines are gone. */
+/** Gives the function that finds an anchor in `tree`, or null if its file is gone or its lines have changed. */
 export function placesIn(at: Checkout, tree: string): (anchor: Anchor) => Promise<CommentPosition | null> {
   const changesSince = new Map<string, Promise<Map<string, TreeChange>>>();
   return async (anchor) => {
@@ -82,9 +82,12 @@ export function placesIn(at: Checkout, tree: string): (anchor: Anchor) => Promis
     if (anchor.blob === null || change.status === "deleted" || change.status === "type-changed") return null;
     const file = { path: fromRaw(change.path), blob: change.newId };
     if (anchor.lines === null) return { ...file, lines: null };
-    const hunks = await hunksBetween(at, anchor.blob, change.newId);
-    const becameBinary = hunks.length === 0 && anchor.blob !== change.newId;
-    const lines = becameBinary ? null : (followLines(anchor.lines, hunks) ?? findMoved(anchor.code, hunks));
+    const [hunks, before, after] = await Promise.all([
+      hunksBetween(at, anchor.blob, change.newId),
+      linesOfBlob(at, anchor.blob),
+      linesOfBlob(at, change.newId),
+    ]);
+    const lines = before && after && followLines(anchor.lines, hunks, before, after);
     return lines && { ...file, lines };
   };
 }
@@ -101,6 +104,8 @@ export function toComment(
     text,
     author,
     state: anchor !== null && place === null && state !== "resolved" ? "outdated" : state,
+    isUnsent: state === "open",
+    snapshot: anchor?.tree ?? null,
     replies: replies.map((reply) => ({ author: reply.author, text: reply.text, time: reply.time })),
     time,
     code: anchor?.code ?? "",

@@ -6,32 +6,47 @@ export interface LineRange {
   last: number;
 }
 
-/** Where the lines that these hunks leave alone are afterwards. Null if they change them all. */
-export function followLines({ first, last }: LineRange, hunks: Hunk[]): LineRange | null {
-  const after: number[] = [];
-  for (let index = first - 1; index < last; index++) {
-    if (hunks.some(({ old }) => old.start <= index && index < old.end)) continue;
-    const above = hunks.findLast(({ old }) => old.end <= index);
-    after.push(index + 1 + (above ? above.new.end - above.old.end : 0));
-  }
-  return after.length === 0 ? null : { first: after[0] as number, last: after.at(-1) as number };
+const hunkAt = (hunks: Hunk[], line: number): Hunk | undefined =>
+  hunks.find(({ old }) => old.start < line && line <= old.end);
+
+/** Where these lines are afterwards. Null if the hunks change any of them. */
+function followUnchanged({ first, last }: LineRange, hunks: Hunk[]): LineRange | null {
+  if (hunks.some(({ old }) => old.start < old.end && old.start < last && first <= old.end)) return null;
+  const shifted = (line: number): number => {
+    const above = hunks.findLast(({ old }) => old.end < line);
+    return line + (above ? above.new.end - above.old.end : 0);
+  };
+  return { first: shifted(first), last: shifted(last) };
 }
 
-/** Code that was moved or indented anew shows in a diff as added. It is the same code if just one hunk adds it. */
-export function findMoved(code: string, hunks: Hunk[]): LineRange | null {
-  const trimmed = (text: string): string[] =>
-    text
-      .replace(/\n$/, "")
-      .split("\n")
-      .map((line) => line.trim());
-  const wanted = trimmed(code);
-  const places = hunks.flatMap((hunk) => {
-    const added = trimmed(Buffer.from(hunk.text, "latin1").toString());
-    return added.flatMap((_, at) =>
-      wanted.every((line, offset) => added[at + offset] === line) ? hunk.new.start + at + 1 : [],
-    );
-  });
-  const [first, another] = places;
-  const hasWords = /[\p{L}\p{N}]/u.test(code);
-  return first === undefined || another !== undefined || !hasWords ? null : { first, last: first + wanted.length - 1 };
+/** The lines, from 1, at which `wanted` begins. */
+const placesOf = (wanted: string[], lines: string[]): number[] =>
+  lines.flatMap((_, at) => (wanted.every((line, offset) => lines[at + offset] === line) ? at + 1 : []));
+
+const hasWords = (line = ""): boolean => /[\p{L}\p{N}]/u.test(line);
+
+/**
+ * Code that was moved or indented anew shows in a diff as removed and added. A line such as `return true;` is common,
+ * so it is the same code only if the lines that were removed with it, above and below, have come along.
+ */
+function followMoved({ first, last }: LineRange, hunks: Hunk[], before: string[], after: string[]): LineRange | null {
+  const hunk = hunkAt(hunks, first);
+  const [top, bottom] = [(hunk?.old.start ?? first) + 1, hunkAt(hunks, last)?.old.end ?? last];
+  let [start, end] = [first, last];
+  while (start > top && (start === first || !hasWords(before[start - 1]))) start--;
+  while (end < bottom && (end === last || !hasWords(before[end - 1]))) end++;
+  const block = before.slice(start - 1, end);
+  const [place, another] = placesOf(block, after);
+  const isUnique = another === undefined && placesOf(block, before).length === 1;
+  if (place === undefined || !isUnique || !block.some(hasWords)) return null;
+  // A line that was replaced by others has been edited, wherever else its text now stands.
+  const { start: from = 0, end: to = 0 } = hunk?.new ?? {};
+  if (block.length === 1 && from < to && (place <= from || place > to)) return null;
+  return { first: place + first - start, last: place + last - start };
+}
+
+/** Where these lines of `before` are in `after`. Null unless all of them are still there, together. */
+export function followLines(range: LineRange, hunks: Hunk[], before: string[], after: string[]): LineRange | null {
+  const trimmed = (lines: string[]): string[] => lines.map((line) => line.trim());
+  return followUnchanged(range, hunks) ?? followMoved(range, hunks, trimmed(before), trimmed(after));
 }

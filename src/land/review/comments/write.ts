@@ -106,6 +106,28 @@ export function replyToComment(
   });
 }
 
+/** Changes the developer's own comment, or their reply with this index, and so opens it again. Null deletes that. */
+export async function editComment(
+  context: Context,
+  handle: string,
+  prefix: string,
+  text: string | null,
+  reply?: number,
+): Promise<void> {
+  requireHuman(context, "comment");
+  const { record, id } = findComment(context, [findSession(context, handle)], prefix);
+  const edit = text === null ? null : saidByCaller(context, text);
+  const edited = (comment: StoredComment): StoredComment[] => {
+    if ((reply === undefined ? comment : comment.replies[reply])?.author !== DEVELOPER)
+      throw new HarnessError("refused", "Only what you wrote can be edited or deleted.", ["Reply, or resolve it."]);
+    if (reply === undefined) return edit ? [{ ...comment, text: edit.text, state: "open" }] : [];
+    const replies = comment.replies.toSpliced(reply, 1, ...(edit ? [edit] : []));
+    const isAnswered = comment.state === "open" && replies.at(-1)?.author.startsWith("agent:");
+    return [{ ...comment, replies, state: edit ? "open" : isAnswered ? "sent" : comment.state }];
+  };
+  await updateComments(context.layout, record.id, (all) => all.flatMap((one) => (one.id === id ? edited(one) : one)));
+}
+
 export function resolveComment(context: Context, handle: string, prefix: string): Promise<Comment> {
   requireHuman(context, "comments --resolve");
   return changeComment(context, handle, prefix, (comment) => ({ ...comment, state: "resolved" }));
