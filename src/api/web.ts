@@ -1,14 +1,24 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { shortBranch, symbolicTarget } from "../base/git/refs.ts";
+import { listRemotes } from "../base/git/remotes.ts";
 import { HarnessError } from "../base/model/error.ts";
 import type { Harness, HarnessOptions } from "../base/model/harness.ts";
 import type { ListNames } from "../base/model/names.ts";
-import type { WebOptions, WebServer } from "../base/model/web.ts";
+import type { Project, WebOptions, WebServer } from "../base/model/web.ts";
 import { openInBrowser } from "../base/system/browser.ts";
 import { BUNDLE_FOLDER } from "../base/system/entry-points.ts";
+import { loadConfig } from "../core/config/load.ts";
 import { requireHuman } from "../core/context/caller.ts";
 import { type Context, requireRepository } from "../core/context/context.ts";
 import { namesFor } from "./names.ts";
+
+async function readProject(context: Context): Promise<Project> {
+  const { provider, check } = (await loadConfig(context.layout, context.env)).values;
+  const base = requireRepository(context);
+  const [head, remotes] = await Promise.all([symbolicTarget(base, "HEAD"), listRemotes(base)]);
+  return { provider, check, branch: shortBranch(head), hasRemote: remotes.length > 0 };
+}
 
 /** What the page's server is given. */
 export interface WebSetting {
@@ -18,6 +28,7 @@ export interface WebSetting {
   /** Each request has a harness of its own, so that the notices go to whoever asked. */
   harnessWith(onNotice: NonNullable<HarnessOptions["onNotice"]>): Harness;
   listNames: ListNames;
+  readProject(): Promise<Project>;
 }
 
 export type ServeWeb = (setting: WebSetting) => Promise<WebServer>;
@@ -38,6 +49,7 @@ export async function startWeb(
     assets: join(BUNDLE_FOLDER, "page"),
     harnessWith: (notify) => harnessFor({ ...context, notify }),
     listNames: namesFor(context),
+    readProject: () => readProject(context),
   });
   // Never `url`: any process of this user can read the browser's arguments.
   if (open && !openInBrowser(server.address, context.env))

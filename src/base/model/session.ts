@@ -140,6 +140,8 @@ export interface Session {
   resumeAt: string | null;
   /** What a queued or paused session waits for, in words. */
   waitingFor?: string;
+  /** While it is queued: the ids of the sessions that it starts after. */
+  startsAfter?: string[];
   /** What keeps it from running until the developer acts. `after` is a session that it follows. */
   heldBy?: "login" | "failures" | "disk" | "after";
   /** What its agent has asked, while it waits for the answer. */

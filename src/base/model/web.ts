@@ -15,3 +15,12 @@ export interface WebServer {
   code: string;
   close(): Promise<void>;
 }
+
+/** Where work lands, and what a task gets unless it is told otherwise. */
+export interface Project {
+  /** Null on a detached HEAD. */
+  branch: string | null;
+  hasRemote: boolean;
+  provider: string | null;
+  check: string | null;
+}

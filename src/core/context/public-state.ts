@@ -9,7 +9,7 @@ import { liveRuns } from "../store/runs.ts";
 import { obstacleFinder, standstillFinder } from "./obstacles.ts";
 
 type PublicState = Pick<Session, "state" | "exitCode" | "stopReason" | "resumeAt"> &
-  Partial<Pick<Session, "waitingFor" | "heldBy" | "question" | "failure" | "isChat" | "finalMessage">>;
+  Partial<Pick<Session, "waitingFor" | "startsAfter" | "heldBy" | "question" | "failure" | "isChat" | "finalMessage">>;
 
 const stands = (state: Session["state"], more?: Partial<PublicState>): PublicState => ({
   state,
@@ -57,7 +57,9 @@ function inQueue(layout: Layout, record: SessionRecord, state: InQueue): PublicS
   }
   const pause = state.kind === "paused" && { stopReason: state.reason, resumeAt: new Date(state.until).toISOString() };
   if (state.owner === null) return stands(state.kind, { ...pause, stopReason: "interrupted" });
-  return stands(state.kind, { ...inWords(record, obstacleFinder(layout)(record, state)), ...pause });
+  const { after, progress } = state.task;
+  const behind = after.length > 0 && progress.step === "unstarted" && { startsAfter: after };
+  return stands(state.kind, { ...inWords(record, obstacleFinder(layout)(record, state)), ...pause, ...behind });
 }
 
 function atRest({ worktreeRemoved }: SessionRecord, state: Exclude<Lifecycle, InQueue>): PublicState {

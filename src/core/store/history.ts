@@ -60,6 +60,11 @@ export function logStep(
   });
 }
 
+/** Of two lines with one key, the later counts. */
+export function amendStep(layout: Layout, step: Step): Promise<void> {
+  return withRecordsLock(layout, () => append(layout, step));
+}
+
 export function logGone(layout: Layout, keys: string[]): Promise<void> {
   return withRecordsLock(layout, () => append(layout, { gone: keys }));
 }

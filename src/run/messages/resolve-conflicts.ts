@@ -6,11 +6,25 @@ import { handleOf } from "../../base/model/session.ts";
 import type { LaunchOptions } from "../../base/model/start.ts";
 import { holdSignals, throwIfInterrupted } from "../../base/system/signals.ts";
 import type { Context } from "../../core/context/context.ts";
+import { amendStep, readLog } from "../../core/store/history.ts";
 import { changeWorktree } from "../../session/worktree/change.ts";
 import { inspect } from "../../session/worktree/inspect.ts";
+import type { Inspection } from "../../session/worktree/inspection.ts";
+import { keepStates } from "../../session/worktree/keep-states.ts";
 import { saveWork } from "../../session/worktree/save-work.ts";
+import { stateOf } from "../../session/worktree/state.ts";
 import { refuseUnresolved } from "../../session/worktree/unresolved.ts";
 import { resumeSession } from "../queue/resume.ts";
+
+/** The resolution becomes part of the sync that left the conflicts, so that one undo takes back both. */
+async function extendSync({ layout }: Context, conflicted: Inspection, resolved: Inspection): Promise<void> {
+  const step = readLog(layout).steps.findLast(({ session }) => session === resolved.record.id);
+  if (step?.kind !== "sync" || step.effect.type !== "worktree") return;
+  if (step.effect.after.files !== conflicted.snapshot.tree) return;
+  const after = { ...step.effect.after, ...(await stateOf(resolved)) };
+  await keepStates(resolved.checkout, [after]);
+  await amendStep(layout, { ...step, effect: { ...step.effect, after } });
+}
 
 /** Has the session's agent resolve the merge that `sync` has left under way, and commits it. */
 export async function handToAgent(
@@ -42,5 +56,6 @@ export async function handToAgent(
     const resolved = await inspect(context, current);
     refuseUnresolved(resolved);
     await saveWork(context, resolved);
+    await extendSync(context, before, await inspect(context, current));
   });
 }

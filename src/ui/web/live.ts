@@ -1,23 +1,29 @@
 import { SessionWatcher } from "../../api/watcher.ts";
+import type { Project } from "../../base/model/web.ts";
 import type { Harness } from "../../base/model/harness.ts";
 import type { Review } from "../../base/model/review.ts";
 import type { Session } from "../../base/model/session.ts";
+import { type Job, Jobs } from "./jobs.ts";
 
 /** Watching stops when no page has asked for this long. */
 const LINGER_MS = 10_000;
 /** Reading a session again this soon would only compete with loading its diff. */
 const FRESH_MS = 1000;
+const PROJECT_MS = 3000;
 
 export interface Overview {
   root: string;
+  project: Project | null;
+  jobs: Job[];
   sessions: Session[];
   problem: string | null;
   /** What the session in view holds now, as of its last inspection. */
   latest: { id: string; snapshot: string; baseCommit: string } | null;
 }
 
-/** Keeps the overview current while a page is looking, so that a poll runs no git. */
+/** Keeps the overview current while a page is looking, so that a poll runs hardly any git. */
 export class Live {
+  readonly jobs = new Jobs();
   private watching: { watcher: SessionWatcher; ready: Promise<void>; timer: NodeJS.Timeout } | null = null;
   private focus: string | null = null;
   private latest: Overview["latest"] = null;
@@ -25,15 +31,40 @@ export class Live {
   private reads = 0;
   private readsUnderWay = 0;
 
-  constructor(private readonly harness: Harness) {}
+  private project: Project | null = null;
+  private projectReadAt = 0;
+
+  constructor(
+    private readonly harness: Harness,
+    private readonly readProject: () => Promise<Project>,
+  ) {}
+
+  sessions(): Session[] {
+    return this.watching?.watcher.sessions ?? [];
+  }
 
   async overview(focus: string | null): Promise<Overview> {
     this.focus = focus;
     this.watching ??= this.watch();
     const { watcher, ready, timer } = this.watching;
     timer.refresh();
-    await ready;
-    return { root: this.harness.root, sessions: watcher.sessions ?? [], problem: watcher.problem, latest: this.latest };
+    await Promise.all([ready, this.refreshProject()]);
+    const { harness, project, jobs, latest } = this;
+    return {
+      root: harness.root,
+      project,
+      jobs: jobs.list(),
+      sessions: this.sessions(),
+      problem: watcher.problem,
+      latest,
+    };
+  }
+
+  private async refreshProject(): Promise<void> {
+    if (Date.now() < this.projectReadAt + PROJECT_MS) return;
+    this.projectReadAt = Date.now();
+    // Whatever needs a config that cannot be read says so itself.
+    this.project = await this.readProject().catch(() => null);
   }
 
   /** Notes what a read of the session in view finds, unless a later read has begun. */

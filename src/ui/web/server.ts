@@ -7,18 +7,20 @@ import { getRequestListener } from "@hono/node-server";
 import { bodyLimit } from "hono/body-limit";
 import type { ServeWeb } from "../../api/web.ts";
 import { errnoOf, HarnessError, packError } from "../../base/model/error.ts";
-import type { Notice } from "../../base/model/event.ts";
-import { answer, type CallReply } from "./calls.ts";
+import { answer } from "./answer.ts";
 import { door } from "./door.ts";
 import { Live } from "./live.ts";
 import { Secret } from "./secret.ts";
 
 const ASSETS = { "page.js": "text/javascript", "page.css": "text/css", "icon.svg": "image/svg+xml" };
-const NOTICE_LIMIT = 200;
 
-export const serveWeb: ServeWeb = async ({ port, assets, harnessWith, listNames }) => {
+export const serveWeb: ServeWeb = async (setting) => {
+  const { port, assets, harnessWith, readProject } = setting;
   const secret = new Secret();
-  const live = new Live(harnessWith(() => {}));
+  const live = new Live(
+    harnessWith(() => {}),
+    readProject,
+  );
   const app = door(secret);
 
   // Read now, so that an upgrade under a running server cannot give it another version's page.
@@ -29,16 +31,9 @@ export const serveWeb: ServeWeb = async ({ port, assets, harnessWith, listNames 
 
   const tooLong = { error: packError(new HarnessError("usage", "That is over 1 MB of text.")), notices: [] };
   app.post("/api/:call", bodyLimit({ maxSize: 1_000_000, onError: (c) => c.json(tooLong, 413) }), async (c) => {
-    const notices: Notice[] = [];
-    const harness = harnessWith((notice) => {
-      if (notices.push(notice) > NOTICE_LIMIT) notices.shift();
-    });
-    try {
-      const result = await answer(c.req.param("call"), await c.req.text(), harness, live, listNames);
-      return c.json({ result, notices } satisfies CallReply<unknown>);
-    } catch (error) {
-      return c.json({ error: packError(error), notices } satisfies CallReply<unknown>, 400);
-    }
+    const inBackground = c.req.query("background") !== undefined;
+    const reply = await answer({ name: c.req.param("call"), body: await c.req.text(), inBackground }, setting, live);
+    return c.json(reply, "error" in reply ? 400 : 200);
   });
 
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
@@ -55,6 +50,7 @@ export const serveWeb: ServeWeb = async ({ port, assets, harnessWith, listNames 
     code: secret.code,
     async close() {
       live.stop();
+      await Promise.all(live.jobs.list().map(({ id }) => live.jobs.dismiss(id)));
       server.close().closeAllConnections();
       await once(server, "close");
     },

@@ -1,50 +1,11 @@
-import { afterAll, expect, onTestFinished, test } from "vitest";
-import { launchChromium } from "../../../scripts/chromium.mjs";
+import { expect, test } from "vitest";
 import { breakSandbox } from "../../land/integrate/support.ts";
 import { sandboxRepo } from "../../runners/sandbox/support.ts";
 import { configure, relayRepo } from "../../runners/support.ts";
-import { needs } from "../../support/programs.ts";
 import { eventually, scratchRepo } from "../../support/scratch.ts";
-import { serve } from "./serve.ts";
+import { browserFor, numbered, withScriptAgent } from "./browser.ts";
 
-let browser: Awaited<ReturnType<typeof launchChromium>> | undefined;
-afterAll(() => browser?.close());
-
-/** Fails the test if the page throws, breaks its policy or asks anything of another origin. */
-async function open(context, repo) {
-  needs(context, "chromium");
-  browser ??= await launchChromium();
-  const server = await serve(repo);
-  const page = await browser.newPage({ viewport: { width: 1400, height: 2400 } });
-  page.setDefaultTimeout(60_000);
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
-  page.on("request", (request) => request.url().startsWith(server.url.origin) || faults.push(request.url()));
-  onTestFinished(async () => {
-    await page.close();
-    expect(faults).toEqual([]);
-  });
-  const see = (text) => page.getByText(text).first().waitFor();
-  const click = (name) => page.getByRole("button", { name, exact: true }).last().click();
-  const press = async (...keys) => {
-    for (const key of keys) await page.keyboard.press(key);
-  };
-  return { server, page, see, click, press };
-}
-
-const numbered = (edits = {}) =>
-  Array.from({ length: 60 }, (_, index) => `${edits[index + 1] ?? `line ${index + 1}`}\n`).join("");
-
-/** A provider that runs its task as a shell script, and keeps any other prompt in a file. */
-function withScriptAgent(repo) {
-  repo.write("../agent.sh", 'case "$1" in *"been reviewed"*) printf %s "$1" > "$HOME/prompt";; *) eval "$1";; esac\n');
-  repo.write(
-    `${repo.home}/.config/gz-ia/config.toml`,
-    `provider = "script"\n[providers.script]\ncommand = ["sh", "${repo.root}/agent.sh", "{prompt}"]\n`,
-  );
-  return repo;
-}
+const open = browserFor();
 
 test("a review: comments, drafts, viewed files, what is new, drops, and integrating just what is on the screen", async (context) => {
   const repo = scratchRepo({ files: { "a.js": numbered(), "b.txt": "b\n" } });
@@ -54,6 +15,7 @@ test("a review: comments, drafts, viewed files, what is new, drops, and integrat
   await page.goto(server.url.origin);
   await page.getByRole("textbox").fill(server.code);
   await press("Enter");
+  await page.getByRole("link", { name: "fix" }).click();
   await see("line fifty");
   expect(await page.locator(".diff-code-edit").allTextContents()).toEqual(["5", "five", "50", "fifty"]);
   expect(await page.getByText("locked", { exact: true }).count()).toBe(0);
@@ -126,7 +88,7 @@ test("sessions are started, stopped, told of comments, compared, synced, deleted
   await press("Control+Enter");
   await page.locator(".diff").getByText("first try").waitFor();
   await press("X", "Enter");
-  await page.getByRole("button", { name: "Sync" }).waitFor();
+  await see("Stopped one");
   await page.getByRole("dialog").waitFor({ state: "detached" });
   expect(repo.json("show", "one").state).toBe("stopped");
 
@@ -161,26 +123,23 @@ test("sessions are started, stopped, told of comments, compared, synced, deleted
   await page.getByRole("button", { name: /^Undo the delete/ }).click();
   await see("undone");
   expect(repo.json("show", "one").change).toMatchObject({ files: 1, behind: 0 });
-
-  server.child.kill();
-  await see("The server has stopped");
 });
 
 test("while it loads, the page shows no count of changes, and calls no integrated session ready", async (context) => {
   const repo = scratchRepo();
   repo.session("landed", "echo new > a.txt");
   repo.git("cherry-pick", repo.at(repo.gz("path", "landed")).commit({}, "by hand"));
-  repo.session("fix", "echo new > b.txt");
+  const { id } = repo.session("fix", "echo new > b.txt");
   const { server, page, see } = await open(context, repo);
   const held = [];
   await page.route("**/api/review", (route) => held.push(route));
   // The first overview is made before any worktree has been read.
   const first = await server.call("overview", { focus: null });
   await page.route("**/api/overview", (route) => route.fulfill({ json: first }));
-  await page.goto(server.url.href);
+  await page.goto(`${server.url}#${id}`);
   await see("Reading the changes");
   const members = (name) => page.getByRole("region", { name }).locator("b").allTextContents();
-  expect([await members("Being read"), await members("Ready to review")]).toEqual([["fix", "landed"], []]);
+  expect([await members("Being read"), await members("Ready to review")]).toEqual([["landed", "fix"], []]);
   expect((await page.getByRole("button", { name: /^Changes/ }).textContent()).trim()).toBe("Changes");
 
   await eventually(() => held.length > 0);
@@ -189,6 +148,11 @@ test("while it loads, the page shows no count of changes, and calls no integrate
   await see("Changes 1");
   await page.getByRole("region", { name: "Being read" }).waitFor({ state: "detached" });
   expect([await members("Ready to review"), await members("Nothing to review")]).toEqual([["fix"], ["landed"]]);
+
+  await page.route("**/api/review", () => {});
+  await page.keyboard.press(".");
+  await see("Reading the changes");
+  expect(await page.getByText("b.txt", { exact: true }).count()).toBe(0);
 });
 
 test("a task is started on the runner that is chosen, and the page says when that is out of reach", async (context) => {
@@ -231,6 +195,7 @@ test("markup in names, code, tasks, commits, comments and output stays text", as
   });
   await server.call("reply", { id, comment: comment.id, text: markup("reply") });
   await page.goto(server.url.href);
+  await page.getByRole("link", { name: markup("name") }).click();
 
   await page.getByText("1 commit", { exact: true }).click();
   await page.getByRole("region", { name: "Task" }).getByText("git add -A").waitFor();
@@ -249,11 +214,15 @@ test("markup in names, code, tasks, commits, comments and output stays text", as
 test("a large file is offered, and integrating asks about uncommitted changes and about hooks", async (context) => {
   const repo = sandboxRepo(context, { files: { "lint.sh": "true\n", "mine.txt": "mine\n" } });
   repo.write(".git/hooks/pre-commit", "#!/bin/sh\nsh lint.sh\n", 0o755);
-  repo.session("boxed", "echo 'touch ../ran' > lint.sh; seq 50000 | sed s/^/row/ > rows.txt", "--sandbox");
+  const { id } = repo.session(
+    "boxed",
+    "echo 'touch ../ran' > lint.sh; seq 50000 | sed s/^/row/ > rows.txt",
+    "--sandbox",
+  );
   repo.write("mine.txt", "edited\n");
   breakSandbox(repo);
   const { server, page, see, click, press } = await open(context, repo);
-  await page.goto(server.url.href);
+  await page.goto(`${server.url}#${id}`);
   await click("Show it");
   await see("row10");
   expect(await page.locator(".diff-line").count()).toBeLessThan(500);
@@ -261,11 +230,10 @@ test("a large file is offered, and integrating asks about uncommitted changes an
   await press("g");
   await page.getByLabel("Squash into one commit").check();
   await press("Control+Enter");
-  await page.getByLabel("Go ahead beside my uncommitted changes").check();
-  await press("Control+Enter");
-  await page.getByLabel("run my hooks").check();
+  await click("Go ahead beside my uncommitted changes");
+  await see("may run the code of boxed");
   expect(repo.has("../ran")).toBe(false);
-  await press("Control+Enter");
-  await see("All of its work is on your branch");
+  await click("I have read those files: run my hooks");
+  await see("Integrated 2 files of boxed into main");
   expect([repo.has("../ran"), repo.git("status", "--short")]).toEqual([true, " M mine.txt"]);
 });

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { parseHunks } from "../../../src/base/model/diff.ts";
 import { tokensOf } from "../../../src/ui/web/page/diff/colours.ts";
 import { bodyRows, isSourceOf, newRangeOf } from "../../../src/ui/web/page/diff/rows.ts";
-import { stepFrom } from "../../../src/ui/web/page/diff/selection.ts";
-import { triage } from "../../../src/ui/web/page/triage.ts";
+import { findInDiff } from "../../../src/ui/web/page/diff/search.ts";
+import { linesIn, rangeOf, selectedLines, stepFrom } from "../../../src/ui/web/page/diff/selection.ts";
 
 const fileOf = (patch, path = "a") => ({ path, hunks: parseHunks(patch) });
 const drawn = (rows) =>
@@ -49,15 +49,20 @@ test.for([
   expect(stepFrom(rows, from, unit, by)).toEqual(to);
 });
 
-test("what needs the developer is listed first", () => {
-  const inOrder = [
-    { state: "waiting" },
-    { state: "done", check: { status: "failed" } },
-    { state: "done" },
-    { state: "queued" },
-    { state: "integrated" },
-  ].map((session, index) => ({ ...session, isWorktree: true, usage: {}, createdAt: String(index) }));
-  expect(triage(inOrder.toReversed())).toEqual(inOrder);
+test("a search finds lines that are not drawn, on both sides", () => {
+  const files = ["a", "b"].map((path) => fileOf(TWO_HUNKS, path));
+  expect(findInDiff(files, "c").map(({ path, line }) => path + line)).toEqual(["aD3", "aI3", "bD3", "bI3"]);
+  expect(findInDiff(files, "C").map(({ path, line }) => path + line)).toEqual(["aI3", "bI3"]);
+});
+
+test.for([
+  [{ line: "D3" }, [3, 3]],
+  [{ line: "D3", anchor: "D2", side: "old" }, [2, 3]],
+  [{ line: "I4", anchor: "I3", side: "new" }, [3, 4]],
+  [{ line: "D9" }, [8, 8]],
+])("in a split view, a comment at %o goes on lines %o", ([cursor, [line, endLine]]) => {
+  const rows = bodyRows(fileOf("@@ -2,2 +2,3 @@\n-b\n-c\n+B\n+C\n+D\n@@ -8,3 +8,2 @@\n g\n-h\n i\n"), true);
+  expect(rangeOf(selectedLines(rows, { path: "a", ...cursor }), linesIn(rows, "a"))).toEqual({ line, endLine });
 });
 
 test("colours and word marks leave every line's text as it is", () => {

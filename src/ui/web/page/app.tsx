@@ -1,122 +1,128 @@
 import { HistoryIcon, InboxIcon, MoonIcon, PlusIcon, QuestionIcon, SunIcon } from "@primer/octicons-react";
-import { type ReactElement, useEffect, useLayoutEffect, useState, useSyncExternalStore } from "react";
+import { type ReactElement, useEffect, useLayoutEffect, useMemo, useRef } from "react";
+import { isStuck } from "../../../base/model/attention.ts";
 import { printableLine } from "../../../base/model/text.ts";
-import { HelpDialog, HistoryDialog, StartDialog } from "./app-dialogs.tsx";
+import type { Overview } from "../live.ts";
 import { KEY, usePolled } from "./client.ts";
 import { Compare } from "./compare.tsx";
 import { Button, Empty, Loading, Problem } from "./controls.tsx";
+import { HelpDialog, HistoryDialog } from "./dialogs/app.tsx";
+import { draftKeyOf } from "./dialogs/session.tsx";
+import { StartDialog, TASK_KEY } from "./dialogs/start.tsx";
+import { Inbox } from "./inbox.tsx";
+import { useJobEndings } from "./jobs.ts";
 import { useKeys } from "./keys.ts";
-import { DARK, NARROW, useMedia } from "./media.ts";
+import { DARK, useMedia } from "./media.ts";
 import { SessionList } from "./session-list.tsx";
 import { SessionView } from "./session-view.tsx";
-import { useStored } from "./stored.ts";
+import { go, OverviewContext, openDialog, useOverview, usePageState } from "./state.ts";
+import { forgetIfStill, useStored } from "./stored.ts";
 import { Toasts } from "./toasts.tsx";
-import { groupOf, triage } from "./triage.ts";
+import { TrainView } from "./train.tsx";
+import { entryAfter, triage } from "./triage.ts";
 
-function onHashChange(listener: () => void): () => void {
-  addEventListener("hashchange", listener);
-  return () => removeEventListener("hashchange", listener);
-}
+const pollMs = (last?: Overview): number => (last?.jobs.some(({ isRunning }) => isRunning) ? 300 : 1000);
 
-export function App(): ReactElement {
-  // The address ends in #<id>, or in #<id>/<id> for a comparison.
-  const [id = "", otherId] = useSyncExternalStore(onHashChange, () => location.hash)
-    .slice(1)
-    .split("/");
-  const { data: overview, error } = usePolled("overview", { focus: id || null }, 1000);
-  const sessions = triage(overview?.sessions ?? []);
-  const pairs = usePolled("conflicts", sessions.length > 1 ? {} : null, 20_000).data?.pairs ?? [];
-  const [session, other] = [id, otherId].map((wanted) => sessions.find((each) => each.id === wanted));
-  const [dialog, setDialog] = useState<"start" | "history" | "help" | null>(null);
-  const close = (): void => setDialog(null);
+const start = (): void => openDialog(<StartDialog />);
+const history = (): void => openDialog(<HistoryDialog />);
+const help = (): void => openDialog(<HelpDialog />);
 
+const NewTask = (): ReactElement => (
+  <Button icon={PlusIcon} command="start" onClick={start}>
+    New task
+  </Button>
+);
+
+function Top(): ReactElement {
+  const { root, sessions } = useOverview();
   const [isDark, setDark] = useStored("dark", useMedia(DARK));
   useLayoutEffect(() => void document.documentElement.classList.toggle("dark", isDark), [isDark]);
+  const theme = (): void => setDark(!isDark);
+  useKeys({ start, history, help, theme, inbox: () => go(""), train: () => go("train") });
 
-  const project = printableLine(overview?.root.split("/").at(-1) ?? "");
-  const needy = sessions.filter((each) => groupOf(each) === "Needs you").length;
+  const project = printableLine(root.split("/").at(-1) ?? "");
+  const needy = sessions.filter(isStuck).length;
   useEffect(() => {
     document.title = `${needy > 0 ? `(${needy}) ` : ""}${project} · gz-ia`;
   }, [needy, project]);
-
-  // In a narrow window the list is a screen of its own.
-  const first = useMedia(NARROW) ? undefined : sessions[0]?.id;
-  useEffect(() => {
-    if (id === "" && first) location.replace(`#${first}`);
-  }, [id, first]);
-
-  const step = (by: number) => (): void => {
-    const next = sessions[sessions.findIndex((each) => each.id === id) + by];
-    if (next) location.hash = next.id;
-  };
-  useKeys({
-    nextSession: step(1),
-    previousSession: step(-1),
-    start: () => setDialog("start"),
-    history: () => setDialog("history"),
-    help: () => setDialog("help"),
-    theme: () => setDark(!isDark),
-  });
-
-  const newTask = (
-    <Button icon={PlusIcon} command="start" onClick={() => setDialog("start")}>
-      New task
-    </Button>
-  );
   return (
-    <div className={`app ${id || sessions.length === 0 ? "has-main" : ""}`}>
-      <header className="top">
-        <img src={`/page/icon.svg?key=${KEY}`} alt="gz-ia" />
-        <b className="clip" title={overview?.root}>
-          {project}
-        </b>
-        {newTask}
-        <Button
-          icon={HistoryIcon}
-          tone="quiet"
-          command="history"
-          label="History and undo"
-          onClick={() => setDialog("history")}
-        />
-        <Button
-          icon={isDark ? SunIcon : MoonIcon}
-          tone="quiet"
-          command="theme"
-          label="Light or dark"
-          onClick={() => setDark(!isDark)}
-        />
-        <Button icon={QuestionIcon} tone="quiet" command="help" label="Keys" onClick={() => setDialog("help")} />
-      </header>
-      <div className="outage">
-        {error && <Problem error={error} />}
-        {overview?.problem && <p className="callout bad">{overview.problem}</p>}
+    <header className="top">
+      <img src={`/page/icon.svg?key=${KEY}`} alt="gz-ia" />
+      <b className="clip" title={root}>
+        {project}
+      </b>
+      <Button icon={InboxIcon} tone="quiet" command="inbox" label="Inbox" onClick={() => go("")} />
+      <NewTask />
+      <Button icon={HistoryIcon} tone="quiet" command="history" label="History and undo" onClick={history} />
+      <Button icon={isDark ? SunIcon : MoonIcon} tone="quiet" command="theme" label="Light or dark" onClick={theme} />
+      <Button icon={QuestionIcon} tone="quiet" command="help" label="Keys" onClick={help} />
+    </header>
+  );
+}
+
+function Screen({ id, otherId }: { id: string; otherId?: string }): ReactElement {
+  const { sessions, jobs } = useOverview();
+  const [session, other] = [id, otherId].map((wanted) => sessions.find((each) => each.id === wanted));
+
+  // A session that is landed or deleted leaves its place, so the order from before says which comes next.
+  const order = useRef<string[]>([]);
+  useEffect(() => {
+    if (session?.needs || !order.current.includes(id)) order.current = sessions.map((each) => each.id);
+  });
+  useJobEndings(({ name, session, input, outcome }) => {
+    if (!outcome) return;
+    if (outcome.settles && (session ?? "train") === id) go(entryAfter(id, order.current, sessions) ?? "");
+    if ("text" in input) forgetIfStill(name === "startList" ? TASK_KEY : draftKeyOf(session), input.text);
+  });
+  const step = (by: 1 | -1) => (): void => {
+    const at = sessions.findIndex((each) => each.id === id);
+    const next = sessions[at + by] ?? sessions.at(by > 0 ? 0 : -1);
+    if (next) go(next.id);
+  };
+  useKeys({ nextSession: step(1), previousSession: step(-1) });
+
+  if (session && other) return <Compare key={id + other.id} one={session} other={other} />;
+  if (session) return <SessionView key={id} session={session} />;
+  if (sessions.length === 0) {
+    return (
+      <Empty icon={InboxIcon} title="No sessions yet">
+        <p>Give an agent a task, or a whole to-do list. Each works in a checkout of its own.</p>
+        <NewTask />
+      </Empty>
+    );
+  }
+  if (id === "") return <Inbox />;
+  if (id === "train") return <TrainView />;
+  if (jobs.some((job) => job.session === id && (job.isRunning || job.outcome?.settles))) return <Inbox />;
+  return (
+    <Empty icon={InboxIcon} title="This session is gone">
+      <a href="#/">Back to the inbox</a>
+    </Empty>
+  );
+}
+
+export function App(): ReactElement {
+  const [id = "", otherId] = usePageState("route").split("/");
+  const dialog = usePageState("dialog");
+  const focus = id === "" || id === "train" ? null : id;
+  const { data, error } = usePolled("overview", { focus }, pollMs);
+  const overview = useMemo(() => data && { ...data, sessions: triage(data.sessions) }, [data]);
+  if (!overview) return error ? <Problem error={error} /> : <Loading what="Looking for sessions" />;
+  return (
+    <OverviewContext value={overview}>
+      <div className="app">
+        <Top />
+        <div className="outage">
+          {error && <Problem error={error} />}
+          {overview.problem && <p className="callout bad">{overview.problem}</p>}
+        </div>
+        {focus && overview.sessions.length > 0 && <SessionList current={focus} />}
+        <main>
+          <Screen id={id} otherId={otherId} />
+        </main>
+        {dialog}
+        <Toasts />
       </div>
-      {sessions.length > 0 && <SessionList sessions={sessions} current={id} pairs={pairs} />}
-      <main>
-        {!overview ? (
-          !error && <Loading what="Looking for sessions" />
-        ) : sessions.length === 0 ? (
-          <Empty icon={InboxIcon} title="No sessions yet">
-            <p>Give an agent a task. It works in a checkout of its own, and its changes appear here.</p>
-            {newTask}
-          </Empty>
-        ) : !session ? (
-          id && (
-            <Empty icon={InboxIcon} title="This session is gone">
-              <p>If it was deleted, the history can bring it back.</p>
-              <a href="#/">Back to the sessions</a>
-            </Empty>
-          )
-        ) : other ? (
-          <Compare key={id + other.id} one={session} other={other} />
-        ) : (
-          <SessionView key={id} session={session} sessions={sessions} pairs={pairs} latest={overview.latest} />
-        )}
-      </main>
-      {dialog === "start" && <StartDialog onClose={close} />}
-      {dialog === "history" && <HistoryDialog onClose={close} />}
-      {dialog === "help" && <HelpDialog onClose={close} />}
-      <Toasts />
-    </div>
+    </OverviewContext>
   );
 }

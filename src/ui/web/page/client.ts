@@ -17,13 +17,23 @@ function failureOf(error: SentError, notices: Notice[]): CallFailure {
   return Object.assign(unpackError(error), { output: lines.join("\n") });
 }
 
+interface CallOptions {
+  inBackground?: boolean;
+  onWarning?(notice: Notice): void;
+}
+
+/** The overview is always at hand, so a server that takes this long over it is away, as behind a tunnel that hangs. */
+const OVERVIEW_PATIENCE_MS = 8000;
+
 export async function call<Name extends CallName>(
   name: Name,
   input: InputOf<Name>,
-  onWarning?: (notice: Notice) => void,
+  { inBackground, onWarning }: CallOptions = {},
 ): Promise<ResultOf<Name>> {
-  const request = { method: "POST", headers: { Authorization: `Bearer ${KEY}` }, body: JSON.stringify(input) };
-  const response = await fetch(`/api/${name}`, request).catch(() => null);
+  const signal = name === "overview" ? AbortSignal.timeout(OVERVIEW_PATIENCE_MS) : null;
+  const request = { method: "POST", headers: { Authorization: `Bearer ${KEY}` }, body: JSON.stringify(input), signal };
+  const response = await fetch(`/api/${name}${inBackground ? "?background" : ""}`, request).catch(() => null);
+  if (signal?.aborted) throw new HarnessError("failed", "The server does not answer. What you see may be out of date.");
   if (response === null || response.status === 401)
     throw new HarnessError("failed", "The server has stopped.", ["Run gz-ia web again, and open its new link."]);
   const reply: CallReply<ResultOf<Name>> = await response.json();
@@ -36,13 +46,13 @@ export async function call<Name extends CallName>(
 export function usePolled<Name extends CallName>(
   name: Name,
   input: InputOf<Name> | null,
-  everyMs: number,
+  everyMs: number | ((last?: ResultOf<Name>) => number),
 ): SWRResponse<ResultOf<Name>, CallFailure> {
   return useSWR<ResultOf<Name>, CallFailure>(input && [name, input], () => call(name, input as InputOf<Name>), {
     refreshInterval: everyMs,
     dedupingInterval: 0,
     keepPreviousData: true,
-    onErrorRetry: (_error, _key, _config, retry) => setTimeout(retry, Math.max(everyMs, 2000)),
+    onErrorRetry: (_error, _key, _config, retry) => setTimeout(retry, 2000),
   });
 }
 

@@ -4,11 +4,12 @@ import type { Comparison } from "../../../base/model/comparison.ts";
 import { timeInWords } from "../../../base/model/duration.ts";
 import type { Session } from "../../../base/model/session.ts";
 import { headline, printable } from "../../../base/model/text.ts";
-import { call, useLoaded, usePolled } from "./client.ts";
-import { Empty, Loading, Problem } from "./controls.tsx";
+import { call, useLoaded } from "./client.ts";
+import { Empty, Loading, Problem, Warning } from "./controls.tsx";
 import { DiffView } from "./diff/diff-view.tsx";
 import { useKeys } from "./keys.ts";
 import { Facts } from "./session-list.tsx";
+import { go } from "./state.ts";
 import { titleOf } from "./triage.ts";
 
 function Attempt({
@@ -42,20 +43,28 @@ function Attempt({
 export function Compare({ one, other }: { one: Session; other: Session }): ReactElement {
   const { value, error } = useLoaded(
     useCallback(async () => {
-      const read = (id: string) => call("review", { id, markRead: false });
-      const [left, right] = await Promise.all([read(one.id), read(other.id)]);
-      const touched = new Set([...left.files, ...right.files].flatMap(({ path, oldPath = path }) => [path, oldPath]));
-      const range = { from: left.snapshot, to: right.snapshot };
-      const files = await call("files", { id: other.id, ...range });
-      return { ...range, files: files.filter(({ path, oldPath = path }) => touched.has(path) || touched.has(oldPath)) };
+      const comparison = await call("compare", { ids: [one.id, other.id] });
+      const [from = "", to = ""] = await Promise.all(
+        comparison.sessions.map(
+          async ({ id, tree }) => tree ?? (await call("review", { id, markRead: false })).snapshot,
+        ),
+      );
+      const differing = new Set(comparison.files.map(({ path }) => path));
+      const files = (await call("files", { id: other.id, from, to })).filter(({ path }) => differing.has(path));
+      return { comparison, diff: { from, to, files } };
     }, [one.id, other.id]),
   );
-  const comparison = usePolled("compare", { ids: [one.id, other.id] }, 0).data;
-  useKeys({ compare: () => location.assign(`#${one.id}`) });
+  const comparison = value?.comparison;
+  useKeys({ compare: () => go(one.id) });
   const attempts = (
-    <div className="summary columns">
-      <Attempt session={one} side="old" comparison={comparison} />
-      <Attempt session={other} side="new" comparison={comparison} />
+    <div className="summary">
+      <div className="columns">
+        <Attempt session={one} side="old" comparison={comparison} />
+        <Attempt session={other} side="new" comparison={comparison} />
+      </div>
+      {comparison?.sessions[0]?.tree === null && (
+        <Warning>Neither applies to the other's start, so your commits between those show here too.</Warning>
+      )}
     </div>
   );
   return (
@@ -74,7 +83,7 @@ export function Compare({ one, other }: { one: Session; other: Session }): React
       {value ? (
         <DiffView
           id={other.id}
-          {...value}
+          {...value.diff}
           lead={attempts}
           whenEmpty={<Empty icon={CheckCircleIcon} title="They made the same changes" />}
         />

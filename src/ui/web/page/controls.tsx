@@ -4,6 +4,7 @@ import { hintText } from "../../../base/model/error.ts";
 import { listOf, printable } from "../../../base/model/text.ts";
 import type { CallFailure } from "./client.ts";
 import { type Command, KEYS } from "./keys.ts";
+import { closeDialog } from "./state.ts";
 
 interface ButtonProps extends ComponentProps<"button"> {
   icon?: Icon;
@@ -66,6 +67,15 @@ export function Problem({ error, children }: { error: CallFailure; children?: Re
   );
 }
 
+export function Warning({ children }: { children: string }): ReactElement {
+  return (
+    <div className="callout warn">
+      <AlertIcon />
+      <p className="text">{printable(children)}</p>
+    </div>
+  );
+}
+
 export function Empty({
   icon: Glyph,
   title,
@@ -121,7 +131,6 @@ export function useAttempt(): {
 
 interface DialogProps {
   title: string;
-  onClose(): void;
   children: ReactNode;
   wide?: boolean;
   submit?: {
@@ -139,7 +148,7 @@ function showModal(dialog: HTMLDialogElement | null): (() => void) | undefined {
   return () => dialog?.close();
 }
 
-export function Dialog({ title, onClose, children, wide, submit }: DialogProps): ReactElement {
+export function Dialog({ title, children, wide, submit }: DialogProps): ReactElement {
   const { attempt, isBusy, error } = useAttempt();
   return (
     <dialog
@@ -147,18 +156,18 @@ export function Dialog({ title, onClose, children, wide, submit }: DialogProps):
       className={wide ? "wide" : ""}
       aria-label={title}
       // Closing it halfway would hide how the work ended.
-      onCancel={(event) => (isBusy ? event.preventDefault() : onClose())}
+      onCancel={(event) => (isBusy ? event.preventDefault() : closeDialog())}
     >
       <form
         onKeyDown={submitOnCtrlEnter}
         onSubmit={(event) => {
           event.preventDefault();
-          attempt(async () => (await submit?.run()) === "stay" || onClose());
+          attempt(async () => (await submit?.run()) === "stay" || closeDialog());
         }}
       >
         <header>
           <h2>{title}</h2>
-          <Button icon={XIcon} label="Close" tone="quiet" disabled={isBusy} onClick={onClose} />
+          <Button icon={XIcon} label="Close" tone="quiet" disabled={isBusy} onClick={closeDialog} />
         </header>
         <div className="dialog-body">
           {children}
@@ -167,7 +176,7 @@ export function Dialog({ title, onClose, children, wide, submit }: DialogProps):
         {submit && (
           <footer>
             {isBusy && <span className="spinner" role="status" aria-label="Working" />}
-            <Button disabled={isBusy} onClick={onClose}>
+            <Button disabled={isBusy} onClick={closeDialog}>
               Cancel
             </Button>
             <Button
@@ -182,6 +191,40 @@ export function Dialog({ title, onClose, children, wide, submit }: DialogProps):
         )}
       </form>
     </dialog>
+  );
+}
+
+interface FieldProps {
+  label: string;
+  value: string;
+  onChange(value: string): void;
+}
+
+/** With `rows`, for several lines. */
+export function Field(props: FieldProps & { rows?: number; placeholder?: string; isFirst?: boolean }): ReactElement {
+  const { label, onChange, isFirst, ...rest } = props;
+  const Box = rest.rows ? "textarea" : "input";
+  return (
+    // biome-ignore lint/a11y/noLabelWithoutControl: the box is one
+    <label>
+      {label}
+      <Box {...rest} aria-label={label} data-first={isFirst} onChange={(event) => onChange(event.target.value)} />
+    </label>
+  );
+}
+
+/** The empty value leaves it to the config. */
+export function Choice(props: FieldProps & { options: readonly string[]; byDefault?: string | null }): ReactElement {
+  return (
+    <label>
+      {props.label}
+      <select aria-label={props.label} value={props.value} onChange={(event) => props.onChange(event.target.value)}>
+        <option value="">{props.byDefault ? `${props.byDefault}, as configured` : "default"}</option>
+        {props.options.map((option) => (
+          <option key={option}>{option}</option>
+        ))}
+      </select>
+    </label>
   );
 }
 

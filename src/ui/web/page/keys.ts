@@ -13,10 +13,16 @@ export const KEY_GROUPS = {
     previousLine: ["k", "Previous line"],
     extendDown: ["J", "Select downward"],
     extendUp: ["K", "Select upward"],
-    filter: ["/", "Filter the files"],
+    nextComment: ["}", "Next comment"],
+    previousComment: ["{", "Previous comment"],
+    nextMatch: [">", "Next match"],
+    previousMatch: ["<", "Previous match"],
   },
   Review: {
     comment: ["c", "Comment on the selection or the file"],
+    reply: ["R", "Reply to the comment"],
+    edit: ["E", "Edit what you wrote in it"],
+    resolve: ["z", "Resolve it"],
     sendComments: ["S", "Send the comments"],
     viewed: ["v", "Mark as viewed, and go on"],
     fold: ["o", "Fold, unfold or load the file"],
@@ -25,20 +31,29 @@ export const KEY_GROUPS = {
     dropHunk: ["d", "Drop the hunk"],
     dropFile: ["D", "Drop the file"],
     sinceLook: ["w", "Only what is new since your last look"],
+    sinceComments: ["W", "Only what is new since your comments"],
     reload: ["r", "Show the latest snapshot"],
-    integrate: ["g", "Integrate"],
+    integrate: ["g", "Integrate, or land the train"],
   },
   Sessions: {
     start: ["t", "New task"],
+    inbox: ["i", "The inbox"],
+    train: ["L", "The train"],
+    check: ["C", "Run the check"],
+    preview: ["V", "Preview the app"],
+    publish: ["P", "Publish"],
     message: ["m", "Send a message"],
     sync: ["y", "Sync with your branch"],
     stop: ["X", "Stop"],
     delete: ["#", "Delete"],
     compare: ["=", "Compare with another attempt"],
+    undo: ["U", "Undo the last thing done"],
     history: ["u", "History and undo"],
   },
   View: {
-    activity: ["a", "Changes or activity"],
+    search: ["F", "Search the diff (also Ctrl+F)"],
+    filter: ["/", "Filter the files"],
+    activity: ["a", "Changes or conversation"],
     split: ["s", "Split or unified"],
     tree: ["f", "Show or hide the file tree"],
     theme: ["T", "Light or dark"],
@@ -56,9 +71,12 @@ export function useKeys(handlers: Partial<Record<Command, (() => unknown) | fals
     const isTyping = (event.target as Element).matches("textarea, select, input:not([type=checkbox])");
     // Some layouts need AltGr or Option to type a bracket.
     const isChord = event.metaKey || (event.ctrlKey && !event.altKey) || (event.altKey && /^\w$/.test(event.key));
-    if (isTyping || isChord || document.querySelector("dialog[open]")) return;
-    const handler = Object.entries(handlers).find(([command]) => KEYS[command as Command][0] === event.key)?.[1];
-    if (!handler) return;
+    const isFind = isChord && event.key === "f" && !event.altKey;
+    if (((isTyping || isChord) && !isFind) || document.querySelector("dialog[open]")) return;
+    const key = isFind ? KEYS.search[0] : event.key;
+    const [command = "", handler] = Object.entries(handlers).find(([name]) => KEYS[name as Command][0] === key) ?? [];
+    // A key that is held down only moves.
+    if (!handler || (event.repeat && !(command in Move))) return;
     event.preventDefault();
     handler();
   });

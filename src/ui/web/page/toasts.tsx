@@ -1,82 +1,88 @@
 import { XIcon } from "@primer/octicons-react";
-import { type ReactElement, useSyncExternalStore } from "react";
-import { mutate } from "swr";
-import { printable } from "../../../base/model/text.ts";
-import type { CallName, InputOf, ResultOf } from "../calls.ts";
-import { type CallFailure, call } from "./client.ts";
+import type { ReactElement, ReactNode } from "react";
+import { type Hint, unpackError } from "../../../base/model/error.ts";
+import { printable, printableLine } from "../../../base/model/text.ts";
+import type { ChangeName } from "../calls.ts";
+import type { Job } from "../jobs.ts";
 import { Button, Problem } from "./controls.tsx";
+import { TrustDialog } from "./dialogs/app.tsx";
+import { act, begin } from "./jobs.ts";
+import { useKeys } from "./keys.ts";
+import { REMEDIES } from "./remedies.tsx";
+import { dismissError, go, openDialog, showError, useOverview, usePageState } from "./state.ts";
+import { type WayOn, waysOn } from "./ways-on.ts";
 
-const SHOWN_MS = 8000;
-
-type Message = { text: string; undo?: () => void } | { warning: string } | { error: CallFailure };
-
-let toasts: (Message & { id: number })[] = [];
-let count = 0;
-let redraw = (): void => {};
-
-function dismiss(id: number): void {
-  toasts = toasts.filter((other) => other.id !== id);
-  redraw();
-}
-
-/** Good news replaces the last, and goes by itself. A warning or an error stays until it is dismissed. */
-export function toast(message: Message): void {
-  const id = ++count;
-  toasts = [...toasts.filter((other) => !("text" in other && "text" in message)), { ...message, id }];
-  redraw();
-  if ("text" in message) setTimeout(() => dismiss(id), SHOWN_MS);
-}
-
-export const toastError = (error: CallFailure): void => toast({ error });
-
-/** A call that changes something: its warnings are shown, and all that is polled is asked for again. */
-export function act<Name extends CallName>(name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
-  return call(name, input, ({ message, hints = [] }) => toast({ warning: [message, ...hints].join("\n") })).finally(
-    () => void mutate(() => true),
+function Toast({ children, onDismiss }: { children: ReactNode; onDismiss?(): void }): ReactElement {
+  return (
+    <div className="toast">
+      {children}
+      {onDismiss && <Button icon={XIcon} label="Dismiss" tone="quiet" onClick={onDismiss} />}
+    </div>
   );
 }
 
-/** Reports what was just done to a session, with a button that takes back that operation and no later one. */
-export async function toastUndoable(text: string, id: string, kind: string, afterUndo?: () => void): Promise<void> {
-  const operation = (await call("history", {})).find((done) => done.kind === kind && done.sessions.includes(id));
-  const undo =
-    operation &&
-    ((): void =>
-      void act("undo", { operation: operation.id }).then(() => {
-        toast({ text: `Took back the ${operation.summary}.` });
-        afterUndo?.();
-      }, toastError));
-  toast({ text, undo });
-}
-
-function subscribe(listener: () => void): () => void {
-  redraw = listener;
-  return () => {};
+function EndedJob({ job }: { job: Job }): ReactElement {
+  const { sessions } = useOverview();
+  const { outcome, error, warnings, undo } = job;
+  const dismiss = (): void => void act("dismiss", { job: job.id }).catch(showError);
+  const take = ({ step }: WayOn): void => {
+    // Once the config is trusted, the job is still there to try again.
+    if (step.kind !== "trust") dismiss();
+    if (step.kind === "trust") openDialog(<TrustDialog />);
+    else if (step.kind === "change") void begin(step.name as ChangeName, step.input as never);
+    else if (step.kind === "open") go(step.session.id);
+    else REMEDIES[step.remedy][1](step.session);
+  };
+  const ways = waysOn(job, sessions);
+  const isOffered = (next: Hint): boolean => ways.some(({ replaces }) => replaces === next);
+  useKeys({ undo: undo && !error ? () => void begin("undo", { operation: undo }) : null });
+  return (
+    <Toast onDismiss={dismiss}>
+      <div className="grow">
+        {error && <Problem error={unpackError({ ...error, hints: error.hints.filter((next) => !isOffered(next)) })} />}
+        {outcome && <p className={`text ${outcome.isBad ? "bad" : ""}`}>{printable(outcome.text)}</p>}
+        {outcome?.link && (
+          <a href={outcome.link} target="_blank" rel="noreferrer">
+            {printableLine(outcome.link)}
+          </a>
+        )}
+        {warnings.length > 0 && <p className="text warn">{printable(warnings.join("\n"))}</p>}
+        {ways.length > 0 && (
+          <div className="actions">
+            {ways.map((way) => (
+              <Button key={way.label} onClick={() => take(way)}>
+                {way.label}
+              </Button>
+            ))}
+          </div>
+        )}
+      </div>
+    </Toast>
+  );
 }
 
 export function Toasts(): ReactElement {
+  const errors = usePageState("errors");
   return (
-    <div className="toasts" aria-live="polite">
-      {useSyncExternalStore(subscribe, () => toasts).map((message) => (
-        <div className={`toast ${"warning" in message ? "warned" : ""}`} key={message.id}>
-          {"error" in message ? (
-            <Problem error={message.error} />
-          ) : (
-            <p className="text">{printable("text" in message ? message.text : message.warning)}</p>
-          )}
-          {"undo" in message && message.undo && (
-            <Button
-              onClick={() => {
-                dismiss(message.id);
-                message.undo?.();
-              }}
-            >
-              Undo
-            </Button>
-          )}
-          <Button icon={XIcon} label="Dismiss" tone="quiet" onClick={() => dismiss(message.id)} />
-        </div>
+    <aside className="toasts" aria-label="Progress and results" aria-live="polite">
+      {useOverview().jobs.map((job) =>
+        job.isRunning ? (
+          <Toast key={job.id}>
+            <span className="spinner" />
+            <div className="grow">
+              <p>{printableLine(job.doing)}…</p>
+              {job.progress && <p className="clip muted">{printableLine(job.progress)}</p>}
+            </div>
+          </Toast>
+        ) : (
+          <EndedJob key={job.id} job={job} />
+        ),
+      )}
+      {errors.map((error) => (
+        <Toast key={error.message} onDismiss={() => dismissError(error)}>
+          <Problem error={error} />
+        </Toast>
       ))}
-    </div>
+    </aside>
   );
 }

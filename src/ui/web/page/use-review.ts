@@ -4,6 +4,8 @@ import type { Session } from "../../../base/model/session.ts";
 import type { ResultOf } from "../calls.ts";
 import type { Overview } from "../live.ts";
 import { type CallFailure, call, useLoaded } from "./client.ts";
+import { useJobEndings } from "./jobs.ts";
+import { useOverview } from "./state.ts";
 
 /** A snapshot and its diff. They change together, so that an action always names what is on the screen. */
 export interface Shown {
@@ -21,14 +23,18 @@ interface ReviewState {
   reload(): void;
 }
 
-export function useReview(
-  { id, state, isWorktree }: Session,
-  sinceLook: boolean,
-  latest: Overview["latest"],
-): ReviewState {
+/** Where the diff starts, if it is only a part: at the last look, or at another snapshot. */
+export type Since = "look" | { snapshot: string } | null;
+
+/** These leave the session's files and the branch as they are. */
+const HARMLESS = ["send", "sendComments", "check", "publish", "fetchComments", "preview"];
+
+export function useReview({ id, state, isWorktree }: Session, since: Since): ReviewState {
+  const { latest } = useOverview();
   const hasFiles = isWorktree && !["no-changes", "queued"].includes(state);
   const [round, setRound] = useState(0);
   const reload = useCallback(() => setRound((count) => count + 1), []);
+  useJobEndings(({ name, session }) => (session === id ? !HARMLESS.includes(name) : name === "undo") && reload());
   const read = useLoaded(
     // biome-ignore lint/correctness/useExhaustiveDependencies: a new round is what asks again
     useCallback(async () => (hasFiles ? call("review", { id, markRead: true }) : null), [id, hasFiles, round]),
@@ -37,9 +43,9 @@ export function useReview(
   const diff = useLoaded(
     useCallback(async (): Promise<Shown | null | undefined> => {
       if (!review) return review;
-      const from = (sinceLook && review.previousLook) || review.baseCommit;
+      const from = (since === "look" ? review.previousLook : since?.snapshot) ?? review.baseCommit;
       return { review, from, files: await call("files", { id, from, to: review.snapshot }) };
-    }, [id, review, sinceLook]),
+    }, [id, review, since]),
   );
   const isLoading = read.isLoading || diff.isLoading;
 

@@ -1,20 +1,30 @@
 import { ColumnsIcon, RowsIcon, SearchIcon, SidebarExpandIcon } from "@primer/octicons-react";
-import { type ReactElement, type ReactNode, useCallback, useMemo, useRef, useState } from "react";
+import { type ReactElement, type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from "react";
 import { getChangeKey } from "react-diff-view";
 import type { FileDiff } from "../../../../base/model/diff.ts";
 import { Button, Empty } from "../controls.tsx";
 import { useKeys } from "../keys.ts";
 import { NARROW, useMedia, WIDE } from "../media.ts";
+import { showError } from "../state.ts";
 import { useStored } from "../stored.ts";
-import { toastError } from "../toasts.tsx";
 import { FileHeader, FileNote, Gap } from "./file-parts.tsx";
 import { FileTree } from "./file-tree.tsx";
 import { Lines } from "./lines.tsx";
 import type { Reviewing } from "./reviewing.ts";
-import { newRangeOf, type Row } from "./rows.ts";
-import { type Cursor, rowIndexOf, selectedLines, stepFrom } from "./selection.ts";
-import { useCursor } from "./use-cursor.ts";
+import type { Row } from "./rows.ts";
+import { SearchBox } from "./search-box.tsx";
+import {
+  type Cursor,
+  type DiffPosition,
+  type FilePlace,
+  positionOf,
+  rowIndexOf,
+  selectedLines,
+  stepFrom,
+} from "./selection.ts";
+import { ShowLine, useCursor } from "./use-cursor.ts";
 import { useDrag } from "./use-drag.ts";
+import { usePlace } from "./use-place.ts";
 import { useRowList } from "./use-row-list.ts";
 import { type DiffRange, useRows } from "./use-rows.ts";
 import { useThreads } from "./use-threads.tsx";
@@ -46,12 +56,16 @@ export function DiffView({
   const hasTree = isTreeToggled === isNarrow;
   const [filter, setFilter] = useState("");
   const filterBox = useRef<HTMLInputElement>(null);
-  const files = useMemo(
-    () => all.filter(({ path }) => path.toLowerCase().includes(filter.toLowerCase())),
-    [all, filter],
+  const [listed, hidden] = useMemo(() => {
+    const matches = ({ path }: FileDiff): boolean => path.toLowerCase().includes(filter.toLowerCase());
+    return [all.filter(matches), new Set(all.filter((each) => !matches(each)).map(({ path }) => path))];
+  }, [all, filter]);
+  const { rows, files, isFolded, setFolded, load, expand } = useRows(
+    { id, from, to, files: listed },
+    isSplit,
+    reviewing,
   );
-  const { rows, isFolded, setFolded, load, expand } = useRows({ id, from, to, files }, isSplit, reviewing);
-  const threads = useThreads(id, rows, reviewing);
+  const threads = useThreads(id, rows, hidden, reviewing);
 
   const view = useRowList(rows);
   const { scroller, list, stuck } = view;
@@ -60,6 +74,31 @@ export function DiffView({
     view,
   );
   const file = row?.file;
+  const notePlace = usePlace(`${id} ${from} place`, `${isSplit} ${to}`, rows, view);
+
+  const unfold = (path: string): void => {
+    const target = files.find((each) => each.path === path);
+    if (target && isFolded(target)) setFolded(target, false);
+  };
+  const showMatch = (place: DiffPosition): void => {
+    unfold(place.path);
+    moveTo(place);
+  };
+  // A line can be found by its number only once its file is unfolded.
+  const [wanted, setWanted] = useState<FilePlace | null>(null);
+  const showLine = (place: FilePlace): void => {
+    if (hidden.has(place.path)) setFilter("");
+    unfold(place.path);
+    setWanted(place);
+  };
+  useEffect(() => {
+    if (wanted) moveTo(positionOf(rows, wanted));
+    setWanted(null);
+  }, [wanted, rows, moveTo]);
+  const stepComment = (by: 1 | -1) => (): void => {
+    const next = threads.step(by);
+    if (next) showLine({ path: next.path ?? "", line: next.endLine });
+  };
 
   const comment = (place: Cursor): void => {
     const target = rows[rowIndexOf(rows, place)]?.file;
@@ -95,24 +134,26 @@ export function DiffView({
           previousHunk: step("hunk", -1),
           nextLine: step("line", 1),
           previousLine: step("line", -1),
+          nextComment: stepComment(1),
+          previousComment: stepComment(-1),
           extendDown: extend(1),
           extendUp: extend(-1),
           filter: () => filterBox.current?.select(),
           split: () => setSplit(!prefersSplit),
           tree: () => setTreeToggled(!isTreeToggled),
           ...(file && {
-            fold: () => (file.hunks === null && !isFolded(file) ? load(file).catch(toastError) : toggleFold(file)),
+            fold: () => (file.hunks === null && !isFolded(file) ? load(file).catch(showError) : toggleFold(file)),
             expand: () =>
               file.hunks?.length &&
               file.status !== "deleted" &&
               expand(file, [
                 [hunkIndex, "above"],
                 [hunkIndex, "below"],
-              ]).catch(toastError),
+              ]).catch(showError),
             comment: reviewing && (() => comment(hasCursor && cursor ? cursor : { path: file.path })),
-            choose: choice && (() => choice.set([file.path], choice.leftOut.has(file.path))),
+            choose: choice?.set && (() => choice.set?.([file.path], choice.leftOut.has(file.path))),
             dropFile: drop && (() => drop(file)),
-            dropHunk: drop && hunk && (() => drop(file, newRangeOf(hunk))),
+            dropHunk: drop && hunk && (() => drop(file, hunk)),
             viewed:
               reviewing &&
               (() => {
@@ -173,7 +214,7 @@ export function DiffView({
   const viewedCount = useMemo(() => all.filter((each) => reviewing?.isViewed(each)).length, [all, reviewing]);
   return (
     <div className={`changes ${isHidden ? "covered" : ""} ${reviewing ? "reviewing" : ""}`} inert={isHidden}>
-      <div className="toolbar" hidden={all.length === 0 && !tools}>
+      <div className="toolbar" hidden={all.length === 0 && !reviewing}>
         <Button
           icon={SidebarExpandIcon}
           tone="quiet"
@@ -189,8 +230,9 @@ export function DiffView({
           placeholder="Filter files"
           value={filter}
           onChange={(event) => setFilter(event.target.value)}
-          onKeyDown={(event) => ["Enter", "Escape"].includes(event.key) && event.currentTarget.blur()}
+          onKeyDown={(event) => ["Enter", "Escape"].includes(event.key) && scroller.current?.focus()}
         />
+        <SearchBox files={files} load={load} isHidden={isHidden} onShow={showMatch} />
         {tools}
         <span className="grow" />
         {reviewing && all.length > 0 && (
@@ -214,7 +256,10 @@ export function DiffView({
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls with the arrow keys
         tabIndex={0}
         aria-label="Diff"
-        onScrollEnd={settle}
+        onScrollEnd={() => {
+          settle();
+          notePlace();
+        }}
         onPointerDown={settle}
       >
         <div className="list" style={{ height: list.getTotalSize() }}>
@@ -234,7 +279,7 @@ export function DiffView({
                   draw(each)
                 ) : (
                   <>
-                    {lead}
+                    <ShowLine value={showLine}>{lead}</ShowLine>
                     {threads.elsewhere}
                     {all.length === 0
                       ? whenEmpty

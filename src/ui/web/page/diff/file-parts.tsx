@@ -12,9 +12,9 @@ import { type FileDiff, modesInWords } from "../../../../base/model/diff.ts";
 import { plural, printableLine } from "../../../../base/model/text.ts";
 import { call, useLoaded } from "../client.ts";
 import { Button, Problem, Size, Tick, useAttempt } from "../controls.tsx";
-import { toastError } from "../toasts.tsx";
+import { showError } from "../state.ts";
 import type { Reviewing } from "./reviewing.ts";
-import { isGenerated, newRangeOf, type Row } from "./rows.ts";
+import { isGenerated, type Row } from "./rows.ts";
 import type { Rows } from "./use-rows.ts";
 
 const SMALL_GAP = 40;
@@ -65,19 +65,19 @@ export function FileHeader({
         aria-expanded={!isFolded}
         onClick={onFold}
       />
-      <h3 title={path}>
+      <h2 title={path}>
         <span className="clip muted">
           {file.oldPath && `${printableLine(file.oldPath)} → `}
           {path.slice(0, -name.length)}
         </span>
         <span className="clip name">{name}</span>
-      </h3>
+      </h2>
       {remarksOn(file).map((remark) => (
         <span className="pill" key={remark}>
           {remark}
         </span>
       ))}
-      {reviewing?.choice?.leftOut.has(file.path) && <span className="pill warn">left out</span>}
+      {reviewing?.choice.leftOut.has(file.path) && <span className="pill warn">left out</span>}
       <span className="grow" />
       {!file.binary && <Size {...file} />}
       {reviewing && (
@@ -115,7 +115,7 @@ export function Gap({
   const { file, hunk: index, hidden } = row;
   const hunk = file.hunks?.[index];
   const more = (at: number, side: "above" | "below", count?: number) => () =>
-    void expand(file, [[at, side]], count).catch(toastError);
+    void expand(file, [[at, side]], count).catch(showError);
   const isSmall = hidden !== null && hidden <= SMALL_GAP;
   const showAll = hunk ? more(index, "above", Infinity) : more(index - 1, "below", Infinity);
   return (
@@ -132,7 +132,7 @@ export function Gap({
       {!!hidden && <span>{plural(hidden, "line")} hidden</span>}
       <span className="clip grow mono">{hidden !== 0 && printableLine(hunk?.heading.trimEnd() ?? "")}</span>
       {hunk && drop && ["modified", "renamed"].includes(file.status) && (
-        <Button tone="quiet" command="dropHunk" onClick={() => drop(file, newRangeOf(hunk))}>
+        <Button tone="quiet" command="dropHunk" onClick={() => drop(file, hunk)}>
           Drop hunk
         </Button>
       )}

@@ -91,7 +91,7 @@ export const FileTree = memo(({ files, current, commented, reviewing, onPick }: 
           {commented.has(path) && <CommentIcon size={12} aria-label="has comments" />}
           {file && reviewing?.isViewed(file) && <CheckIcon className="good" aria-label="viewed" />}
         </button>
-        {choice && (
+        {choice?.set && (
           <input
             type="checkbox"
             aria-label={`Take ${printableLine(path)}`}
@@ -99,7 +99,7 @@ export const FileTree = memo(({ files, current, commented, reviewing, onPick }: 
             checked={taken === members.length}
             ref={(box) => void Object.assign(box ?? {}, { indeterminate: taken > 0 && taken < members.length })}
             onChange={(event) =>
-              choice.set(
+              choice.set?.(
                 members.map((member) => member.path),
                 event.target.checked,
               )

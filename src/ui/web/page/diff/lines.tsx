@@ -2,13 +2,13 @@ import { memo, type ReactElement, type ReactNode, useMemo } from "react";
 import { Diff, type EventMap, getChangeKey, type RenderGutter } from "react-diff-view";
 import { tokensOf } from "./colours.ts";
 import type { DiffLine, Row } from "./rows.ts";
-import type { DiffPosition } from "./selection.ts";
+import type { Cursor } from "./selection.ts";
 
 /** What the mouse does to lines. */
 export interface Pointer {
-  press(place: DiffPosition, extend: boolean): void;
-  enter(place: DiffPosition): void;
-  click(place: DiffPosition): void;
+  press(place: Cursor, extend: boolean): void;
+  enter(place: Cursor): void;
+  click(place: Cursor): void;
 }
 
 interface Props {
@@ -32,9 +32,9 @@ export const Lines = memo(({ row, isSplit, selected, under, pointer }: Props): R
   const { file, section, lines } = row;
   const { hunks, gutterEvents, codeEvents } = useMemo(() => {
     const on =
-      (act: (place: DiffPosition, event: React.MouseEvent) => void): EventMap["onClick"] =>
-      ({ change }, event) =>
-        change && act({ path: file.path, line: getChangeKey(change) }, event);
+      (act: (place: Cursor, event: React.MouseEvent) => void): EventMap["onClick"] =>
+      ({ change, side }, event) =>
+        change && act({ path: file.path, line: getChangeKey(change), side: isSplit ? side : undefined }, event);
     const onMouseEnter = on(pointer.enter);
     const onMouseDown = on((place, event) => {
       event.preventDefault();
@@ -45,7 +45,7 @@ export const Lines = memo(({ row, isSplit, selected, under, pointer }: Props): R
       gutterEvents: { onMouseDown, onMouseEnter },
       codeEvents: { onMouseEnter, onClick: on(pointer.click) },
     };
-  }, [file, lines, pointer]);
+  }, [file, lines, isSplit, pointer]);
   const widgets =
     under &&
     lines

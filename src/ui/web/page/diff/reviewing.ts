@@ -1,5 +1,5 @@
 import type { Comment } from "../../../../base/model/comment.ts";
-import type { FileDiff } from "../../../../base/model/diff.ts";
+import type { DiffHunk, FileDiff } from "../../../../base/model/diff.ts";
 
 /** What can be done to the files of one session's diff. A comparison has none of it. */
 export interface Reviewing {
@@ -7,6 +7,6 @@ export interface Reviewing {
   comments: Comment[];
   isViewed(file: FileDiff): boolean;
   setViewed(file: FileDiff, isViewed: boolean): void;
-  drop?(file: FileDiff, lines?: { first: number; last: number }): void;
-  choice?: { leftOut: ReadonlySet<string>; set(paths: string[], isTaken: boolean): void };
+  drop?(file: FileDiff, hunk?: DiffHunk): void;
+  choice: { leftOut: ReadonlySet<string>; set?(paths: string[], isTaken: boolean): void };
 }

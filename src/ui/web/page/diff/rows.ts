@@ -14,6 +14,8 @@ export type DiffLine = ChangeData & {
   at: number;
   /** The text of the line that it replaces, or that replaces it. */
   partner?: string;
+  /** For a deleted line, the number of the one that replaces it. */
+  partnerAt?: number;
   lacksNewline?: boolean;
 };
 
@@ -46,7 +48,7 @@ export function isSourceOf(source: string[], hunks: DiffHunk[]): boolean {
   );
 }
 
-function linesOf({ oldStart, newStart, lines: texts }: DiffHunk): DiffLine[] {
+export function linesOf({ oldStart, newStart, lines: texts }: DiffHunk): DiffLine[] {
   // A carriage return is shown only where the lines differ in it.
   const isCrlf = texts.every(
     (text, index) => text.endsWith("\r") || text[0] === "\\" || texts[index + 1]?.[0] === "\\",
@@ -75,7 +77,7 @@ function paired(lines: DiffLine[], isSplit: boolean): DiffLine[] {
     const [before, after] = [lines.slice(start, middle), lines.slice(middle, end)];
     for (let index = 0; index < Math.max(before.length, after.length); index++) {
       const [old, added] = [before[index], after[index]];
-      if (old && added) [old.partner, added.partner] = [added.content, old.content];
+      if (old && added) [old.partner, old.partnerAt, added.partner] = [added.content, added.at, old.content];
       if (isSplit && old) ordered.push(old);
       if (isSplit && added) ordered.push(added);
     }

@@ -1,8 +1,20 @@
-import { type Dispatch, type SetStateAction, useCallback, useEffect, useEffectEvent, useMemo, useState } from "react";
+import {
+  createContext,
+  type Dispatch,
+  type SetStateAction,
+  useCallback,
+  useEffect,
+  useEffectEvent,
+  useMemo,
+  useState,
+} from "react";
 import { getChangeKey } from "react-diff-view";
 import type { Row } from "./rows.ts";
-import { type Cursor, type DiffPosition, rowIndexOf, selectedLines, stepFrom } from "./selection.ts";
+import { type Cursor, type DiffPosition, type FilePlace, rowIndexOf, selectedLines, stepFrom } from "./selection.ts";
 import type { RowList } from "./use-row-list.ts";
+
+/** Lets what stands above the diff lead to one of its lines. */
+export const ShowLine = createContext<((place: FilePlace) => void) | null>(null);
 
 interface CursorState {
   cursor: Cursor | null;
@@ -57,7 +69,7 @@ export function useCursor(rows: Row[], { scroller, list, startIndex, endIndex }:
   };
   const extend = (by: 1 | -1) => () => {
     const next = here && stepFrom(rows, here, "line", by);
-    if (next?.line && next.path === here?.path) moveTo({ ...next, anchor: here.anchor ?? here.line });
+    if (next?.line && next.path === here?.path) moveTo({ ...next, anchor: here.anchor ?? here.line, side: undefined });
   };
   const settle = (): void => setMoved(null);
   return { cursor, setCursor, selection, cursorRow, hasCursor, row, moveTo, settle, step, extend };

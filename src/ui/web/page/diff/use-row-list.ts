@@ -42,10 +42,13 @@ export function useRowList(rows: Row[]): RowList {
     getScrollElement: () => scroller.current,
     getItemKey: useCallback((index: number) => rows[index - 1]?.key ?? "lead", [rows]),
     estimateSize: (index) => heightOf(rows[index - 1]),
-    // The header of the file at the top is always drawn, to stick there.
+    // The header of the file at the top is always drawn, to stick there, and so is the row that has the keyboard.
     rangeExtractor: useCallback(
-      (range: Range) =>
-        [...new Set([headerAbove(range.startIndex), ...defaultRangeExtractor(range)])].sort((a, b) => a - b),
+      (range: Range) => {
+        const focused = Number(document.activeElement?.closest<HTMLElement>(".item")?.dataset.index);
+        const kept = [headerAbove(range.startIndex), ...(focused < range.count ? [focused] : [])];
+        return [...new Set([...kept, ...defaultRangeExtractor(range)])].sort((a, b) => a - b);
+      },
       [headerAbove],
     ),
     overscan: 3,

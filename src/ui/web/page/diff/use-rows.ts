@@ -16,6 +16,8 @@ export interface DiffRange {
 
 export interface Rows {
   rows: Row[];
+  /** With the hunks that have been loaded since. */
+  files: FileDiff[];
   isFolded(file: FileDiff): boolean;
   /** Undefined goes back to the rule: folded if it is viewed or generated. */
   setFolded(file: FileDiff, isFolded: boolean | undefined): void;
@@ -45,22 +47,24 @@ async function sourceOf({ newId, hunks }: FileDiff): Promise<string[]> {
   throw new HarnessError("failed", "There is no more context for this file: git stores it in another form.");
 }
 
-export function useRows({ id, from, to, files }: DiffRange, isSplit: boolean, reviewing?: Reviewing): Rows {
+export function useRows({ id, from, to, files: listed }: DiffRange, isSplit: boolean, reviewing?: Reviewing): Rows {
   const [folds, setFolds] = useState(new Map<string, boolean | undefined>());
   const [loaded, setLoaded] = useState(new Map<string, FileDiff>());
   const [expansions, setExpansions] = useState(new Map<string, Expansion>());
 
+  const files = useMemo(() => listed.map((file) => loaded.get(keyOf(file)) ?? file), [listed, loaded]);
+
   return useMemo((): Rows => {
     const isFolded = (file: FileDiff): boolean =>
       folds.get(keyOf(file)) ?? (isGenerated(file) || reviewing?.isViewed(file) === true);
-    const rows = files.flatMap((listed): Row[] => {
-      const file = loaded.get(keyOf(listed)) ?? listed;
+    const rows = files.flatMap((file): Row[] => {
       const part = (kind: "header" | "threads" | "end"): Row => ({ key: `${kind} ${file.path}`, kind, file });
       const body = isFolded(file) ? [] : [part("threads"), ...bodyOf(file, isSplit, expansions.get(keyOf(file)))];
       return [part("header"), ...body, part("end")];
     });
     return {
       rows,
+      files,
       isFolded,
       setFolded: (file, value) => setFolds((before) => new Map(before).set(keyOf(file), value)),
       async load(file) {
@@ -87,5 +91,5 @@ export function useRows({ id, from, to, files }: DiffRange, isSplit: boolean, re
         });
       },
     };
-  }, [id, from, to, files, isSplit, reviewing, folds, loaded, expansions]);
+  }, [id, from, to, files, isSplit, reviewing, folds, expansions]);
 }

@@ -1,14 +1,12 @@
 import { type ReactElement, useCallback, useMemo, useState } from "react";
-import type { PublishResult } from "../../../base/model/publish.ts";
-import type { Review } from "../../../base/model/review.ts";
-import type { Session } from "../../../base/model/session.ts";
-import { plural, printable, printableLine } from "../../../base/model/text.ts";
-import type { Closable } from "./app-dialogs.tsx";
-import { call, useLoaded } from "./client.ts";
-import { Dialog, Loading, Problem, Tick } from "./controls.tsx";
-import { Warning } from "./session-dialogs.tsx";
-import { act, toast } from "./toasts.tsx";
-import { titleOf } from "./triage.ts";
+import type { PublishResult } from "../../../../base/model/publish.ts";
+import type { Review } from "../../../../base/model/review.ts";
+import type { Session } from "../../../../base/model/session.ts";
+import { plural, printable, printableLine } from "../../../../base/model/text.ts";
+import { call, useLoaded } from "../client.ts";
+import { Dialog, Field, Loading, Problem, Tick, Warning } from "../controls.tsx";
+import { begin } from "../jobs.ts";
+import { titleOf } from "../triage.ts";
 
 function Plan({ plan }: { plan: PublishResult }): ReactElement {
   const { remote, branch, remoteUrl, commits, files, proposal, url, base, warnings } = plan;
@@ -38,28 +36,19 @@ function Plan({ plan }: { plan: PublishResult }): ReactElement {
 }
 
 /** Pushes only once the dry run of the same choices, on the snapshot in view, is on the screen. */
-export function PublishDialog({
-  session,
-  review,
-  leftOut,
-  onClose,
-}: Closable & {
-  session: Session;
-  review: Pick<Review, "snapshot" | "baseCommit" | "files">;
-  leftOut: ReadonlySet<string>;
-}): ReactElement {
+export function PublishDialog(props: { session: Session; review: Review; chosen: Review["files"] }): ReactElement {
+  const { session, review, chosen } = props;
   const { id } = session;
   const [typed, setTyped] = useState("");
   const [branch, setBranch] = useState("");
   const [squash, setSquash] = useState(false);
   const [draft, setDraft] = useState(false);
   const shown = useMemo(() => {
-    const ticked = review.files.map(({ path }) => path).filter((path) => !leftOut.has(path));
-    const paths = ticked.length < review.files.length ? ticked : undefined;
+    const paths = chosen.length < review.files.length ? chosen.map(({ path }) => path) : undefined;
     return { expect: review.snapshot, from: review.baseCommit, paths };
-  }, [review, leftOut]);
+  }, [review, chosen]);
   const rehearse = useCallback(
-    () => call("publish", { id, ...shown, branch: branch || undefined, squash, dryRun: true }),
+    () => call("planPublish", { id, ...shown, branch: branch || undefined, squash }),
     [id, shown, branch, squash],
   );
   const { value: plan, error, isLoading } = useLoaded(rehearse);
@@ -69,16 +58,12 @@ export function PublishDialog({
       setBranch(typed.trim());
       return "stay";
     }
-    const pushed = await act("publish", { id, ...shown, branch: plan?.branch, squash, draft });
-    toast({ text: printableLine(`Published ${titleOf(session)} as ${pushed.remote}/${pushed.branch}.`) });
+    await begin("publish", { id, ...shown, branch: plan?.branch, squash, draft });
   };
   const submit = { label: isRenamed ? "Preview" : "Publish", run, disabled: !isRenamed && (isLoading || !plan) };
   return (
-    <Dialog title={`Publish ${titleOf(session)}`} onClose={onClose} submit={submit}>
-      <label>
-        Branch
-        <input data-first value={typed} placeholder={plan?.branch} onChange={(event) => setTyped(event.target.value)} />
-      </label>
+    <Dialog title={`Publish ${titleOf(session)}`} submit={submit}>
+      <Field label="Branch" isFirst value={typed} placeholder={plan?.branch} onChange={setTyped} />
       <Tick checked={squash} onChange={setSquash}>
         Push what is new as one commit
       </Tick>

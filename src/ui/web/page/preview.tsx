@@ -1,0 +1,18 @@
+import { PlayIcon } from "@primer/octicons-react";
+import type { ReactElement } from "react";
+import { Button } from "./controls.tsx";
+import { begin } from "./jobs.ts";
+import { useKeys } from "./keys.ts";
+import { useOverview } from "./state.ts";
+
+/** Of a session, or else of the train. The link appears among the toasts, and the app runs until that is dismissed. */
+export function PreviewButton({ id, except }: { id?: string; except?: string[] }): ReactElement {
+  const isOn = useOverview().jobs.some((job) => job.name === "preview" && job.session === (id ?? null) && !job.error);
+  const preview = isOn ? undefined : () => begin("preview", { id, except });
+  useKeys({ preview });
+  return (
+    <Button icon={PlayIcon} command="preview" label="Preview" disabled={isOn} onClick={preview}>
+      Preview
+    </Button>
+  );
+}

@@ -1,0 +1,145 @@
+import { expect, test } from "vitest";
+import { eventually, scratchRepo } from "../../support/scratch.ts";
+import { browserFor, withScriptAgent } from "./browser.ts";
+
+const open = browserFor();
+const WINDOW = { width: 1400, height: 900 };
+const MARKUP = "<b id=injected>";
+
+const testOf = (name, body) => `require("node:test")(${JSON.stringify(name)}, () => { ${body} });\n`;
+const exists = (path) => `require("node:assert").ok(require("node:fs").existsSync("${path}"), "no ${path}")`;
+
+test("a morning: what needs you is answered, the evidence is read, and the train lands and is undone", {
+  timeout: 600_000,
+}, async (context) => {
+  const files = { "old.test.js": testOf("old", ""), "CHANGELOG.md": "# Changes\n\n- first\n" };
+  const repo = withScriptAgent(scratchRepo({ files }));
+  repo.write("../home/proof", testOf(`proves ${MARKUP}`, exists("one.txt")));
+  repo.write("../home/broken", testOf(`breaks ${MARKUP}`, exists("two.txt")));
+  const run = (name, task, ...flags) => repo.json("run", "--name", name, "-i", task, ...flags);
+  const checked = ["--check", "node --test", "--attempts", "1"];
+  run("one", "cp ~/proof one.test.js; touch one.txt; echo '- one' >> CHANGELOG.md", ...checked);
+  run("fails", "cp ~/broken two.test.js; echo '- two' >> CHANGELOG.md", ...checked);
+  run("cheats", "sed -i 's/)(/).skip(/' old.test.js", ...checked);
+  run("asks", "gz-ia ask 'Which colour?'");
+  const { page, visit, see, gone, click, press, confirm, expectAccessible } = await open(context, repo, WINDOW);
+  const group = (name) => page.getByRole("region", { name, exact: true });
+  const row = (name) => page.getByRole("listitem").filter({ has: page.getByRole("link", { name, exact: true }) });
+
+  await visit();
+  await group("Ready to review").getByText("1 fails without the change").waitFor();
+  expect(await group("Needs you").getByRole("link").allTextContents()).toEqual(["asks", "fails", "cheats"]);
+  await expectAccessible();
+
+  repo.write("../home/again", "echo red > colour.txt");
+  await click("Reply", row("asks"));
+  await page.getByRole("dialog").getByText("Which colour?").waitFor();
+  await page.keyboard.type("Red");
+  await confirm();
+  await click("Run the check", row("asks"));
+  expect(repo.read("../home/prompt")).toContain("Red");
+  await page.keyboard.type("node --test");
+  await confirm();
+  await see("The check of asks passed");
+
+  await page.getByRole("link", { name: "cheats" }).click();
+  await click("old.test.js:1");
+  await page.locator(".diff-code-selected", { hasText: ".skip(" }).waitFor();
+  await press(",");
+  await see(`breaks ${MARKUP}`);
+  await see("no two.txt");
+  for (const _theme of ["light", "dark"]) {
+    await expectAccessible();
+    await press("T");
+  }
+  repo.write("../home/again", "touch two.txt");
+  await click("Retry with a note");
+  await page.keyboard.type("Make the file");
+  await confirm();
+  await see("Tests that fail without the change");
+  await press("a");
+  await page.getByRole("region", { name: "Conversation" }).getByText("Make the file").waitFor();
+  await expectAccessible();
+
+  await press("L");
+  await see("This choice has not been checked together");
+  await row("cheats").getByText("held", { exact: true }).waitFor();
+  await row("fails").getByText("Repair:").click();
+  await row("fails").getByText("+- two").waitFor();
+  await page.getByLabel("Take asks").uncheck();
+  await page.getByRole("button", { name: "Land 2 sessions" }).waitFor();
+  await click("Check and repair");
+  await see("This choice has passed its check");
+  await expectAccessible();
+  expect(await page.locator("#injected").count()).toBe(0);
+
+  // The landing is held up in a hook, while the page is reloaded and used.
+  const hook = 'touch "$HOME/landing"; until [ -e "$HOME/go" ]; do sleep 0.1; done';
+  repo.write(".git/hooks/commit-msg", `#!/bin/sh\n${hook}\n`, 0o755);
+  const before = repo.git("rev-parse", "HEAD");
+  await press("g");
+  await see("Land 2 sessions on main");
+  await confirm();
+  await eventually(() => repo.has("../home/landing"));
+  await page.reload();
+  await see("Landing the train…");
+  await press("i");
+  repo.write("../home/go", "");
+  await see("Integrated 2 sessions into main");
+  expect(["one.txt", "two.txt", "colour.txt"].map(repo.has)).toEqual([true, true, false]);
+  await click("Undo");
+  await see("Took back the get");
+  expect(repo.git("rev-parse", "HEAD")).toBe(before);
+
+  // After a landing or a deletion, the next entry opens.
+  const heading = (name) => page.getByRole("heading", { level: 1, name }).waitFor();
+  await group("Ready to review").getByRole("link", { name: "one" }).click();
+  await see("Changes 3");
+  await press("g");
+  await see("Integrate one into main");
+  await confirm();
+  await heading("fails");
+  await press("#");
+  await confirm();
+  await heading("asks");
+  await gone("This session is gone");
+
+  await page.setViewportSize({ width: 400, height: 800 });
+  await press("i");
+  await heading("Inbox");
+  expect(await page.evaluate("document.querySelector('.scroller').scrollWidth")).toBeLessThanOrEqual(400);
+});
+
+test("each promise is true: what is queued behind, what is resumed, and what cannot be undone", async (context) => {
+  const repo = withScriptAgent(scratchRepo());
+  repo.gz("run", "--isolation", "none", "--name", "inplace", "--", "true");
+  const { id } = repo.json("run", "-b", "-i", "echo half > a.txt; sleep 500");
+  repo.gz("run", "-b", "--name", "follower", "--after", id, "-i", "touch later");
+  repo.write("../home/again", "echo whole > a.txt");
+  const { server, page, visit, see, click, press, confirm } = await open(context, repo, WINDOW);
+
+  await visit(id);
+  await page.locator(".diff").getByText("half").waitFor();
+  expect(await page.getByRole("button", { name: /Drop|Publish|Sync/ }).count()).toBe(0);
+  await press("X");
+  await see("Queued behind it, and will not start: follower");
+  await confirm();
+  await click("Resume");
+  await eventually(() => repo.json("show", "follower").state === "done");
+
+  await page.getByRole("link", { name: /inplace/ }).click();
+  await press("#");
+  await see("removed for good");
+  await confirm();
+  await see("Deleted inplace");
+  expect(await page.getByRole("button", { name: "Undo", exact: true }).count()).toBe(0);
+
+  repo.gz("delete", id);
+  await press("u");
+  await page.getByRole("dialog").getByText("delete of echo half").waitFor();
+
+  server.child.kill("SIGSTOP");
+  await see("The server does not answer");
+  server.child.kill("SIGKILL");
+  await see("The server has stopped");
+});
