@@ -80,6 +80,8 @@ export function harnessFor(context: Context): Harness {
       call(import("../land/review/comments/write.ts"), (m) => m.addComment(context, id, comment)),
     reply: (id, comment, text) =>
       call(import("../land/review/comments/write.ts"), (m) => m.replyToComment(context, id, comment, text)),
+    editComment: (id, comment, text, { reply } = {}) =>
+      call(import("../land/review/comments/write.ts"), (m) => m.editComment(context, id, comment, text, reply)),
     resolve: (id, comment) =>
       call(import("../land/review/comments/write.ts"), (m) => m.resolveComment(context, id, comment)),
     sendComments: (id, text) =>

@@ -78,6 +78,8 @@ export interface Harness {
   comment(id: string, comment: NewComment): Promise<Comment>;
   /** `comment` is a comment's id, or a prefix of it. The developer's reply opens the comment again. */
   reply(id: string, comment: string, text: string): Promise<Comment>;
+  /** Changes your own comment, or your reply with that index, which is then sent again. Null deletes it. */
+  editComment(id: string, comment: string, text: string | null, options?: { reply?: number }): Promise<void>;
   resolve(id: string, comment: string): Promise<Comment>;
   /** Like `send`, with all open comments and the code around each after the text. */
   sendComments(id: string, text?: string): Promise<Session>;
