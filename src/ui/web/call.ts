@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import type { ListNames } from "../../base/model/names.ts";
 import type { Harness } from "../../base/model/harness.ts";
+import type { ListNames } from "../../base/model/names.ts";
 import type { Live } from "./live.ts";
 
 /** What a call has to work with. The harness is its own, so that the notices go to whoever asked. */

@@ -1,8 +1,8 @@
 import { SessionWatcher } from "../../api/watcher.ts";
-import type { Project } from "../../base/model/web.ts";
 import type { Harness } from "../../base/model/harness.ts";
 import type { Review } from "../../base/model/review.ts";
 import type { Session } from "../../base/model/session.ts";
+import type { Project } from "../../base/model/web.ts";
 import { type Job, Jobs } from "./jobs.ts";
 
 /** Watching stops when no page has asked for this long. */
