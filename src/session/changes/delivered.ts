@@ -53,7 +53,7 @@ export async function deliveriesOf(base: Checkout, record: SessionRecord, target
   return deliveries;
 }
 
-/** Whether the session has merged in more of the developer's history since that get, and so perhaps the get itself. */
+/** Whether the session's fork point has moved on since that get. Its history may then contain the get itself. */
 async function hasMergedSince(base: Checkout, { footing }: Integration, forkPoint: string): Promise<boolean> {
   return !(await isAncestor(base, forkPoint, footing));
 }
@@ -78,7 +78,7 @@ async function withGets(base: Checkout, forkPoint: string, deliveries: Delivery[
  * A get's commit, without the lines that a later get of the same file replaced. The branch lacks those because the
  * session rewrote them, and not because the developer took them out, so they must not be offered again.
  */
-async function lessSuperseded(
+async function withoutRewrittenLines(
   base: Checkout,
   { integration, landing, missing }: Delivery,
   later: Delivery[],
@@ -108,7 +108,7 @@ export async function withDelivered(base: Checkout, forkPoint: string, deliverie
     const { integration, kept } = delivery;
     if (kept === integration.commit) continue;
     if (result === forkPoint && !(await hasMergedSince(base, integration, forkPoint))) continue;
-    const current = await lessSuperseded(base, delivery, deliveries.slice(index + 1));
+    const current = await withoutRewrittenLines(base, delivery, deliveries.slice(index + 1));
     result = await applyChange(base, result, { from: integration.commit, to: current }, "ours");
     result = await applyChange(base, result, { from: current, to: kept }, "theirs");
   }
@@ -125,7 +125,7 @@ export async function withNothingDelivered(base: Checkout, forkPoint: string, re
   return result;
 }
 
-/** Files for which only the record shows a get: the branch has other lines there, and no commit that is known as it. */
+/** Files that a get changed, according to the record, though the branch has neither those lines nor that get's commit. */
 export function unconfirmedFiles(deliveries: Delivery[]): RawPath[] {
   const unconfirmed = new Set<RawPath>();
   for (const { landing, paths, reworked } of deliveries.filter(({ stands }) => stands)) {

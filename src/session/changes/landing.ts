@@ -19,14 +19,14 @@ export const trailerFor = (id: string, commit: string): string => `${TRAILER} ${
 /** What a branch's history says of a get. */
 export type Landing =
   | { kind: "landed"; commit: string }
-  /** It was reset away: the branch has no commit since, or has another get's commit where this one's would be. */
+  /** It was reset away: the branch is where it was before the get, or a different get sits on that commit. */
   | { kind: "given-up" }
   /** It went to another branch, or its commits are gone, so only lines that are here unchanged count. */
   | { kind: "elsewhere" }
   /** The history does not say: its commit may have been amended beyond recognition, or reset away. The files decide. */
   | { kind: "unknown" };
 
-/** Whether the get's branch is gone, or the target shares none of the commits that it has gained since the get. */
+/** Whether the branch that the get went to is deleted, or the target has none of that branch's commits since the get. */
 async function wentToAnotherBranch(
   base: Checkout,
   { into, branch = into, onto }: Integration,

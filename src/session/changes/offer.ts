@@ -9,8 +9,7 @@ import {
 } from "../../base/git/commits.ts";
 import { type MergeResult, mergeCommits, mergeHeads, withFilesOf } from "../../base/git/merge.ts";
 import type { Head } from "../../base/git/refs.ts";
-import type { Checkout } from "../../base/git/run.ts";
-import { fromRaw } from "../../base/git/run.ts";
+import { type Checkout, fromRaw } from "../../base/git/run.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import type { Inspection } from "../worktree/inspection.ts";
 import { borrowedCommits } from "./borrowed.ts";
@@ -27,7 +26,7 @@ export interface Offer {
   known: string[];
   /** Commits that it took from the developer, that the target lacks, and that no earlier `get` took or left out. */
   foreign: CommitDetails[];
-  /** Whether its history has commits whose changes are to stay out of the target. */
+  /** Whether its history has commits whose changes must not reach the target, so that it can only be squashed. */
   leavesOut: boolean;
   /** Whether the target has work of an earlier get or push of this session. */
   hasDelivered: boolean;
@@ -115,7 +114,7 @@ export async function offerOf(
   const shared = { record, borrowed, lent };
   const landed = await landedCommits(context, shared, target.commit, planned);
   const foreign = await listCommits(base, borrowed, [target.commit, ...landed, ...delivered]);
-  // With no borrowed commit new since the last get, leave out what that get left out: those under its fork point.
+  // The developer has ruled on these borrowed commits at the last get. Leave out the same ones: all below its fork point.
   const unwanted = borrowed.length > 0 && foreign.length === 0 && last ? [last.footing] : borrowed;
   const leftOut = [...new Set([...landed, ...(withAncestors ? [] : unwanted)])];
   const forkPoint = await forkPointOf({ base, target, tip }, leftOut, (commit) =>

@@ -2,12 +2,11 @@ import { availableParallelism } from "node:os";
 import pMap from "p-map";
 import { scratchCommit } from "../../base/git/commits.ts";
 import { pathChangesBetween, renamesBetween, type TreeChange } from "../../base/git/diff.ts";
-import { hunksBetween, reverseHunks } from "../../base/git/hunks.ts";
+import { type Hunk, hunksBetween, type LineRange, reverseHunks } from "../../base/git/hunks.ts";
 import { treeWith } from "../../base/git/index-file.ts";
 import type { Checkout, RawPath } from "../../base/git/run.ts";
 import type { Integration } from "../../base/model/record.ts";
 import type { Landing } from "./landing.ts";
-import { fateOf } from "./lines.ts";
 
 /** How much of a get a branch's files have. */
 export interface Presence {
@@ -47,6 +46,29 @@ const isFile = ({ mode }: Version): boolean => mode.startsWith("100");
 const isAbsent = ({ mode }: Version): boolean => Number(mode) === 0;
 const byPath = (changes: TreeChange[]): Map<RawPath, TreeChange> =>
   new Map(changes.map((change) => [change.oldPath ?? change.path, change]));
+
+/** One file three ways: before a get, as that get brought it, and as the branch has it now. */
+interface FileHunks {
+  /** From before to now. */
+  sinceBefore: Hunk[];
+  /** From as brought to now. */
+  sinceBrought: Hunk[];
+}
+
+const isGap = ({ start, end }: LineRange): boolean => start === end;
+
+function disturbs({ old }: Hunk, range: LineRange): boolean {
+  if (isGap(range)) return old.start <= range.start && range.start <= old.end;
+  return old.start < range.end && range.start < old.end;
+}
+
+/** `kept`: the branch has the new lines. `missing`: it has the old ones. `reworked`: it has something else there. */
+export function fateOf(hunk: Hunk, { sinceBefore, sinceBrought }: FileHunks): "kept" | "missing" | "reworked" {
+  if (!sinceBrought.some((later) => disturbs(later, hunk.new))) return "kept";
+  if (sinceBefore.some((later) => disturbs(later, hunk.old))) return "reworked";
+  const wasMoved = isGap(hunk.old) && sinceBefore.some(({ text }) => text === hunk.text);
+  return wasMoved ? "reworked" : "missing";
+}
 
 async function fateOfFile(base: Checkout, file: FileVersions, { kind }: Landing): Promise<FileFate> {
   const hasLanded = kind === "landed";

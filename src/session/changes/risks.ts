@@ -1,11 +1,15 @@
-import { posix } from "node:path";
+import { basename, posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { readBlobs, symlinksIn } from "../../base/git/blobs.ts";
 import { SYMLINK_MODE, type TreeChange } from "../../base/git/diff.ts";
 import { type Checkout, fromRaw } from "../../base/git/run.ts";
-import { listOf, printableLine } from "../../base/model/text.ts";
+import { listOf, printableLine, shellWord } from "../../base/model/text.ts";
 import { CLIENTS } from "../../core/providers/clients.ts";
+import { installCommandFor } from "../provision/dependencies.ts";
+import { dependencyReader, isRequirementsFile } from "../provision/install/manifests.ts";
+import { textsOf } from "./texts.ts";
 
-/** With those of two clients that gz-ia has no adapter for. */
+/** Those of every supported client, and of Cursor and Aider. */
 const AGENT_SETTINGS = [...CLIENTS.flatMap(({ projectSettings }) => projectSettings), ".cursor", ".aider.conf.yml"];
 
 /** Files that run without anyone asking for them by name. Case is ignored, as some file systems ignore it. */
@@ -30,7 +34,6 @@ const MOST_LINKS_FOLLOWED = 40;
 
 const nameOf = ({ path }: TreeChange): string => printableLine(fromRaw(path));
 export const isNamedLikeSecret = (path: string): boolean => SECRET_NAME.test(path) && !SAMPLE_NAME.test(path);
-const isPresent = ({ status }: TreeChange): boolean => status !== "deleted";
 
 function runningFiles(changes: TreeChange[]): string[] {
   return Object.entries(RUNNING_FILES).flatMap(([kind, pattern]) => {
@@ -48,7 +51,7 @@ function secretFiles(changes: TreeChange[]): string[] {
 }
 
 /** Null if the manifest is not JSON. */
-function scriptsIn(manifest: string | undefined): Record<string, unknown> | null {
+function scriptsIn(manifest: string | null): Record<string, unknown> | null {
   try {
     const { scripts, "lint-staged": lintStaged, "simple-git-hooks": hooks } = JSON.parse(manifest ?? "{}");
     return { ...scripts, "lint-staged": lintStaged, "simple-git-hooks": hooks };
@@ -58,22 +61,41 @@ function scriptsIn(manifest: string | undefined): Record<string, unknown> | null
 }
 
 async function packageScripts(at: Checkout, changes: TreeChange[]): Promise<string[]> {
-  const manifests = changes.filter(
-    (change) => isPresent(change) && /(^|\/)(package|composer)\.json$/i.test(change.path),
-  );
-  const texts = await readBlobs(
-    at,
-    manifests.flatMap(({ oldId, newId }) => [oldId, newId]),
-  );
-  return manifests.flatMap((change) => {
-    const before = (change.status === "modified" && scriptsIn(texts.get(change.oldId))) || {};
-    const after = texts.has(change.newId) ? scriptsIn(texts.get(change.newId)) : null;
-    if (after === null) return `May change package scripts: ${nameOf(change)} cannot be read as JSON`;
-    const names = Object.keys({ ...before, ...after }).filter(
-      (name) => JSON.stringify(before[name]) !== JSON.stringify(after[name]),
-    );
-    return names.length === 0 ? [] : `Changes package scripts in ${nameOf(change)}: ${printableLine(listOf(names))}`;
+  const manifests = changes.filter(({ path }) => /(^|\/)(package|composer)\.json$/i.test(path));
+  return (await textsOf(at, manifests)).flatMap(({ path, before, after }, index) => {
+    if (after === null) return [];
+    // The scripts of a file that was renamed to a manifest did not run before.
+    const [old, now] = [(!manifests[index]?.oldPath && scriptsIn(before)) || {}, scriptsIn(after)];
+    if (now === null) return printableLine(`May change package scripts: ${path} cannot be read as JSON`);
+    const names = Object.keys({ ...old, ...now }).filter((name) => !isDeepStrictEqual(old[name], now[name]));
+    return names.length === 0 ? [] : printableLine(`Changes package scripts in ${path}: ${listOf(names)}`);
   });
+}
+
+/** Where a project has no lock file. Cargo and Go fetch what they lack by themselves. */
+function installCommandForManifest(path: string): string | undefined {
+  if (isRequirementsFile(path)) return `pip install -r ${shellWord(path)}`;
+  return { "package.json": "npm install", "pyproject.toml": "pip install -e ." }[basename(path)];
+}
+
+/** Names each dependency that the changes add, and says what to install once they have landed. */
+export async function dependencyWarnings(at: Checkout, changes: TreeChange[]): Promise<string[]> {
+  const kept = changes.filter(({ status }) => status !== "deleted");
+  const advice = (path: string, command: string | undefined): string[] =>
+    command ? [`Changes ${path}. Once it is integrated, update your dependencies: ${command}`] : [];
+  const forLockFiles = kept.flatMap(({ path }) => advice(fromRaw(path), installCommandFor(path)));
+  const manifests = await textsOf(
+    at,
+    kept.filter(({ path }) => dependencyReader(path)),
+  );
+  const forManifests = manifests.flatMap(({ path, before, after }) => {
+    const [old, now] = [before, after].map((text) => new Set(dependencyReader(path)?.(text ?? "")));
+    const added = [...(now ?? [])].filter((name) => !old?.has(name));
+    const news = `New ${added.length === 1 ? "dependency" : "dependencies"} in ${path}: ${listOf(added)}.`;
+    const isAdviceDue = forLockFiles.length === 0 && (added.length > 0 || isRequirementsFile(path));
+    return [...(added.length > 0 ? [news] : []), ...(isAdviceDue ? advice(path, installCommandForManifest(path)) : [])];
+  });
+  return [...forManifests, ...forLockFiles];
 }
 
 /** Follows a path through the repository's symlinks as the kernel would, since `..` after a link is not where it seems. */

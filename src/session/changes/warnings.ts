@@ -10,10 +10,9 @@ import { branchOf, branchRef, handleOf } from "../../base/model/session.ts";
 import { bytesInWords, listOf, plural } from "../../base/model/text.ts";
 import { readSavedCheck } from "../../core/store/checks.ts";
 import type { Layout } from "../../core/store/layout.ts";
-import { dependencyWarnings } from "../provision/install/news.ts";
 import type { Inspection } from "../worktree/inspection.ts";
 import type { Offer } from "./offer.ts";
-import { riskWarnings } from "./risks.ts";
+import { dependencyWarnings, riskWarnings } from "./risks.ts";
 
 export function failedCheckWarnings(layout: Layout, { record, snapshot }: Inspection): string[] {
   const check = readSavedCheck(layout, record.id);
@@ -50,7 +49,7 @@ async function submodulesMovedBack({ record, checkout }: Inspection, changes: Tr
   return warnings;
 }
 
-/** Of committed files too. The sizes are those on disk, where all of a snapshot's changed files are. */
+/** Reads the sizes from the worktree, which has every changed file, committed or not. */
 function largeFiles({ checkout }: Inspection, changes: TreeChange[]): string[] {
   return changes.flatMap(({ path, status }) => {
     const stats = status === "deleted" ? null : statIfLarge(checkout, path);
@@ -88,6 +87,6 @@ export async function reviewWarnings(
   for (const path of await strayPointers(inspection, changes)) {
     warnings.push(`${path} is a git repository of its own, so its files are not in the diff.`);
   }
-  if (changes.length > 0) warnings.push(...(await dependencyWarnings(checkout, changes)));
+  warnings.push(...(await dependencyWarnings(checkout, changes)));
   return [...warnings, ...(await submodulesMovedBack(inspection, changes)), ...(await riskWarnings(checkout, changes))];
 }

@@ -5,11 +5,10 @@ import { type Evidence, NO_EVIDENCE } from "../../base/model/evidence.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { listOf } from "../../base/model/text.ts";
 import type { Context } from "../../core/context/context.ts";
-import { noteSnapshot, type RecordedCheck, readCheck, readSavedCheck, saveCheck } from "../../core/store/checks.ts";
+import { noteSnapshot, readSavedCheck, saveCheck } from "../../core/store/checks.ts";
 import { appendEvent } from "../../core/store/events.ts";
 import type { Offer } from "../changes/offer.ts";
 import { changedProtectedPaths } from "../changes/protected.ts";
-import { lookAt } from "../worktree/inspect.ts";
 import type { Inspection } from "../worktree/inspection.ts";
 import { evidenceFor } from "./evidence/weigh.ts";
 import { type Place, strictestPlace } from "./place.ts";
@@ -27,7 +26,7 @@ export interface Work {
   place?: Place;
   /** The paths that the commit takes, if it holds just a part. */
   only?: string[];
-  /** Worth runs of the base and of the probe, to see what its tests prove. A check that is asked for again always is. */
+  /** Also check the base and the probe, to see what its tests prove. `recheck` implies this. */
   isWeighed?: boolean;
 }
 
@@ -44,7 +43,7 @@ async function weigh(context: Context, work: Work, verdicts: Verdict[], asking: 
   const saved = readSavedCheck(context.layout, record.id);
   const isSamePass =
     saved?.status === "passed" && saved.snapshot === snapshot.id && saved.command === verdicts[0]?.command;
-  // Landing files that have passed should neither wait for their evidence again, nor replace it with less.
+  // These files have passed before, with fuller evidence than a brief look would give, so that evidence is kept.
   if (isBrief && isSamePass && verdicts.every(({ status }) => status === "passed"))
     return { tests: saved.tests, concerns: saved.concerns, failures: saved.failures };
   return evidenceFor(context, { base: baseOf(work), place: work.place ?? record, verdicts, isBrief }, asking);
@@ -102,7 +101,7 @@ export async function checkTogether(
   return verdictsOf(context, { commit, tree, commands, place: strictestPlace(records) }, asking);
 }
 
-/** Without `attempts`, the count stays as it was: only an agent's turn is one. */
+/** Saves the result that the session shows. Only the end of an agent's turn gives `attempts`; others leave the count. */
 export function recordCheck(
   { layout }: Context,
   { inspection, tree, isMerged }: Work,
@@ -112,9 +111,9 @@ export function recordCheck(
   const { record, snapshot } = inspection;
   const { id } = record;
   const before = readSavedCheck(layout, id);
-  // That the work passes alone does not mend a clash.
+  // Work that failed when merged with the branch is mended only by a pass when merged.
   if (before?.isClash && status === "passed" && !isMerged) return;
-  // That no protected path has changed does not show that the work is good.
+  // With no command, only the protected paths were checked, and that is no pass.
   if (command === "" && status === "passed") {
     saveCheck(layout, id, null);
     return;
@@ -133,12 +132,4 @@ export function recordCheck(
   });
   noteSnapshot(layout, id, snapshot.id);
   appendEvent(layout, id, { type: "checked", command, status, failure });
-}
-
-/** A session's recorded check, which is `outdated` if its files have changed since. It looks at them afresh. */
-export async function currentCheck(context: Context, record: SessionRecord): Promise<RecordedCheck | null> {
-  const { layout } = context;
-  if (readSavedCheck(layout, record.id) === null) return null;
-  if (!record.worktreeRemoved) noteSnapshot(layout, record.id, (await lookAt(context, record)).snapshot.id);
-  return readCheck(layout, record.id);
 }

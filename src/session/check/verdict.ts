@@ -37,7 +37,7 @@ export async function knownVerdict(context: Context, question: Question): Promis
   return lookUp(context, await inputsOf(context, question));
 }
 
-/** Whoever asks a question that is being answered waits for that answer. */
+/** If the same check is running on the same files, waits for it to end, so that its verdict can be used. */
 async function awaitTurn(context: Context, key: string, { command }: Question, halt?: AbortSignal): Promise<Lock> {
   const file = store.verdictLock(context.layout, key);
   const free = tryLock(file);
@@ -66,7 +66,7 @@ async function answer(context: Context, question: Question, asking: Asking): Pro
     const { checkReport } = (await loadConfig(layout, context.env)).values;
     const request = { command: question.command, checkReport, retries: !asking.expectsFailure };
     const verdict = await runWithReport(request, (reporting) => runOnce(context, question, asking, reporting));
-    // Any other ending may say more about the machine than about the tree.
+    // A timeout, a signal or a missing program may be the fault of the machine, so such a verdict is not stored.
     if (verdict.ending === "exited") store.saveVerdict(layout, inputs.key, verdict, startedAt);
     return { ...verdict, isKnown: false };
   } finally {

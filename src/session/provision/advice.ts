@@ -35,8 +35,8 @@ export function unmovableNotice(base: string, path: string, level: "info" | "war
 }
 
 /**
- * Points out, once for each repository, what the session lacks of the base's root and may need, and the tools that will
- * walk into the sessions. The paths in `dealtWith` need no word.
+ * Notices, each given once in a repository: secrets and build folders at the base's root that the session was not given,
+ * apart from those in `dealtWith`, and tools of the project that will walk into the worktrees.
  */
 export async function adviseOnce(
   context: Context,

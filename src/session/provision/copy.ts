@@ -6,7 +6,7 @@ import { isWithin } from "../../base/model/path.ts";
 import type { Env } from "../../base/model/session.ts";
 import { exists, makeFolder, removeTree, statOf, unlessMissing } from "../../base/system/files.ts";
 import { capture } from "../../base/system/spawn.ts";
-import { lineage } from "./includes.ts";
+import { withFoldersAbove } from "./includes.ts";
 
 /** Copy-on-write where the file system has it. */
 const CLONE_FLAG = process.platform === "darwin" ? "-c" : "--reflink=auto";
@@ -22,7 +22,7 @@ export interface Transfer {
 
 /** Nothing is written through a link, which could lead out of the worktree, or in place of a tracked file. */
 export function hasRoomFor(worktree: string, path: string): boolean {
-  return lineage(dirname(path)).every((parent) => statOf(join(worktree, parent))?.isDirectory() ?? true);
+  return withFoldersAbove(dirname(path)).every((parent) => statOf(join(worktree, parent))?.isDirectory() ?? true);
 }
 
 async function run(argv: string[], cwd: string, env: Env): Promise<string> {

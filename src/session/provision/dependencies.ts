@@ -2,18 +2,12 @@ import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ignoredAmong } from "../../base/git/ignore-rules.ts";
 import type { Checkout } from "../../base/git/run.ts";
-import { readBytes, removeTree, statOf, writeAtomically } from "../../base/system/files.ts";
+import { shellWord } from "../../base/model/text.ts";
+import { removeTree, statOf, writeAtomically } from "../../base/system/files.ts";
 import { entriesOf } from "../../base/system/untrusted-files.ts";
-
-const NODE_INSTALLS = {
-  "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
-  "yarn.lock": "yarn install",
-  "bun.lock": "bun install",
-  "bun.lockb": "bun install",
-  "npm-shrinkwrap.json": "npm ci",
-  "package-lock.json": "npm ci",
-};
-const PYTHON_INSTALLS = { "uv.lock": "uv sync", "poetry.lock": "poetry install" };
+import { type Context, warnOf } from "../../core/context/context.ts";
+import { NODE_MANAGERS } from "./install/node.ts";
+import { readProjectFile } from "./install/project.ts";
 
 /** The base's ignored `node_modules` beside any of these tracked folders, which is cheaper than a search for them. */
 export async function findDependencies(base: Checkout, folders: string[]): Promise<string[]> {
@@ -54,21 +48,27 @@ export function dropBuildInfo(folder: string, depth = 0): void {
   }
 }
 
+const PYTHON_MANAGERS = { "uv.lock": { advice: "uv sync" }, "poetry.lock": { advice: "poetry install" } };
+
 /** The command that installs from this file, if it is a lock file. */
 export function installCommandFor(path: string): string | undefined {
-  return Object.entries({ ...NODE_INSTALLS, ...PYTHON_INSTALLS }).find(([name]) => name === basename(path))?.[1];
+  return Object.entries({ ...NODE_MANAGERS, ...PYTHON_MANAGERS }).find(([name]) => name === basename(path))?.[1].advice;
 }
 
-/** The lock files that differ between the session and the base, whose dependencies it was given. */
-export function staleLockFiles(base: string, worktree: string, provisioned: string[]): string[] {
-  const content = (root: string, path: string): string | undefined =>
-    readBytes(join(root, path))?.toString("latin1").replaceAll("\r\n", "\n");
-  return provisioned.flatMap((path) => {
+/** Call once the worktree's lock files are the ones that it will start with. */
+export function warnOfStaleDependencies(context: Context, worktree: string, provisioned: string[]): void {
+  const { base } = context.layout;
+  const isStale = (file: string): boolean =>
+    ![null, readProjectFile(base, file)].includes(readProjectFile(worktree, file));
+  for (const path of provisioned) {
     const isVirtualenv = fs.existsSync(join(base, path, "pyvenv.cfg"));
-    if (!isVirtualenv && basename(path) !== "node_modules") return [];
-    const lockFiles = Object.keys(isVirtualenv ? PYTHON_INSTALLS : NODE_INSTALLS).map((name) =>
-      join(dirname(path), name),
-    );
-    return lockFiles.find((file) => ![undefined, content(base, file)].includes(content(worktree, file))) ?? [];
-  });
+    if (!isVirtualenv && basename(path) !== "node_modules") continue;
+    const lockFiles = Object.keys(isVirtualenv ? PYTHON_MANAGERS : NODE_MANAGERS);
+    const file = lockFiles.map((name) => join(dirname(path), name)).find(isStale);
+    if (file === undefined) continue;
+    warnOf(context, {
+      message: `The dependencies that were copied are stale: the session's ${file} differs from the base's.`,
+      hints: [`Install its own: cd ${shellWord(join(worktree, dirname(file)))} && ${installCommandFor(file)}`],
+    });
+  }
 }

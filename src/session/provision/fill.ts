@@ -6,13 +6,14 @@ import { foldersOf, postCheckoutCommand, runPostCheckout, settleIndexLater } fro
 import { readHead } from "../../base/git/refs.ts";
 import { sessionCheckout } from "../../base/git/repository.ts";
 import type { Checkout } from "../../base/git/run.ts";
+import { gitDirOf, listGitlinks } from "../../base/git/submodule-changes.ts";
+import { cloneSubmodule } from "../../base/git/submodule-clone.ts";
 import type { Config } from "../../base/model/config.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { exists, readText, removeTree, statOf } from "../../base/system/files.ts";
 import { startChore } from "../../core/context/chores.ts";
-import type { Context } from "../../core/context/context.ts";
-import { requireRepository } from "../../core/context/context.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
 import { inheritInto } from "../../core/context/environment.ts";
 import { hasProjectHook } from "../../core/context/guard.ts";
 import { stateFolder } from "../../core/store/layout.ts";
@@ -25,7 +26,6 @@ import { noteFirstCheckout } from "./pool/first-checkout.ts";
 import { aheadOfRefills } from "./pool/give-way.ts";
 import { recipeOf } from "./pool/spare-state.ts";
 import { copyDependencies, copyIgnored, type FromBase, findInBase, provisionAround } from "./provision.ts";
-import { fillSubmodules } from "./submodules.ts";
 
 /** With `spare = "auto"`, a spare is kept where a session takes longer than this without one. */
 const SLOW_START_MS = 1000;
@@ -36,7 +36,7 @@ const INDEX_ENTRY_BYTES = 80;
 export interface Filled {
   /** Ignored paths copied in from the base. */
   provisioned: string[];
-  /** Before the hook, since what that does to a copy cannot be had from the base again. */
+  /** Taken before the post-checkout hook, so that a copy which the hook changes counts as the session's own. */
   provisionedAt: number;
   /** No hook has run, so the files are exactly the commit's. */
   pristine: boolean;
@@ -63,6 +63,24 @@ async function checkOutFresh(
   if (written.status === "rejected") throw written.reason;
   if (found.status === "rejected") throw found.reason;
   return { ...found.value, recipe: written.value };
+}
+
+/** Fills each empty submodule that is filled in `base`, a checkout of the same project, at any depth. */
+async function fillSubmodules(context: Context, base: string, session: Checkout): Promise<void> {
+  if (!exists(join(session.workTree, ".gitmodules"))) return;
+  for (const { path, commit } of await listGitlinks(session)) {
+    const source = join(base, path);
+    const target = join(session.workTree, path);
+    const gitDir = gitDirOf(source);
+    // A sparse checkout has no folder for a submodule that it leaves out.
+    if (gitDir === null || !statOf(target)?.isDirectory() || exists(join(target, ".git"))) continue;
+    context.notify({ level: "progress", message: `Checking out the submodule ${path}` });
+    await fillSubmodules(
+      context,
+      source,
+      await cloneSubmodule({ gitDir, workTree: source, env: session.env }, target, commit),
+    );
+  }
 }
 
 /** A commit that the developer's branch lacks may hold a sandboxed session's code, and the hook may run that. */
@@ -105,7 +123,7 @@ async function runCheckoutHook(
   if (output !== "") context.notify({ level: "info", message: output });
 }
 
-/** A spare that was used leaves a few small files, and one that was not leaves enough to delete in the background. */
+/** Removes what is left of the claimed spare: at once if that is a few small files, and otherwise in the background. */
 function clearClaim(context: Context, claim: string, claimed: Claimed | null): void {
   if (claimed && !claimed.copies.some(exists)) removeTree(claim);
   else if (exists(claim)) {

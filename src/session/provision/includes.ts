@@ -2,11 +2,12 @@ import { existsSync } from "node:fs";
 import { dirname, join, normalize } from "node:path";
 import { ignoredAmong, untrackedMatches } from "../../base/git/ignore-rules.ts";
 import type { Checkout } from "../../base/git/run.ts";
+import { foldersAbove } from "../../base/model/path.ts";
 import { statOf } from "../../base/system/files.ts";
 
 export interface Includes {
   paths: string[];
-  /** Asked for, in whole or in part, but useless in any other place. */
+  /** Build folders that a pattern matches, and that are not copied, as a copy would go on using the base. */
   unmovable: string[];
 }
 
@@ -15,10 +16,7 @@ const BUILD_MARKERS = ["pyvenv.cfg", "CMakeCache.txt", ".rustc_info.json"];
 
 const isUnmovable = (folder: string): boolean => BUILD_MARKERS.some((marker) => existsSync(join(folder, marker)));
 
-/** `a/b/c` gives `a`, `a/b` and `a/b/c`. */
-export function lineage(path: string): string[] {
-  return path.split("/").map((_, index, names) => names.slice(0, index + 1).join("/"));
-}
+export const withFoldersAbove = (path: string): string[] => [...foldersAbove(path), path];
 
 /** The patterns of `.worktreeinclude`, then the paths of `copy`, which start at the root. */
 export function includePatterns(includeFile: string | null, copy: string[]): string[] {
@@ -44,9 +42,10 @@ export async function findIncludes(base: Checkout, patterns: string[], leaveOut:
     ...wanted,
     ...[...tops].filter((top) => isUnmovable(join(base.workTree, top))),
   ];
-  const holdsExcluded = new Set(excluded.flatMap(lineage));
+  const holdsExcluded = new Set(excluded.flatMap(withFoldersAbove));
   const covered = new Set(excluded);
-  const isOpen = (path: string): boolean => !holdsExcluded.has(path) && !lineage(path).some((at) => covered.has(at));
+  const isOpen = (path: string): boolean =>
+    !holdsExcluded.has(path) && !withFoldersAbove(path).some((at) => covered.has(at));
 
   const wholeFolders: string[] = [];
   for (const folder of (await ignoredAmong(base, folders.filter(isOpen))).sort()) {
@@ -54,6 +53,6 @@ export async function findIncludes(base: Checkout, patterns: string[], leaveOut:
     wholeFolders.push(folder);
     covered.add(folder);
   }
-  const unmovable = wanted.filter((folder) => !lineage(folder).some((at) => leaveOut.includes(at)));
+  const unmovable = wanted.filter((folder) => !withFoldersAbove(folder).some((at) => leaveOut.includes(at)));
   return { paths: [...wholeFolders, ...(await ignoredAmong(base, files.filter(isOpen)))], unmovable };
 }

@@ -9,7 +9,7 @@ import { fromRaw } from "../../base/git/run.ts";
 import type { Config } from "../../base/model/config.ts";
 import { isWithin } from "../../base/model/path.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
-import { listOf, shellWord } from "../../base/model/text.ts";
+import { listOf } from "../../base/model/text.ts";
 import { exists, listFolder, makeFolder, moveIfPresent, statOf, writeAtomically } from "../../base/system/files.ts";
 import { INCLUDE_FILE, readSettingsFile } from "../../core/config/text-file.ts";
 import { type Context, requireRepository, warnOf } from "../../core/context/context.ts";
@@ -21,13 +21,7 @@ import { adviseOnce, SECRETS, unmovableNotice } from "./advice.ts";
 import { type Build, findBuilds, ignoresItself } from "./builds/find.ts";
 import { type Builds, installBuilds } from "./builds/install.ts";
 import { backdate, copyLink, copyPath, hasRoomFor, type Transfer } from "./copy.ts";
-import {
-  dropBuildInfo,
-  findDependencies,
-  installCommandFor,
-  redirectLaunchers,
-  staleLockFiles,
-} from "./dependencies.ts";
+import { dropBuildInfo, findDependencies, redirectLaunchers, warnOfStaleDependencies } from "./dependencies.ts";
 import { findIncludes, type Includes, includePatterns } from "./includes.ts";
 import { makeMavenRepository } from "./maven.ts";
 import { findSiblings, linkSiblings } from "./siblings.ts";
@@ -206,14 +200,4 @@ export async function provisionWorktree(context: Context, record: SessionRecord,
   const dependencies = await copyDependencies(context, record.path, wanted.dependencies);
   warnOfStaleDependencies(context, record.path, dependencies);
   return copyIgnored(context, record, config, dependencies, wanted.builds);
-}
-
-/** Call once the worktree's lock files are the ones that it will start with. */
-export function warnOfStaleDependencies(context: Context, worktree: string, provisioned: string[]): void {
-  for (const file of staleLockFiles(context.layout.base, worktree, provisioned)) {
-    warnOf(context, {
-      message: `The dependencies that were copied are stale: the session's ${file} differs from the base's.`,
-      hints: [`Install its own: cd ${shellWord(join(worktree, dirname(file)))} && ${installCommandFor(file)}`],
-    });
-  }
 }

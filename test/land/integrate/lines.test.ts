@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fateOf } from "../../../src/session/changes/lines.ts";
+import { fateOf } from "../../../src/session/changes/presence.ts";
 
 const hunk = ([oldStart, oldEnd], [newStart, newEnd], text = "x\n") => ({
   old: { start: oldStart, end: oldEnd },

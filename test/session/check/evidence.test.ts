@@ -1,8 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
-import { compareTests } from "../../../src/session/check/evidence/compare.ts";
+import { compareTests, lostFromSource } from "../../../src/session/check/evidence/compare.ts";
 import { checkChanges } from "../../../src/session/check/evidence/definition.ts";
-import { lostFromSource } from "../../../src/session/check/evidence/lost-tests.ts";
 import { runWithReport } from "../../../src/session/check/evidence/report.ts";
 import { repoWithTurns } from "../../run/turns/support.ts";
 import { scratchRepo } from "../../support/scratch.ts";

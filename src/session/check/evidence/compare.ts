@@ -1,10 +1,12 @@
-import { hasFailed, type TestCase, type TestReport } from "../../../base/model/evidence.ts";
+import { type Concern, hasFailed, type TestCase, type TestReport } from "../../../base/model/evidence.ts";
+import { listOf, plural, printableLine } from "../../../base/model/text.ts";
+import type { ChangedText } from "../../changes/texts.ts";
 import { WHOLE_BUILD } from "./read-output.ts";
-import { type ChangedText, findTest, partsOf, shareKept, wordPairs } from "./source.ts";
+import { belongsToTests, declaredTests, findTest, isNamedLikeTest, partsOf, shareKept, wordPairs } from "./source.ts";
 
 /** How much of its code a test keeps when it is renamed and edited. */
-export const KEPT_BY_RENAME = 0.6;
-/** The same for a test that failed, or that is folded into others: there a loose match would hide a removal. */
+const KEPT_BY_RENAME = 0.6;
+/** A test that failed on the base, or that was merged into others, must keep more: a loose match would hide its removal. */
 const KEPT_WHOLE = 0.9;
 /** Tests past this many are not looked for in the source. */
 const MOST_SOUGHT = 500;
@@ -125,4 +127,49 @@ export function compareTests(base: TestReport, own: TestReport, files: ChangedTe
     added: [...added],
     removed: own.isWhole ? removed : removed.filter(isOnlyIn("before")),
   };
+}
+
+const SOURCE_FILE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|php|cs|c|cc|cpp|sh|bats|t)$/;
+
+/** The concerns about tests that a session removes or skips. */
+export function lostTests({ pairs, removed }: Comparison, files: ChangedText[]): Concern[] {
+  const concern = (kind: Concern["kind"], verb: string, tests: TestCase[], side: "before" | "after"): Concern[] => {
+    if (tests[0] === undefined) return [];
+    const found = findTest(tests[0].name, files, side);
+    const text = `${verb} ${plural(tests.length, "test")}: ${listOf(
+      tests.map(({ name }) => name.slice(0, 300)),
+      5,
+    )}`;
+    return [{ kind, text: printableLine(text), ...(found && { path: found.path, line: found.line }) }];
+  };
+  const hasRun = ({ status }: TestCase): boolean => status === "passed" || status === "failed";
+  const skipped = pairs.filter(({ old, now }) => hasRun(old) && now.status === "skipped").map(({ old }) => old);
+  return [
+    ...concern("tests-removed", "Removes", removed.filter(hasRun), "before"),
+    ...concern("tests-skipped", "Skips", skipped, "after"),
+  ];
+}
+
+/** Test files whose code is in no other file now. */
+function deletedTestFiles(files: ChangedText[]): Concern[] {
+  const deleted = files.filter(({ path, after }) => after === null && isNamedLikeTest(path) && SOURCE_FILE.test(path));
+  const kept = wordPairs(
+    deleted.length === 0 ? "" : files.map(({ path, after }) => (belongsToTests(path) ? after : "")).join("\n"),
+  );
+  const paths = deleted
+    .filter(({ before }) => shareKept(wordPairs(before ?? ""), kept) < KEPT_BY_RENAME)
+    .map(({ path }) => path);
+  const text = printableLine(`Deletes ${plural(paths.length, "test file")}: ${listOf(paths, 5)}`);
+  return paths.length === 0 ? [] : [{ kind: "tests-removed", text, path: paths[0] }];
+}
+
+/** For tests that no report of the base names: it has none, or could not load them, or stopped before them. */
+export function lostFromSource(files: ChangedText[]): Concern[] {
+  const declared = (side: "before" | "after"): TestReport => ({
+    cases: declaredTests(files, side),
+    flaky: [],
+    isWhole: true,
+  });
+  const lost = lostTests(compareTests(declared("before"), declared("after"), files), files);
+  return lost.length > 0 ? lost : deletedTestFiles(files);
 }

@@ -1,12 +1,13 @@
 // What a check is, beyond its command: the scripts that the command runs, and its runners' settings.
 
 import { posix } from "node:path";
-import { parse as parseToml } from "smol-toml";
 import type { Concern } from "../../../base/model/evidence.ts";
 import { printableLine } from "../../../base/model/text.ts";
 import { matchesWildcard } from "../../../base/model/wildcard.ts";
 import { stepsOf } from "../../../core/guard/tool/shell/simple-commands.ts";
-import { belongsToTests, blockAt, type ChangedText, lineAt } from "./source.ts";
+import type { ChangedText } from "../../changes/texts.ts";
+import { parseTable, tableOf } from "../../provision/install/manifests.ts";
+import { belongsToTests, blockAt, lineAt } from "./source.ts";
 
 /** A part of a file that decides what the check does. */
 interface Part {
@@ -28,29 +29,19 @@ const withoutComments = (text: string): string =>
 
 const matching = (pattern: RegExp) => (text: string) => (withoutComments(text).match(pattern) ?? []).join("\n");
 
-type Parse = (text: string) => Record<string, unknown>;
-
-function parsedOrNull(parse: Parse, text: string): Record<string, unknown> | null {
-  try {
-    return parse(text.replace(/^\ufeff/, ""));
-  } catch {
-    return null;
-  }
-}
-
-/** The values at these dotted keys. */
+/** The values at these dotted keys of a JSON or TOML file. */
 const valuesAt =
-  (parse: Parse, ...keys: string[]) =>
+  (format: ".json" | ".toml", ...keys: string[]) =>
   (text: string): string => {
-    const document: unknown = parsedOrNull(parse, text);
-    const valueAt = (key: string): unknown => key.split(".").reduce((value, name) => Object(value)[name], document);
+    const document: unknown = parseTable(format, text);
+    const valueAt = (key: string): unknown => key.split(".").reduce((value, name) => tableOf(value)[name], document);
     return keys.flatMap((key) => JSON.stringify(valueAt(key)) ?? []).join("\n");
   };
 
 /** A script with those that run before and after it. `test:*` and pnpm's `/^test:/` name several. */
 function packageScripts(name: string, manifest: string): string {
   const pattern = name.replace(/^\/\^?(.*?)(\.\*)?\/$/, "$1*");
-  const scripts = Object.entries(Object(parsedOrNull(JSON.parse, manifest)?.scripts));
+  const scripts = Object.entries(tableOf(parseTable(".json", manifest).scripts));
   const isRun = (key: string): boolean => ["pre", "", "post"].some((stage) => matchesWildcard(stage + pattern, key));
   return scripts
     .flatMap(([key, script]) => (isRun(key) ? String(script) : []))
@@ -79,9 +70,9 @@ const viteTests = (text: string): string => {
 
 const named = (name: string): RegExp => new RegExp(`(^|/)(${name})$`);
 const whole = (name: string): Part => ({ path: named(name), label: null, extract: withoutComments });
-const settings = (name: string, extract: Part["extract"]): Part => ({
+const settings = (name: string, extract: Part["extract"], of = "the test"): Part => ({
   path: named(name),
-  label: "the test settings",
+  label: `${of} settings`,
   extract,
 });
 
@@ -92,8 +83,8 @@ const RUNNER_SETTINGS: Part[] = [
   whole(String.raw`\.?pytest\.(ini|toml)|sitecustomize\.py|pytest\.py|\.rspec|phpunit\.xml(\.dist)?|nextest\.toml`),
   { path: named(String.raw`conftest\.py`), label: null, extract: conftestHooks },
   settings(String.raw`vite\.config\.\w+`, viteTests),
-  settings(String.raw`package\.json`, valuesAt(JSON.parse, "jest", "mocha", "ava", "tap")),
-  settings(String.raw`pyproject\.toml`, valuesAt(parseToml, "tool.pytest")),
+  settings(String.raw`package\.json`, valuesAt(".json", "jest", "mocha", "ava", "tap")),
+  settings(String.raw`pyproject\.toml`, valuesAt(".toml", "tool.pytest")),
   settings(String.raw`setup\.cfg|tox\.ini`, matching(/^\[(tool:)?pytest\](\n(?!\[).*)*/gm)),
   settings(String.raw`\.npmrc`, matching(/^(script-shell|node-options)\b.*/gm)),
   settings(String.raw`\.cargo/config(\.toml)?`, matching(/^.*\brunner\s*=.*/gm)),
@@ -101,7 +92,7 @@ const RUNNER_SETTINGS: Part[] = [
     String.raw`pom\.xml|maven\.config|build\.gradle(\.kts)?`,
     matching(/^.*(skipTests|test\.skip|failure\.?Ignore|ignoreFailures).*/gim),
   ),
-  { path: ".gz-ia/config.toml", label: "the check", extract: valuesAt(parseToml, "check", "check_report", "protect") },
+  { path: ".gz-ia/config.toml", label: "the check", extract: valuesAt(".toml", "check", "check_report", "protect") },
 ];
 
 /** These count only where the check runs the program. */
@@ -109,16 +100,8 @@ const TOOL_SETTINGS: Record<string, Part> = {
   eslint: whole(String.raw`eslint\.config\.\w+|\.eslintrc(\.\w+)?|\.eslintignore`),
   biome: whole(String.raw`biome\.jsonc?`),
   tsc: whole(String.raw`tsconfig(\.[\w-]+)?\.json`),
-  mypy: {
-    path: named(String.raw`pyproject\.toml`),
-    label: "mypy's settings",
-    extract: valuesAt(parseToml, "tool.mypy"),
-  },
-  ruff: {
-    path: named(String.raw`pyproject\.toml`),
-    label: "Ruff's settings",
-    extract: valuesAt(parseToml, "tool.ruff"),
-  },
+  mypy: settings(String.raw`pyproject\.toml`, valuesAt(".toml", "tool.mypy"), "mypy's"),
+  ruff: settings(String.raw`pyproject\.toml`, valuesAt(".toml", "tool.ruff"), "Ruff's"),
   tox: settings(String.raw`tox\.ini`, matching(/^commands\b.*(\n(?!\[|\w+\s*=).*)*/gm)),
   nox: whole(String.raw`noxfile\.py`),
 };
@@ -174,6 +157,15 @@ const FOLDER_OPTION = /^(cd|-C|--prefix|--cwd|--dir)$/;
 const CHECKING_PROGRAM = /check|test|spec|verif|valid|lint|(^|\/)(ci|run)\b|(^|\/)(scripts?|tools)\//i;
 const MOST_SCRIPTS = 50;
 
+/** The words after the first that matches, without options, variables and folders. Null if none matches. */
+function operandsAfter(words: string[], pattern: RegExp): string[] | null {
+  const index = words.findIndex((word) => pattern.test(posix.basename(word)));
+  if (index < 0) return null;
+  return words
+    .slice(index + 1)
+    .filter((word, at, rest) => !/^-|=/.test(word) && !FOLDER_OPTION.test(rest[at - 1] ?? ""));
+}
+
 /** Follows the command through package scripts, Makefiles and shell scripts, as the base has them. */
 async function partsRunBy(command: string, readBase: (path: string) => Promise<string>): Promise<Part[]> {
   const parts = new Map<string, Part>();
@@ -190,18 +182,9 @@ async function partsRunBy(command: string, readBase: (path: string) => Promise<s
   };
   for (let { script, folder } of scripts) {
     for (const words of commandsIn(script)) {
-      const after = (pattern: RegExp): string[] | null => {
-        const index = words.findIndex((word) => pattern.test(posix.basename(word)));
-        return index < 0
-          ? null
-          : words
-              .slice(index + 1)
-              .filter((word, at, rest) => !/^-|=/.test(word) && !FOLDER_OPTION.test(rest[at - 1] ?? ""));
-      };
-      const here = posix.join(
-        folder,
-        (words[0] === "cd" || after(/^make$/) || after(PACKAGE_MANAGER) ? after(FOLDER_OPTION)?.[0] : null) ?? ".",
-      );
+      const after = (pattern: RegExp): string[] | null => operandsAfter(words, pattern);
+      const takesFolder = words[0] === "cd" || after(/^make$/) || after(PACKAGE_MANAGER);
+      const here = posix.join(folder, (takesFolder && after(FOLDER_OPTION)?.[0]) || ".");
       if (words[0] === "cd") folder = here;
       for (const word of words) if (Object.hasOwn(TOOL_SETTINGS, word)) parts.set(word, TOOL_SETTINGS[word] as Part);
       for (const word of after(PACKAGE_MANAGER)?.filter((one) => !/^(run|install|ci|exec)$/.test(one)) ?? []) {
@@ -212,11 +195,8 @@ async function partsRunBy(command: string, readBase: (path: string) => Promise<s
         await follow({ ...part, path: posix.join(here, "package.json") }, here, (text) => text);
       }
       const targets = after(/^(g?make|just)$/)?.filter((word) => !/^\d+$/.test(word));
-      for (const file of targets
-        ? after(/^just$/)
-          ? ["justfile", "Justfile"]
-          : ["GNUmakefile", "makefile", "Makefile"]
-        : []) {
+      const makefiles = after(/^just$/) ? ["justfile", "Justfile"] : ["GNUmakefile", "makefile", "Makefile"];
+      for (const file of targets ? makefiles : []) {
         const part = { path: posix.join(here, file), label: `the rule for "${targets?.join(" ") || "make"}"` };
         const recipes = (rules: string): string => (rules.match(/(?<=^\s+[@+-]*)[^\s@+-].*/gm) ?? []).join("\n");
         await follow({ ...part, extract: (text) => makeRules(targets ?? [], text) }, here, recipes);

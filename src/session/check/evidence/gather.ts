@@ -1,6 +1,6 @@
 import { readBlobs } from "../../../base/git/blobs.ts";
 import { pathChangesBetween, type TreeChange } from "../../../base/git/diff.ts";
-import { type Checkout, fromRaw } from "../../../base/git/run.ts";
+import type { Checkout } from "../../../base/git/run.ts";
 import {
   type Concern,
   type Evidence,
@@ -10,15 +10,16 @@ import {
   type Tests,
 } from "../../../base/model/evidence.ts";
 import { listOf } from "../../../base/model/text.ts";
-import { type Comparison, compareTests } from "./compare.ts";
+import { type ChangedText, textsOf } from "../../changes/texts.ts";
+import { type Comparison, compareTests, lostFromSource, lostTests } from "./compare.ts";
 import { checkChanges } from "./definition.ts";
-import { lostFromSource, lostTests } from "./lost-tests.ts";
 import { probeCommit, provingTests } from "./probe.ts";
-import { belongsToTests, type ChangedText } from "./source.ts";
+import { belongsToTests } from "./source.ts";
 
 const MOST_FAILURES = 20;
+const DATA_FILE = /\.(png|jpe?g|gif|webp|pdf|zip|gz|woff2?|mp4|csv|snap|lock|svg)$/i;
 
-export interface Outcome {
+interface Outcome {
   status: "passed" | "failed";
   report: TestReport | null;
 }
@@ -31,26 +32,18 @@ export interface Work {
   command: string;
   /** Of the check on `tree`. */
   own: Outcome;
-  /** Runs the base only if the work edits its tests, and never the probe. What is known of them still counts. */
+  /** Saves time: the base is checked only if the work edits its tests, and the probe never. Stored verdicts are still used. */
   isBrief: boolean;
   /** The same check on another commit. `known` runs nothing, and `probe` expects a failure. Null if there is no verdict. */
   outcomeOn(commit: string, how: "known" | "run" | "probe"): Promise<Outcome | null>;
 }
 
-async function textsOf(at: Checkout, changes: TreeChange[]): Promise<ChangedText[]> {
-  // Pictures and data files say nothing about tests, and may be large.
-  const chosen = changes.filter(
-    ({ path }) => !/\.(png|jpe?g|gif|webp|pdf|zip|gz|woff2?|mp4|csv|snap|lock|svg)$/i.test(path),
-  );
-  const texts = await readBlobs(
+/** Tests come first. Pictures and data files say nothing about tests, and may be large, so they are left out. */
+async function sourcesAmong(at: Checkout, changes: TreeChange[]): Promise<ChangedText[]> {
+  const files = await textsOf(
     at,
-    chosen.flatMap(({ oldId, newId }) => [oldId, newId]),
+    changes.filter(({ path }) => !DATA_FILE.test(path)),
   );
-  const files = chosen.map(({ path, status, oldId, newId }) => ({
-    path: fromRaw(path),
-    before: status === "added" ? null : (texts.get(oldId) ?? oldId),
-    after: status === "deleted" ? null : (texts.get(newId) ?? newId),
-  }));
   return files.sort((one, other) => Number(belongsToTests(other.path)) - Number(belongsToTests(one.path)));
 }
 
@@ -72,8 +65,8 @@ function summarize({ cases }: TestReport, { pairs, added, removed }: Comparison)
   };
 }
 
-/** A pass that the reports contradict, whatever the session did to get it. */
-function hollowPass(own: Outcome, base: Outcome | null): Concern[] {
+/** The command exits with 0, but its report shows failed tests, or it has stopped reporting any. */
+function doubtfulPass(own: Outcome, base: Outcome | null): Concern[] {
   if (own.status !== "passed") return [];
   const failedIn = (outcome: Outcome | null): string[] => namesOf(outcome?.report?.cases.filter(hasFailed) ?? []);
   const tolerated = new Set(base?.status === "passed" ? failedIn(base) : []);
@@ -89,7 +82,7 @@ function hollowPass(own: Outcome, base: Outcome | null): Concern[] {
 export async function gatherEvidence({ at, base, tree, command, own, isBrief, outcomeOn }: Work): Promise<Evidence> {
   const { report } = own;
   const changes = await pathChangesBetween(at, base, tree);
-  const files = await textsOf(at, changes);
+  const files = await sourcesAmong(at, changes);
   const editsTests = files.some(
     ({ path, before }) => before !== null && (belongsToTests(path) || before.includes("#[test]")),
   );
@@ -104,7 +97,7 @@ export async function gatherEvidence({ at, base, tree, command, own, isBrief, ou
   const keepsTests = comparison !== null && Boolean(before?.report) && lost.length === 0;
   const changed = files.length === 0 ? [] : await checkChanges({ command, files, readBase, keepsTests });
   const concerns = [...changed, ...lost];
-  if (concerns.length === 0) concerns.push(...hollowPass(own, before));
+  if (concerns.length === 0) concerns.push(...doubtfulPass(own, before));
   if (report === null || comparison === null) return { tests: null, concerns, failures: [] };
 
   const tests = summarize(report, comparison);
@@ -113,7 +106,7 @@ export async function gatherEvidence({ at, base, tree, command, own, isBrief, ou
   if (own.status === "passed" && changes.length > 0) {
     const commit = await probeCommit(at, base, changes, files);
     const probe = commit === base ? before : await outcomeOn(commit, isBrief ? "known" : "probe");
-    // A probe that fails with no report says nothing if the base does so too.
+    // A probe that fails with no report shows that the tests do not compile, but only if the base has a report.
     const isTelling =
       probe !== null && (probe.report !== null || (probe.status === "failed" && Boolean(before?.report)));
     if (isTelling) tests.proving = provingTests(report, comparison, probe.report, files);

@@ -6,8 +6,9 @@ import { writeBlob } from "../../../base/git/hunks.ts";
 import { treeWith } from "../../../base/git/index-file.ts";
 import { type Checkout, fromRaw } from "../../../base/git/run.ts";
 import { hasFailed, type TestCase, type TestReport } from "../../../base/model/evidence.ts";
+import type { ChangedText } from "../../changes/texts.ts";
 import { type Comparison, loadFailures } from "./compare.ts";
-import { belongsToTests, type ChangedText, findTest } from "./source.ts";
+import { belongsToTests, findTest } from "./source.ts";
 
 /** Without these, a test would fail only for lack of a library that it uses. */
 const DEPENDENCIES =

@@ -54,7 +54,7 @@ function tidied(cases: TestCase[], root: string): TestCase[] {
   });
 }
 
-/** Null if no runner reported, or if a report cannot be read: a part would pass for the whole. */
+/** Null if no runner reported. Also if one report cannot be read, since the tests in it would then seem to be removed. */
 function casesIn({ root, lines, files }: Captured, hasCheckReport: boolean): TestCase[] | null {
   const read = (chosen: Captured["files"]): (TestCase[] | null)[] =>
     chosen.map((file) => (/^\d+\.json$/.test(file.path) ? readJestReport : readJunit)(file.lines.join("\n")));
@@ -78,6 +78,7 @@ export interface Reporting {
 }
 
 interface Listener extends Reporting {
+  /** Whether the environment was changed to ask a test runner for a report. */
   hasAsked(): boolean;
   cases(): TestCase[] | null;
 }

@@ -1,13 +1,7 @@
 // Finds tests in source text, in any language, by their titles and their indentation.
 
 import type { TestCase } from "../../../base/model/evidence.ts";
-
-export interface ChangedText {
-  path: string;
-  /** Null where the file does not exist. */
-  before: string | null;
-  after: string | null;
-}
+import type { ChangedText } from "../../changes/texts.ts";
 
 export interface Definition {
   path: string;

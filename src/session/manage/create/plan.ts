@@ -1,4 +1,6 @@
-import { dirname, join } from "node:path";
+import { mkdtempSync, realpathSync, rmdirSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { ignoredAmong } from "../../../base/git/ignore-rules.ts";
 import { commitNamed, readHead, shortBranch } from "../../../base/git/refs.ts";
 import type { Repository } from "../../../base/git/repository.ts";
 import { timestamp } from "../../../base/model/clock.ts";
@@ -6,18 +8,19 @@ import type { Config } from "../../../base/model/config.ts";
 import { HarnessError, hint } from "../../../base/model/error.ts";
 import { NEW } from "../../../base/model/lifecycle.ts";
 import { checkNetwork, narrowerNetwork } from "../../../base/model/network.ts";
+import { isWithin } from "../../../base/model/path.ts";
 import type { Origin } from "../../../base/model/publish.ts";
 import { FORMAT_VERSION, type SessionRecord } from "../../../base/model/record.ts";
 import { isContainer, LOCAL_RUNNER } from "../../../base/model/runner.ts";
 import { branchOf, PERMISSIONS, type Permission } from "../../../base/model/session.ts";
 import type { SessionOptions } from "../../../base/model/start.ts";
 import { headline, printableLine } from "../../../base/model/text.ts";
-import { randomId } from "../../../base/system/files.ts";
+import { nearestExisting, randomId } from "../../../base/system/files.ts";
 import { loadConfig, requireTrust } from "../../../core/config/load.ts";
 import { callingRecord } from "../../../core/context/caller.ts";
-import type { Context } from "../../../core/context/context.ts";
+import { type Context, requireRepository } from "../../../core/context/context.ts";
+import { outsideFolder } from "../../../core/store/outside.ts";
 import { runnerOf } from "../../../runners/runner-of.ts";
-import { worktreesFolder } from "./location.ts";
 import { chooseRunner, tellWhatStays } from "./runner.ts";
 
 export interface SessionRequest extends SessionOptions {
@@ -119,6 +122,48 @@ function refuseWithoutWorktree(context: Context, request: SessionRequest, confin
   if (request.on !== undefined && request.on !== LOCAL_RUNNER)
     throw new HarnessError("usage", `--on needs a worktree, and ${why}.`, [fix]);
   if (request.base !== undefined) throw new HarnessError("usage", `--base needs a worktree, and ${why}.`, [fix]);
+}
+
+/** Only trying tells: root has the permission to write in /proc, and still cannot. */
+function canMakeFolderIn(parent: string): boolean {
+  try {
+    rmdirSync(mkdtempSync(join(parent, ".gz-ia-")));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Refuses a `worktrees` folder that cannot be made, or whose sessions would show in the developer's `git status`. */
+async function checkWorktreesFolder(context: Context, folder: string): Promise<void> {
+  const { layout } = context;
+  const repository = requireRepository(context);
+  const refuse = (why: string, fix: string): never => {
+    throw new HarnessError("bad-config", `\`worktrees\` is ${folder}, ${why}.`, [fix]);
+  };
+  const elsewhere = 'Name another folder in the config, such as: worktrees = "~/worktrees/{repo}"';
+  const nearest = nearestExisting(folder);
+  const real = join(realpathSync.native(nearest), relative(nearest, folder));
+  if (isWithin(layout.harness, real)) return;
+  if (isWithin(repository.commonDir, real) || real === layout.base) refuse("which is the repository's own", elsewhere);
+  if (!canMakeFolderIn(nearest)) refuse(`and ${nearest} is not a folder that you can write to`, elsewhere);
+  const inBase = relative(layout.base, real);
+  if (isWithin(layout.base, real) && (await ignoredAmong(repository, [`${inBase}/any`])).length === 0)
+    refuse("which is in your checkout and is not ignored", `Add /${inBase}/ to .gitignore or .git/info/exclude.`);
+}
+
+/** The folder that gets a new worktree. A check's never lies under the base, whatever the config says. */
+async function worktreesFolder(
+  context: Context,
+  config: Config,
+  { isConfined, isTemporary }: { isConfined: boolean; isTemporary: boolean },
+): Promise<string> {
+  const { layout, env } = context;
+  const folder = isConfined ? config.sandboxedWorktrees : config.worktrees;
+  if (folder === null || (isTemporary && isWithin(layout.base, folder)))
+    return join(outsideFolder(layout, env), "worktrees");
+  await checkWorktreesFolder(context, folder);
+  return folder;
 }
 
 /** Another session like one that is planned, with a name and a task of its own. */

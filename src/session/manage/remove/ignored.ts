@@ -21,8 +21,8 @@ export function trashedCheckout(repository: Repository, layout: Layout, entry: T
 }
 
 /**
- * The files that a snapshot lacks and that exist nowhere else: no caches, and nothing that is as it was when the
- * session was set up. No ignore rule is asked, since the trash may have lost its `.gitignore`.
+ * The files that are not in a snapshot and exist nowhere else. Caches are left out, and so are files that are unchanged
+ * since the session was set up. Ignore rules are not used, since the trash may have dropped its `.gitignore`.
  */
 export function filesBeside(at: Checkout, snapshot: string, { provisionedAt }: SessionRecord): Promise<string[]> {
   return withScratchIndex(at, null, async (scratch) => {

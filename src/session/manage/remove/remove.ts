@@ -36,7 +36,7 @@ export interface RemovalRequest {
   keepRecord?: boolean;
   /** The operation under which the history is to show it. */
   cause?: Cause;
-  /** One just made, with nothing running since. */
+  /** Saves looking at the worktree again. Nothing may have run in the session since it was made. */
   inspection?: Inspection;
   /** The caller empties the trash itself, so no chore is started for that. */
   skipTidy?: boolean;

@@ -94,7 +94,7 @@ export async function restoreLocked(context: Context, id: string, cause?: Cause)
       context.notify({ level: "info", message: `Session ${handleOf(record)} is not deleted.` });
       return record;
     }
-    // Saving what is left of it gives a trash entry like any other.
+    // Its worktree is lost. Move what is left of it to the trash, and restore it from there.
     entry = await removeSession(context, record, { reason: "archived" });
   }
   if (exists(entry.record.path) && !removeIfEmpty(entry.record.path)) {
@@ -234,7 +234,7 @@ async function relist(context: Context, entry: TrashEntry): Promise<void> {
   });
 }
 
-/** Dependencies were dropped from the trash, being the base's to give again. */
+/** The trash does not keep dependencies, so they are copied from the base again. */
 async function provisionAgain(context: Context, record: SessionRecord): Promise<SessionRecord> {
   const { values } = await loadConfig(context.layout, context.env);
   const copied = await provisionWorktree(context, record, values).catch((error) => {

@@ -7,7 +7,7 @@ import { removeTree, writeAtomically } from "../../../base/system/files.ts";
 import { entriesOf, entriesUnder, readPlainFile } from "../../../base/system/untrusted-files.ts";
 import { checkoutsIn, type Move, realPathOf } from "../../../core/context/inherited/checkout-paths.ts";
 import { importRootsOf, sitePackagesOf } from "../../../core/context/inherited/site-packages.ts";
-import { lineage } from "../includes.ts";
+import { withFoldersAbove } from "../includes.ts";
 import type { BuildKind, CopiedBuild } from "./kind.ts";
 
 const LARGEST_SCRIPT_BYTES = 4 * 2 ** 20;
@@ -45,7 +45,7 @@ function withQuotes(script: string, virtualenv: string): string {
 /** The base's path, and those through a link by which the environment was made or the project installed. */
 function namesOfBase(base: string, copy: string): string[] {
   const madeAt = readPlainFile(join(copy, "bin/activate"))?.match(/(?<=VIRTUAL_ENV=["']?)\/[^"'\n]*/g) ?? [];
-  const folders = new Set([...madeAt, ...importRootsOf(copy)].flatMap(lineage));
+  const folders = new Set([...madeAt, ...importRootsOf(copy)].flatMap(withFoldersAbove));
   return [
     base,
     ...[...folders].filter((folder) => isAbsolute(folder) && folder !== base && realPathOf(folder) === base),

@@ -8,7 +8,9 @@ const INSTALL_KEYS = [...NODE_DEPENDENCY_KEYS, "peerDependencies", "overrides", 
 const NPM_FLAGS = ["--prefer-offline", "--no-audit", "--no-fund"];
 
 interface Manager {
-  lockFile: string;
+  /** As a developer would type it. */
+  advice: string;
+  /** For a check: it must not change the lock file, or ask anything. */
   command(lock: string): string[];
   /** Reads the manager's own record of what it installed. Null if there is none. */
   matchesLock(folder: string, lock: string): boolean | null;
@@ -39,31 +41,32 @@ function yarnMatchesLock(folder: string, lock: string): boolean {
   return sorted(Object.values(tableOf(record.lockfileEntries)).filter(Boolean)) === sorted(wanted);
 }
 
-const npm = { command: () => ["npm", "ci", ...NPM_FLAGS], matchesLock: npmMatchesLock };
-const bun = { command: () => ["bun", "install", "--frozen-lockfile"], matchesLock: () => null };
+const npm = { advice: "npm ci", command: () => ["npm", "ci", ...NPM_FLAGS], matchesLock: npmMatchesLock };
+const bun = { advice: "bun install", command: () => ["bun", "install", "--frozen-lockfile"], matchesLock: () => null };
 
-const MANAGERS: Manager[] = [
-  {
-    lockFile: "pnpm-lock.yaml",
+/** By lock file. Where a project has several, the first counts. */
+export const NODE_MANAGERS: Record<string, Manager> = {
+  "pnpm-lock.yaml": {
+    advice: "pnpm install --frozen-lockfile",
     // Without the last flag, pnpm wants a terminal before it replaces a node_modules that was made elsewhere.
     command: () => ["pnpm", "install", "--frozen-lockfile", "--prefer-offline", "--config.confirm-modules-purge=false"],
-    matchesLock: (folder, lock) => lock.endsWith(readProjectFile(folder, "node_modules/.pnpm/lock.yaml") ?? "\0"),
+    matchesLock: (folder, lock) => lock.endsWith(readProjectFile(folder, "node_modules/.pnpm/lock.yaml") || "\0"),
   },
-  {
-    lockFile: "yarn.lock",
+  "yarn.lock": {
+    advice: "yarn install",
     command: (lock) =>
       isYarnClassic(lock)
         ? ["yarn", "install", "--frozen-lockfile", "--prefer-offline", "--non-interactive"]
         : ["yarn", "install", "--immutable"],
     matchesLock: yarnMatchesLock,
   },
-  { lockFile: "bun.lock", ...bun },
-  { lockFile: "bun.lockb", ...bun },
-  { lockFile: "npm-shrinkwrap.json", ...npm },
-  { lockFile: "package-lock.json", ...npm },
-];
+  "bun.lock": bun,
+  "bun.lockb": bun,
+  "npm-shrinkwrap.json": npm,
+  "package-lock.json": npm,
+};
 
-export const NODE_LOCK_FILES = MANAGERS.map(({ lockFile }) => lockFile);
+export const NODE_LOCK_FILES = Object.keys(NODE_MANAGERS);
 
 const installKeysOf = (text: string | null): unknown[] => {
   const manifest = parseTable(".json", text);
@@ -74,16 +77,17 @@ const installKeysOf = (text: string | null): unknown[] => {
 export function nodeInstall(project: Project, isWorkspaceMember: boolean): Install | null {
   const { own, files, folder } = project;
   if (!files.includes("package.json")) return null;
-  const manager = MANAGERS.find(({ lockFile }) => files.includes(lockFile));
+  const lockFile = NODE_LOCK_FILES.find((name) => files.includes(name));
+  const manager = NODE_MANAGERS[lockFile ?? ""];
   const hasCopy = exists(join(own, "node_modules"));
   if (manager === undefined && folder !== "" && (isWorkspaceMember || !hasCopy)) return null;
 
   const manifest = parseTable(".json", readProjectFile(own, "package.json"));
   const isWorkspace = "workspaces" in manifest || files.includes("pnpm-workspace.yaml");
   const manifests = files.filter((path) => (isWorkspace ? basename(path) : path) === "package.json");
-  const settings = files.filter((path) => path === manager?.lockFile || path === "pnpm-workspace.yaml");
+  const settings = files.filter((path) => path === lockFile || path === "pnpm-workspace.yaml");
   const isChanged = differsFromBase(project, manifests, installKeysOf) || differsFromBase(project, settings);
-  const lock = manager ? (readProjectFile(own, manager.lockFile) ?? "") : "";
+  const lock = (lockFile && readProjectFile(own, lockFile)) ?? "";
   const commands = [manager?.command(lock) ?? ["npm", "install", "--no-package-lock", ...NPM_FLAGS]];
   const named = ["dependencies", "devDependencies"].flatMap((key) => Object.keys(tableOf(manifest[key])));
 

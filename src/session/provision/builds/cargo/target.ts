@@ -104,14 +104,14 @@ async function isRunValid(judging: Judging, unit: Unit, runFolder: string): Prom
 }
 
 /** A macro that asks where the package lies can read its files or embed its path, and rustc notes neither. */
-async function usersOfPrying(judging: Judging, profiles: string[]): Promise<Set<Unit>> {
+async function usersOfPathMacros(judging: Judging, profiles: string[]): Promise<Set<Unit>> {
   const libraries = profiles.flatMap((profile) =>
     listFolder(join(profile, "deps"))
       .filter((name) => /-[0-9a-f]{16}\.(so|dylib)$/.test(name))
       .map((name) => join(profile, "deps", name)),
   );
-  const prying = await filesHolding(judging, "CARGO_MANIFEST_DIR", libraries);
-  const macros = judging.units.filter(({ id }) => prying.some((file) => file.includes(`-${id}.`)));
+  const askingForPath = await filesHolding(judging, "CARGO_MANIFEST_DIR", libraries);
+  const macros = judging.units.filter(({ id }) => askingForPath.some((file) => file.includes(`-${id}.`)));
   const users = withDependents(macros, judging.units);
   for (const macro of macros) users.delete(macro);
   return users;
@@ -123,7 +123,7 @@ async function adapt(copied: CopiedBuild): Promise<void> {
   const units = profiles.flatMap(unitsOf);
   const workspace = existsSync(join(base, dirname(path), "Cargo.toml")) ? dirname(path) : ".";
   const judging = { ...copied, workspace, units, sources: new Sources(copied) };
-  const suspect = await usersOfPrying(judging, profiles);
+  const suspect = await usersOfPathMacros(judging, profiles);
   for (const unit of units) {
     const { runFolder } = unit;
     const isValid = runFolder

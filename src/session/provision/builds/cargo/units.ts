@@ -19,7 +19,7 @@ export interface Unit {
 }
 
 /** What rustc read to compile a crate. The first file is the crate's root. */
-export interface DepInfo {
+interface DepInfo {
   files: string[];
   /** As `NAME=value`. */
   variables: string[];
