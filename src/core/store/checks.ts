@@ -43,7 +43,7 @@ export function noteSnapshot(layout: Layout, id: string, snapshot: string): void
     writeAtomically(seenFile(layout, id), snapshot);
 }
 
-/** Runs no git, so it goes by the snapshot last noted. `currentCheck` looks at the files. */
+/** Runs no git, so it goes by the snapshot last noted. */
 export function readCheck(layout: Layout, id: string): RecordedCheck | null {
   const saved = readSavedCheck(layout, id);
   if (saved === null || readText(seenFile(layout, id)) === saved.snapshot) return saved;

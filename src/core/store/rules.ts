@@ -1,7 +1,8 @@
+import { join } from "node:path";
 import * as v from "valibot";
 import type { RunRules } from "../../base/model/start.ts";
 import { exists } from "../../base/system/files.ts";
-import { type Layout, stateFolder } from "./layout.ts";
+import { type Layout, stateFolder, trashFolder } from "./layout.ts";
 import { inSession, stateFile } from "./state-file.ts";
 
 const rulesSchema = v.partial(
@@ -20,6 +21,7 @@ const rulesSchema = v.partial(
 );
 
 export const rulesFile = stateFile(inSession("rules.json"), rulesSchema, { durably: true });
+const trashedRules = stateFile((layout, id) => join(trashFolder(layout, id), "state/rules.json"), rulesSchema);
 
 /** Only the rules that are set among these options. */
 export function rulesAmong(options: RunRules): RunRules {
@@ -28,10 +30,11 @@ export function rulesAmong(options: RunRules): RunRules {
   );
 }
 
-/** Refuses a damaged file, since going on without it would lift a budget in silence. */
+/** Also of a deleted session. Refuses a damaged file, since going on without it would lift a budget in silence. */
 export function readRules(layout: Layout, id: string): RunRules {
   const remedy = "Remove that file, then resume the session with those options again.";
-  return rulesFile.readOrRefuse(layout, id, `The check and budgets of session ${id} are corrupt`, remedy) ?? {};
+  const rules = rulesFile.readOrRefuse(layout, id, `The check and budgets of session ${id} are corrupt`, remedy);
+  return rules ?? trashedRules.read(layout, id) ?? {};
 }
 
 /** Lays the rules among `options` over those that the session has. */

@@ -13,10 +13,8 @@ import { randomId } from "../../base/system/files.ts";
 import { throwIfInterrupted } from "../../base/system/signals.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { runProcess } from "../../runners/launch.ts";
-import { runnerOf } from "../../runners/runner-of.ts";
 import { strictestPlace } from "../../session/check/place.ts";
 import { withTemporarySession } from "../../session/manage/create/create.ts";
-import { tearDown } from "../../session/manage/remove/teardown.ts";
 import { hookFileChanges, hookLocations } from "./hook-files.ts";
 
 export interface HookOutcome extends HookedResult {
@@ -98,8 +96,6 @@ export function openHookCheckout(context: Context, folder: string, untrusted: Se
           },
         }),
       );
-      await runnerOf(record).stop(context, record.id);
-      await tearDown(context, record);
     });
     removed.catch(reject);
   });

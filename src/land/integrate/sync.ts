@@ -1,6 +1,6 @@
 import { mergeFrom } from "../../base/git/apply-change.ts";
 import { commitTree, isAncestor, mergeBases, treeOf } from "../../base/git/commits.ts";
-import { mergeCommits } from "../../base/git/merge.ts";
+import { type MergeResult, mergeCommits } from "../../base/git/merge.ts";
 import type { Head } from "../../base/git/refs.ts";
 import { type Checkout, fromRaw } from "../../base/git/run.ts";
 import { HarnessError, hint } from "../../base/model/error.ts";
@@ -100,7 +100,7 @@ async function mergeIn(context: Context, record: SessionRecord, incoming?: Incom
   }
   const cause = newOperation("sync", `with ${targetName(target)}`);
   const { merge } = await rewriteWorktree(context, inspection, cause, (...marked) =>
-    incoming ? planIncoming(...marked, incoming) : planMerge(...marked, target),
+    planMerge(...marked, target, incoming),
   );
   const conflicts = [...new Set(merge.stages.map((stage) => fromRaw(stage.slice(stage.indexOf("\t") + 1))))];
   appendEvent(context.layout, record.id, { type: "synced", commit: target.commit, conflicts });
@@ -121,17 +121,35 @@ async function mergeIn(context: Context, record: SessionRecord, incoming?: Incom
 /** The session's git directory with the developer's files, so that a merge driver is never a script of the session's. */
 const inBase = (context: Context, { gitDir }: Checkout): Checkout => ({ ...requireRepository(context), gitDir });
 
+async function mergeBranch(context: Context, inspection: Inspection, target: Head): Promise<MergeResult> {
+  const offer = await offerOf(context, inspection, target, { withAncestors: true });
+  // Names make better labels on conflict markers than ids do.
+  const [ours, theirs] = offer.followsHistory
+    ? ["HEAD", target.ref ?? target.commit]
+    : [await offer.theirs(), offer.ours];
+  return mergeCommits(inBase(context, inspection.checkout), ours, theirs);
+}
+
+async function mergeIncoming(context: Context, tip: string, { commit, since }: Incoming): Promise<MergeResult> {
+  const base = requireRepository(context);
+  // An earlier sync may have brought in some of it. Git's own merge base would be older than the published copy.
+  const [shared = since] = await mergeBases(base, tip, commit);
+  return mergeFrom(base, (await isAncestor(base, since, shared)) ? shared : since, tip, commit);
+}
+
 /** Commits the session's work, and gives the worktree as it is to be with the target merged in. */
-async function planMerge(context: Context, inspection: Inspection, target: Head): Promise<WorktreeState> {
+async function planMerge(
+  context: Context,
+  inspection: Inspection,
+  target: Head,
+  incoming?: Incoming,
+): Promise<WorktreeState> {
   const { record, checkout, snapshot } = inspection;
   const tip = await saveWork(context, inspection);
   if (await isAncestor(checkout, target.commit, tip)) return stateOnBranch(record, tip, snapshot.tree);
-  const offer = await offerOf(context, inspection, target, { withAncestors: true });
-  // Names make better labels on conflict markers than ids do.
-  const sides = offer.followsHistory ? ["HEAD", target.ref ?? target.commit] : [await offer.theirs(), offer.ours];
-  const merged = await mergeCommits(inBase(context, checkout), sides[0] ?? "", sides[1] ?? "");
+  const merged = await (incoming ? mergeIncoming(context, tip, incoming) : mergeBranch(context, inspection, target));
   await updateRecord(context.layout, record.id, {
-    synced: withMerged(record, target.commit),
+    ...(!incoming && { synced: withMerged(record, target.commit) }),
     conflicted: [...new Set([...record.conflicted, ...merged.conflicts])],
   });
   const message = `Merge ${targetName(target)} into ${branchOf(record.id)}`;
@@ -139,28 +157,11 @@ async function planMerge(context: Context, inspection: Inspection, target: Head)
     const merge = { heads: [target.commit], message, stages: merged.stages };
     return { ...stateOnBranch(record, tip, merged.tree), merge };
   }
-  const canFastForward = merged.tree === target.tree && (await isAncestor(checkout, tip, target.commit));
+  const isAtBranch = !incoming && merged.tree === target.tree;
+  const canFastForward = isAtBranch && (await isAncestor(checkout, tip, target.commit));
   const head = canFastForward ? target.commit : await commitTree(checkout, merged.tree, [tip, target.commit], message);
   // A session that had no work of its own still has none.
-  const hasNoWork = tip === record.baseCommit && merged.tree === target.tree;
+  const hasNoWork = isAtBranch && tip === record.baseCommit;
   const start = hasNoWork ? { head: target.commit, tree: target.tree, carried: null } : record.start;
   return { ...stateOnBranch(record, head, merged.tree), start };
-}
-
-async function planIncoming(context: Context, inspection: Inspection, incoming: Incoming): Promise<WorktreeState> {
-  const { record, checkout } = inspection;
-  const { commit, since, name } = incoming;
-  const tip = await saveWork(context, inspection);
-  if (await isAncestor(checkout, commit, tip)) return stateOnBranch(record, tip, inspection.snapshot.tree);
-  // An earlier sync may have brought in some of it. Git's own merge base would be older than the published copy.
-  const [shared = since] = await mergeBases(checkout, tip, commit);
-  const start = (await isAncestor(checkout, since, shared)) ? shared : since;
-  const merged = await mergeFrom(requireRepository(context), start, tip, commit);
-  await updateRecord(context.layout, record.id, {
-    conflicted: [...new Set([...record.conflicted, ...merged.conflicts])],
-  });
-  const message = `Merge ${name} into ${branchOf(record.id)}`;
-  if (!merged.clean)
-    return { ...stateOnBranch(record, tip, merged.tree), merge: { heads: [commit], message, stages: merged.stages } };
-  return stateOnBranch(record, await commitTree(checkout, merged.tree, [tip, commit], message), merged.tree);
 }

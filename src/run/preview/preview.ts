@@ -6,7 +6,7 @@ import { LOCAL_RUNNER } from "../../base/model/runner.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { listOf } from "../../base/model/text.ts";
 import { openInBrowser } from "../../base/system/browser.ts";
-import { deliverHeldSignal, despiteInterruption, holdSignals } from "../../base/system/signals.ts";
+import { deliverHeldSignal, holdSignals } from "../../base/system/signals.ts";
 import { requireHuman } from "../../core/context/caller.ts";
 import { type Context, warnOf } from "../../core/context/context.ts";
 import { ensureGuard } from "../../core/context/guard.ts";
@@ -18,7 +18,6 @@ import { installDependencies } from "../../session/check/dependencies.ts";
 import { strictestPlace } from "../../session/check/place.ts";
 import { withTemporarySession } from "../../session/manage/create/create.ts";
 import type { SessionPlan } from "../../session/manage/create/plan.ts";
-import { tearDown } from "../../session/manage/remove/teardown.ts";
 import { requireWorktree } from "../../session/worktree/inspect.ts";
 import { type AppRequest, onRunnerError, runApp } from "./app.ts";
 
@@ -62,11 +61,8 @@ async function previewTrain(context: Context, except: string[] | undefined, requ
       copyLargeFiles(inspection.checkout, inspection.snapshot.standIns, record.path);
     prelude = await installDependencies(context, record, config, request.halt);
   };
-  const use = async ({ record }: SessionPlan): Promise<number> => {
-    const status = await runApp(context, record, { ...request, label: "train", prelude });
-    await despiteInterruption(() => tearDown(context, record));
-    return status;
-  };
+  const use = ({ record }: SessionPlan): Promise<number> =>
+    runApp(context, record, { ...request, label: "train", prelude });
   const session = { base: tip.commit, parent: null, on: LOCAL_RUNNER, sandbox: sandboxed, network };
   return withTemporarySession(context, session, use, { beforeSetup, needsServices: true });
 }

@@ -105,7 +105,7 @@ export async function inputsOf(context: Context, question: Question): Promise<In
     base: layout.base,
     settings: sortedWithout(config, (name) => IDLE_SETTINGS.includes(name as keyof Config)),
     variables: sortedWithout(env, (name) => IDLE_VARIABLES.test(name)),
-    programs: programStamps([config.setup, ...services, command].join("\n"), env),
+    programs: programStamps([config.install, config.setup, ...services, command].join("\n"), env),
     copied: copied.map((path) => [path, stampOf(path)]),
   };
   return { key: createHash("sha256").update(JSON.stringify(inputs)).digest("hex"), copied };

@@ -8,7 +8,6 @@ import { type CommandFailure, runProjectCommand, SetupError } from "../../runner
 import { runnerOf } from "../../runners/runner-of.ts";
 import { withTemporarySession } from "../manage/create/create.ts";
 import type { SessionPlan } from "../manage/create/plan.ts";
-import { tearDown } from "../manage/remove/teardown.ts";
 import { lendCompilerCache } from "./compiler-cache.ts";
 import { installDependencies } from "./dependencies.ts";
 import type { Reporting } from "./evidence/report.ts";
@@ -79,8 +78,6 @@ export async function runOnce(
     const reading = { ...context, notify: withoutReports };
     const failure = await runProjectCommand(reading, record, "check", command, config.checkTimeoutMs, halt, { argv });
     const verdict = conclude(failure?.message ?? null, endingOf(failure, halt));
-    await runnerOf(record).stop(context, record.id);
-    await tearDown(listening, record);
     if (failure === null) await cache?.keep();
     // ccache makes `__FILE__` a relative path, which a test may not expect. The developer's commit shows whether one does.
     return cache?.isTrusted && failure && verdict.ending === "exited" ? null : verdict;

@@ -32,6 +32,13 @@ test("what remains is checked, and lines that later work changed are a conflict"
   expect(contents(repo)).toBe("b:b d:mine");
 });
 
+test("the check of a session that stays counts even if that session has been deleted", () => {
+  const repo = after(`run a 'echo a > a'; run b 'echo b > b'; gz-ia check b --command 'test -e a' || true
+    gz-ia get a b --delete`);
+
+  expect(repo.json("undo", "a").error.code).toBe("check-failed");
+});
+
 test("an undo whose last step fails takes back the steps before it", () => {
   const repo = after("run a 'echo a > a'; run b 'echo b > b'; gz-ia get a b --delete");
   repo.write(".git/refs/heads/main.lock", "");

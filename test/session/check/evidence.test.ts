@@ -7,9 +7,9 @@ import { repoWithTurns } from "../../run/turns/support.ts";
 import { scratchRepo } from "../../support/scratch.ts";
 
 /** Runs a check in the repository itself. */
-async function reportOf(repo, command, checkReport = null) {
+async function reportOf(repo, command, checkReport = null, retries = true) {
   let runs = 0;
-  const result = await runWithReport({ command, checkReport, retries: true }, async ({ argv, read }) => {
+  const result = await runWithReport({ command, checkReport, retries }, async ({ argv, read }) => {
     runs++;
     const { status, stdout } = spawnSync(argv[0], argv.slice(1), {
       cwd: repo.dir,
@@ -79,6 +79,8 @@ describe("a report", () => {
       report: null,
       runs: 2,
     });
+    // The train asks for no second try of a failed test.
+    expect((await reportOf(repo, 'test -z "$PYTEST_ADDOPTS"', null, false)).status).toBe("passed");
     expect(await reportOf(scratchRepo(), "exit 7")).toMatchObject({ exitStatus: 7, report: null, runs: 1 });
   });
 });

@@ -26,10 +26,12 @@ function project() {
   repo.write(".env", "");
   repo.write("../shared/rules.mk", "");
   repo.write(`${repo.root}/outside.sh`, "");
+  repo.write(`${repo.root}/install.sh`, "");
   const counter = counted(repo);
   const state = { command: counter.check(`sh ${repo.root}/outside.sh`), env: { ...repo.env }, settings: {} };
   const question = () => {
-    const settings = Object.entries({ copy: [".env*"], spare: 0, ...state.settings });
+    const install = `sh ${repo.root}/install.sh`;
+    const settings = Object.entries({ copy: [".env*"], spare: 0, install, ...state.settings });
     const lines = settings.map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`);
     repo.write(`${repo.home}/.config/gz-ia/config.toml`, lines.join(""));
     const [commit, tree] = repo.git("rev-parse", "HEAD", "HEAD^{tree}").split("\n");
@@ -52,6 +54,7 @@ const INPUTS = {
   "a copied file": ({ repo }, n) => repo.write(".env", `${n}`),
   "one more copied file": ({ repo }, n) => repo.write(`.env.${n}`, ""),
   "a program on the PATH": ({ repo }, n) => repo.write(`${repo.root}/bin/tool${n}`, "", 0o755),
+  "a script that install names": ({ repo }, n) => repo.write(`${repo.root}/install.sh`, `: ${n}`),
   "a script that the command names": ({ repo }, n) => repo.write(`${repo.root}/outside.sh`, `: ${n}`),
 };
 const NO_INPUTS = {

@@ -56,6 +56,16 @@ test("teardown runs in the worktree before it goes, and the space is reclaimed a
   await eventually(() => repo.run(["find", ".git/gz-ia", "-name", "cli.sh"]).stdout === "");
 });
 
+test("teardown runs for a check that is interrupted", () => {
+  const repo = trusted('spare = false\nteardown = "touch $HOME/down"');
+  repo.session("s", "touch new");
+
+  repo.sh(`gz-ia check s --command 'touch $HOME/checking; sleep 60' & check=$!
+    until [ -e $HOME/checking ]; do sleep 0.1; done; kill $check; wait $check || true`);
+
+  expect(repo.has(`${repo.home}/down`)).toBe(true);
+});
+
 test("sessions hold different ports", () => {
   const repo = nodeProject();
   const ports = [1, 2].map(() => Number(repo.gz("exec", newSession(repo).id, "--", "sh", "-c", "echo $GZ_IA_PORT")));

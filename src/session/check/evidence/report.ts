@@ -126,7 +126,7 @@ function listen(command: string, checkReport: string | null, asks: boolean): Lis
 export interface ReportRequest {
   command: string;
   checkReport: string | null;
-  /** False where a failure is expected. */
+  /** False where tests are expected to fail. */
   retries: boolean;
 }
 
@@ -143,8 +143,9 @@ export async function runWithReport<Run extends { status: "passed" | "failed"; e
   const run = await runOnce(first);
   const cases = first.cases();
   const result = { ...run, report: cases && { cases, flaky: [], isWhole: run.status === "passed" } };
-  const mayPass = first.hasAsked() || cases?.some(({ status }) => status === "failed");
-  if (run.status === "passed" || run.ending !== "exited" || !retries || !mayPass) return result;
+  const mayBeFlaky = retries && cases?.some(({ status }) => status === "failed");
+  const mayBeOurs = first.hasAsked() && (retries || !cases?.some(hasFailed));
+  if (run.status === "passed" || run.ending !== "exited" || !(mayBeFlaky || mayBeOurs)) return result;
 
   const second = listen(command, checkReport, false);
   const rerun = await runOnce(second);

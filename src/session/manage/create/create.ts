@@ -11,6 +11,7 @@ import type { SessionRecord } from "../../../base/model/record.ts";
 import { branchOf, handleOf } from "../../../base/model/session.ts";
 import { makeFolder } from "../../../base/system/files.ts";
 import { withLock } from "../../../base/system/lock.ts";
+import { despiteInterruption } from "../../../base/system/signals.ts";
 import { loadConfig, requireTrust } from "../../../core/config/load.ts";
 import { startChore } from "../../../core/context/chores.ts";
 import { type Context, requireRepository, warnOf } from "../../../core/context/context.ts";
@@ -29,6 +30,7 @@ import { noteSessionStart } from "../../provision/pool/size.ts";
 import { allocatePorts } from "../../provision/ports.ts";
 import { markSetUp } from "../../worktree/ignored-files.ts";
 import { provisionedFilter } from "../../worktree/inspect.ts";
+import { tearDown } from "../remove/teardown.ts";
 import { planSession, type SessionPlan, type SessionRequest } from "./plan.ts";
 import { rollBackCreation } from "./roll-back.ts";
 
@@ -83,7 +85,7 @@ interface TemporaryOptions {
   needsServices?: boolean;
 }
 
-/** A session that is never listed and leaves nothing behind, even after a crash. */
+/** A session that is never listed and leaves no file behind, even after a crash. `teardown` runs however `use` ends. */
 export async function withTemporarySession<T>(
   context: Context,
   request: SessionRequest,
@@ -94,23 +96,22 @@ export async function withTemporarySession<T>(
   if (skipsSetup) plan.config = { ...plan.config, setup: null };
   return withSessionLock(context, plan.record.id, () =>
     journalled(context, plan, async (marked) => {
-      let { record } = plan;
       let releaseServices: (() => Promise<void>) | undefined;
       const prepare = async (filled: SessionPlan): Promise<void> => {
         await beforeSetup?.(filled);
         if (!needsServices) return;
-        releaseServices = await (await import("../../../runners/services/hold.ts")).holdServices(
-          context,
-          filled.record,
-        );
+        const { holdServices } = await import("../../../runners/services/hold.ts");
+        releaseServices = await holdServices(context, filled.record);
       };
+      const runThenTearDown = (record: SessionRecord): Promise<T> =>
+        use({ ...plan, record }).finally(async () => {
+          await runnerOf(record).stop(context, record.id);
+          if (!skipsSetup) await despiteInterruption(() => tearDown(context, record));
+        });
       const result = await build(marked, plan, { ...request, temporary: true }, prepare)
-        .then((built) => {
-          record = built;
-          return use({ ...plan, record });
-        })
+        .then(runThenTearDown)
         .finally(() => releaseServices?.());
-      await rollBackCreation(context, { id: record.id, path: record.path });
+      await rollBackCreation(context, plan.record);
       return result;
     }),
   );
