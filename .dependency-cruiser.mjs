@@ -7,11 +7,11 @@ const GROUPS = {
   ui: [["cli", "dashboard", "mcp", "web"]],
   api: [],
   upkeep: [],
-  run: [["messages", "train"], ["queue"], ["agents"], ["supervisor"]],
+  run: [["messages", "train", "preview"], ["queue"], ["agents"], ["supervisor"]],
   land: [["publish"], ["train"], ["history"], ["integrate"], ["review"]],
   session: [["check"], ["manage"], ["changes"], ["worktree"], ["provision"]],
   runners: [],
-  core: [["context"], ["providers"], ["guard", "store", "config"]],
+  core: [["context"], ["providers", "tasks"], ["guard", "store", "config"]],
   base: [["git"], ["system"], ["model"]],
 };
 

@@ -1,5 +1,6 @@
 import type { ChangedFile } from "./review.ts";
 import type { Isolation, Network, Permission, Session } from "./session.ts";
+import type { ListOptions, TaskPlan } from "./task-list.ts";
 
 export interface SessionOptions {
   name?: string;
@@ -98,10 +99,13 @@ export type Corrections = RunRules & Pick<QueueOptions, "jobs"> & Pick<LaunchOpt
 export type TaskOptions = Omit<
   AgentOptions,
   "name" | "prompt" | "description" | "interactive" | "review" | "background" | "stdio"
-> & {
-  /** False builds no train when the last task has ended. */
-  train?: boolean;
-};
+> &
+  ListOptions & {
+    /** False builds no train when the last task has ended. */
+    train?: boolean;
+    /** Is shown what was read, before anything is queued. */
+    onPlan?: (plan: TaskPlan) => void;
+  };
 
 export interface RunResult {
   session: Session;

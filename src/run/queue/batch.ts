@@ -1,12 +1,14 @@
-import { HarnessError } from "../../base/model/error.ts";
+import { HarnessError, hint } from "../../base/model/error.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
 import { attemptsAt } from "../../base/model/rules.ts";
 import type { Session } from "../../base/model/session.ts";
 import type { AgentOptions, RunOptions, RunResult, TaskOptions } from "../../base/model/start.ts";
-import { headline } from "../../base/model/text.ts";
+import type { ListOptions, TaskPlan } from "../../base/model/task-list.ts";
+import { withLock } from "../../base/system/lock.ts";
 import { requireHuman } from "../../core/context/caller.ts";
-import type { Context } from "../../core/context/context.ts";
+import { type Context, warnOf } from "../../core/context/context.ts";
 import { toSession } from "../../core/context/describe.ts";
-import { lookUpSession } from "../../core/context/lookup.ts";
+import { lockFile } from "../../core/store/layout.ts";
 import { asOwner } from "../../core/store/owners.ts";
 import { findRecord } from "../../core/store/records.ts";
 import { readRules } from "../../core/store/rules.ts";
@@ -20,41 +22,76 @@ import { termsOf } from "./submit.ts";
 
 const DEFAULT_JOBS = 4;
 
-function queueInBackground(context: Context, entries: Entry[], wantsTrain = false): Promise<Session[]> {
+const NO_CHECK = {
+  message: "There is no check, so nothing will test these tasks' work, and get --passing will land none of it.",
+  hints: [
+    hint("Give one to the tasks that wait", ["gz-ia", "resume", "--all", "--check"], "<command>"),
+    hint("Find one for this project", ["gz-ia", "init"]),
+  ],
+};
+
+async function queueInBackground(context: Context, entries: Entry[], wantsTrain = false): Promise<Session[]> {
   const { layout } = context;
+  if (entries.length === 0) return [];
   return asOwner(layout, async (owner) => {
     const records = await enqueue(context, entries, owner);
-    for (const record of wantsTrain ? records : []) {
-      if ((await checksOfRun(context, record, readRules(layout, record.id))) === null) continue;
-      markTrainDue(layout, record.id);
-      break;
-    }
+    const checked = await firstWithCheck(context, records);
+    if (checked && wantsTrain) markTrainDue(layout, checked.id);
+    if (!checked && entries.some(({ handedIn, options }) => handedIn && options.check !== false))
+      warnOf(context, NO_CHECK);
+    const replaced = entries.flatMap(({ replaces = [] }) => replaces);
+    if (replaced.length > 0)
+      await (await import("../../session/manage/remove/delete.ts")).deleteSessions(context, replaced, "prune");
     await dispatchInBackground(context, owner);
     return records.map((record) => toSession(layout, findRecord(layout, record.id)?.record ?? record));
   });
 }
 
-/** One session for each task in a file or folder. */
-export async function runTasks(context: Context, path: string, options: TaskOptions): Promise<Session[]> {
+async function firstWithCheck(context: Context, records: SessionRecord[]): Promise<SessionRecord | null> {
+  for (const record of records)
+    if (await checksOfRun(context, record, readRules(context.layout, record.id))) return record;
+  return null;
+}
+
+export async function planTasks(context: Context, path: string, options: ListOptions): Promise<TaskPlan> {
+  return (await import("./plan-list.ts")).planList(context, path, options).plan;
+}
+
+/** One session for each task in a file or folder that has not landed and is not under way. */
+export async function runTasks(context: Context, path: string, taskOptions: TaskOptions): Promise<Session[]> {
+  const { text, again, onPlan, ...options } = taskOptions;
   requireHuman(context, "run --tasks");
-  if ((options as AgentOptions).issue !== undefined || (options as AgentOptions).pr !== undefined)
+  if (options.issue !== undefined || options.pr !== undefined)
     throw new HarnessError("usage", "--tasks takes its tasks from a file.", ["Leave out --issue and --pr."]);
-  const given = await termsOf(context, options);
-  const tasks = (await import("./task-file.ts")).readTasks(path);
-  const indexOf = new Map(tasks.map(({ settings }, index) => [settings.name?.normalize(), index]));
-  const entries = tasks.map(({ origin, prompt, settings, after }): Entry => {
-    const terms = { ...given, jobs: given.jobs ?? DEFAULT_JOBS };
-    const entry = { origin, terms, options: { ...options, ...settings, prompt, interactive: false, background: true } };
-    if (after === undefined) return entry;
-    if (indexOf.has(after.name))
-      return { ...entry, terms: { ...terms, after: [] }, follows: [indexOf.get(after.name) ?? -1] };
-    const session = lookUpSession(context, after.name);
-    if (session) return { ...entry, terms: { ...terms, after: [session.id] } };
-    throw new HarnessError("usage", `${after.origin}: there is no task or session "${headline(after.name, 100)}".`, [
-      "After `after:`, name another task of the folder, or a session that gz-ia list shows.",
-    ]);
+  const terms = await termsOf(context, options);
+  const { planList } = await import("./plan-list.ts");
+  // Two commands at once must not both find that a task is new.
+  return withLock(lockFile(context.layout, "list"), () => {
+    const { due, plan } = planList(context, path, { text, again });
+    for (const message of plan.warnings) warnOf(context, { message });
+    onPlan?.(plan);
+    const indexOf = new Map(due.map(({ item }, index) => [item, index]));
+    const entries = due.map(({ item, after, handedIn, replaces }): Entry => {
+      const { origin, name, prompt, title, settings, follows } = item;
+      return {
+        origin,
+        handedIn,
+        replaces,
+        options: {
+          ...options,
+          ...settings,
+          name,
+          prompt,
+          description: title || undefined,
+          interactive: false,
+          background: true,
+        },
+        terms: { ...terms, jobs: terms.jobs ?? DEFAULT_JOBS, after: [...terms.after, ...after.map(({ id }) => id)] },
+        follows: follows.flatMap((other) => indexOf.get(other) ?? []),
+      };
+    });
+    return queueInBackground(context, entries, options.train !== false);
   });
-  return queueInBackground(context, entries, options.train !== false);
 }
 
 /** That many attempts at one task, a session each. */

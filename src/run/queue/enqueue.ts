@@ -15,6 +15,7 @@ import { appendEvent } from "../../core/store/events.ts";
 import { removeJob, saveJob } from "../../core/store/jobs.ts";
 import { eventsFile, recordFile, stateFolder } from "../../core/store/layout.ts";
 import { queueFolder, saveAfter } from "../../core/store/lifecycle.ts";
+import { addHandedIn, type HandedIn } from "../../core/store/lists.ts";
 import { findRecord, scanRecords } from "../../core/store/records.ts";
 import { createPlanned, requireFreeName, withNewSession } from "../../session/manage/create/create.ts";
 import { planAlike, planSession, type SessionPlan } from "../../session/manage/create/plan.ts";
@@ -32,6 +33,9 @@ export interface Entry {
   follows?: number[];
   /** The file and line that it was read from. */
   origin?: string;
+  handedIn?: Omit<HandedIn, "session">;
+  /** Sessions that are removed once it is queued, and whose name it may take. */
+  replaces?: string[];
 }
 
 type Planned = Entry & SessionPlan & { request: RunRequest };
@@ -56,7 +60,7 @@ async function planAll(context: Context, entries: Entry[]): Promise<Planned[]> {
           "Leave out --base, --with-changes and --review.",
         ]);
       }
-      const key = JSON.stringify({ ...options, name: null, ...(!isReview && { prompt: null }) });
+      const key = JSON.stringify({ ...options, name: null, description: null, ...(!isReview && { prompt: null }) });
       let plan = plans.get(key);
       if (!plan) {
         const request = entry.request ?? (await planRun(context, options));
@@ -81,7 +85,8 @@ async function planAll(context: Context, entries: Entry[]): Promise<Planned[]> {
 }
 
 function requireFreeNames(context: Context, planned: Planned[]): void {
-  const { records } = scanRecords(context.layout);
+  const replaced = new Set(planned.flatMap(({ replaces = [] }) => replaces));
+  const records = scanRecords(context.layout).records.filter(({ id }) => !replaced.has(id));
   for (const { record, origin } of planned) {
     try {
       requireFreeName(records, record);
@@ -108,6 +113,10 @@ export async function enqueue(context: Context, entries: Entry[], owner: string)
     planned.map(({ record }) => record.id),
   );
   try {
+    addHandedIn(
+      layout,
+      planned.flatMap(({ handedIn, record }) => (handedIn ? { ...handedIn, session: record.id } : [])),
+    );
     await putOnRecord(context, planned, owner);
   } catch (error) {
     await discardDraft(context, owner);

@@ -5,6 +5,7 @@ import type { Notice } from "../../base/model/event.ts";
 import { attemptsAt } from "../../base/model/rules.ts";
 import type { Session } from "../../base/model/session.ts";
 import type { AgentOptions, RunResult } from "../../base/model/start.ts";
+import type { TaskPlan } from "../../base/model/task-list.ts";
 import { printable } from "../../base/model/text.ts";
 import { harnessOf } from "./command.ts";
 import { runSummary } from "./render/run-summary.ts";
@@ -81,13 +82,43 @@ export async function resumeAll(self: CommandUnknownOpts, flags: LaunchFlags & R
   );
 }
 
+interface ListFlags {
+  train?: boolean;
+  again?: boolean;
+  dryRun?: boolean;
+}
+
+async function runList(
+  self: CommandUnknownOpts,
+  path: string,
+  options: AgentOptions,
+  { train, again, dryRun, json }: ListFlags & LaunchFlags,
+): Promise<void> {
+  const harness = await harnessOf(self);
+  const { planLines, startedLines } = await import("./render/task-plan.ts");
+  if (dryRun) {
+    const plan = await harness.planTasks(path, { again });
+    if (json) return printJson(plan);
+    print(...planLines(plan));
+    for (const message of plan.warnings) showNotice({ level: "warning", message });
+    return;
+  }
+  let plan: TaskPlan = { tasks: [], passedOver: [], context: [], warnings: [] };
+  const sessions = await harness.runTasks(path, { ...options, train, again, onPlan: (read) => (plan = read) });
+  if (json) return printJson({ sessions, passedOver: plan.passedOver });
+  print(...sessions.map(({ id }) => id));
+  tell(...startedLines(plan));
+  if (sessions.length > 0) tell(...(await import("./render/sessions.ts")).queueSummary(sessions));
+}
+
 /** Runs one agent, or one for each `-p`, attempt or task. */
 export async function runAgents(
   self: CommandUnknownOpts,
   flags: AgentFlags &
     SessionFlags &
     LaunchFlags &
-    RuleFlags & { review?: string; tasks?: string; train?: boolean; after?: string[]; count?: number },
+    RuleFlags &
+    ListFlags & { review?: string; tasks?: string; after?: string[]; count?: number },
   interactive: boolean,
 ): Promise<void> {
   const { provider: providers = [], perm: permission, as: agent } = flags;
@@ -109,8 +140,7 @@ export async function runAgents(
     ]);
   }
   const single = { ...options, provider: providers[0] };
-  if (tasks !== undefined)
-    return reportQueue(await (await harnessOf(self)).runTasks(tasks, { ...single, train: flags.train }), flags);
+  if (tasks !== undefined) return runList(self, tasks, single, flags);
   if (providers.length < 2 && count !== undefined && flags.background)
     return reportAll(await (await harnessOf(self)).runMany(count, single), flags);
   if (providers.length < 2 && count === undefined) {

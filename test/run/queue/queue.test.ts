@@ -9,7 +9,7 @@ test("two commands at once keep to --jobs, start each task once with their own v
   repo.write("../todo.md", [1, 2, 3].map(task).join(""));
 
   const commands = ["a", "b"].map((WHO) =>
-    repo.startGz(["run", "--tasks", "../todo.md", "--jobs", "2"], { env: { WHO } }),
+    repo.startGz(["run", "--tasks", "../todo.md", "--jobs", "2", "--again"], { env: { WHO } }),
   );
   expect(await Promise.all(commands.map(({ done }) => done))).toMatchObject([{ status: 0 }, { status: 0 }]);
   await eventually(() => repo.lines("log").length === 2);

@@ -12,7 +12,12 @@ import { readRecord } from "../../../core/store/records.ts";
 import { stopSession } from "../../../runners/stop.ts";
 import { removeSession } from "./remove.ts";
 
-export async function deleteSessions(context: Context, handles: string | string[]): Promise<DeletedSession[]> {
+/** As a `prune`, it is not what a plain `undo` takes back. */
+export async function deleteSessions(
+  context: Context,
+  handles: string | string[],
+  kind: "delete" | "prune" = "delete",
+): Promise<DeletedSession[]> {
   const records = findSessions(context, handles);
   for (const record of records) requireMayChange(context, record);
   requireTrust(await loadConfig(context.layout, context.env), "teardown");
@@ -22,7 +27,7 @@ export async function deleteSessions(context: Context, handles: string | string[
   );
   const operation = randomId();
   const deleted: DeletedSession[] = [];
-  for (const record of records) deleted.push(await deleteSession(context, record, operation));
+  for (const record of records) deleted.push(await deleteSession(context, record, operation, kind));
   return deleted;
 }
 
@@ -30,13 +35,14 @@ export async function deleteSession(
   context: Context,
   record: SessionRecord,
   operation: string,
+  kind: "delete" | "prune" = "delete",
 ): Promise<DeletedSession> {
   // Before taking the lock, which a supervisor needs in order to finish.
   await stopSession(context, record);
   const entry = await withSessionLock(context, record.id, () =>
     removeSession(context, readRecord(context.layout, record.id), {
       reason: "deleted",
-      cause: { operation, kind: "delete" },
+      cause: { operation, kind },
     }),
   );
   return toDeletedSession(context.layout, entry);

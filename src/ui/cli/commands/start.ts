@@ -35,6 +35,8 @@ export const RUN_COMMANDS: Commands = {
           ["prompt", "promptFile", "name", "count", "review"],
         ),
       )
+      .option("--dry-run", "with --tasks, show each task and what is passed over, and start nothing")
+      .option("--again", "with --tasks, also run those that have landed or are under way")
       .option("--no-train", "with --tasks, build no train when the last task has ended")
       .option(
         "--after <id>",
@@ -45,6 +47,10 @@ export const RUN_COMMANDS: Commands = {
       .argument("[command...]", "the command, after --")
       .passThroughOptions()
       .action(async (command, flags, self) => {
+        if (flags.tasks === undefined && (flags.dryRun || flags.again))
+          throw new HarnessError("usage", "--dry-run and --again go with --tasks.", [
+            "Such as: --tasks TODO.md --dry-run",
+          ]);
         const isAgent = [flags.provider, flags.prompt, flags.promptFile, flags.as, flags.review, flags.tasks].some(
           (flag) => flag !== undefined,
         );

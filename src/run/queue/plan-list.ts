@@ -1,0 +1,155 @@
+// Which tasks of a list are to run tonight, given what has become of those that were handed in before.
+
+import { realpathSync } from "node:fs";
+import { dirname, relative } from "node:path";
+import { HarnessError } from "../../base/model/error.ts";
+import { isInQueue, taskOf } from "../../base/model/lifecycle.ts";
+import { isUnbuilt, type SessionRecord } from "../../base/model/record.ts";
+import { handleOf, isActive } from "../../base/model/session.ts";
+import type { ListOptions, PassedOver, TaskPlan } from "../../base/model/task-list.ts";
+import { headline } from "../../base/model/text.ts";
+import { randomId } from "../../base/system/files.ts";
+import type { Context } from "../../core/context/context.ts";
+import { toSession } from "../../core/context/describe.ts";
+import { lookUpSession } from "../../core/context/lookup.ts";
+import { standingOf } from "../../core/context/obstacles.ts";
+import { readLog } from "../../core/store/history.ts";
+import type { Layout } from "../../core/store/layout.ts";
+import { stateOf } from "../../core/store/lifecycle.ts";
+import { type HandedIn, readHandedIn } from "../../core/store/lists.ts";
+import { scanRecords } from "../../core/store/records.ts";
+import type { Item } from "../../core/tasks/item.ts";
+import { claimName } from "../../core/tasks/order.ts";
+import { readList } from "../../core/tasks/read.ts";
+import { marksOf, recognise } from "../../core/tasks/recognise.ts";
+
+export interface DueTask {
+  item: Item;
+  /** The sessions that it follows, beside the other due tasks in `item.follows`. */
+  after: SessionRecord[];
+  handedIn: Omit<HandedIn, "session">;
+  /** The sessions of this task that never started. The new one takes their place. */
+  replaces: string[];
+}
+
+/** Why a task is not run again. */
+interface Done {
+  why: string;
+  hasLanded: boolean;
+  record?: SessionRecord;
+}
+
+/** The sessions whose work was integrated or published, and not taken back. The history outlasts the trash. */
+function landedSessions(layout: Layout): Set<string> {
+  const landed = new Set<string>();
+  for (const { session, effect } of readLog(layout).steps) {
+    if (effect.type === "base" && effect.before.integration) landed.delete(session);
+    const isGet = effect.type === "base" && effect.after.integration !== undefined;
+    const wasFoundMerged =
+      effect.type === "session" && "reason" in effect.after && effect.after.reason === "integrated";
+    if (isGet || wasFoundMerged || effect.type === "push") landed.add(session);
+  }
+  return landed;
+}
+
+function stillStands(layout: Layout, record: SessionRecord): string | null {
+  const session = toSession(layout, record);
+  const handle = `session ${handleOf(record)}`;
+  if (session.stopReason === "interrupted")
+    return isUnbuilt(record) ? null : `${handle} was interrupted. Go on: gz-ia resume --all`;
+  if (session.state === "waiting") return `${handle} waits for your answer`;
+  if (isActive(session)) return `${handle} is ${session.state}`;
+  const isGood = standingOf(layout, record.id).kind === "good" && !record.worktreeRemoved;
+  return isGood ? `${handle} has done it, and waits for your review` : null;
+}
+
+function findDone(
+  layout: Layout,
+  earlier: Map<Item, HandedIn[]>,
+  records: Map<string, SessionRecord>,
+): Map<Item, Done> {
+  const landed = landedSessions(layout);
+  const done = new Map<Item, Done>();
+  for (const [item, entries] of earlier) {
+    for (const { session } of item.closed ? [] : entries) {
+      const record = records.get(session);
+      const hasLanded = landed.has(session);
+      const why = hasLanded ? "it has landed" : record && stillStands(layout, record);
+      if (why) done.set(item, { why, hasLanded, record });
+    }
+  }
+  // A task that is queued behind one which now runs again would wait for the old session for ever.
+  for (let count = -1; count !== done.size; ) {
+    count = done.size;
+    for (const [item, { record }] of done) {
+      if (!record || !isUnbuilt(record) || stateOf(layout, record).kind !== "queued") continue;
+      const waitsFor = taskOf(record.lifecycle)?.after ?? [];
+      const isLeftBehind = (other: Item): boolean =>
+        !done.has(other) && (earlier.get(other) ?? []).some(({ session }) => waitsFor.includes(session));
+      if (item.follows.some(isLeftBehind)) done.delete(item);
+    }
+  }
+  return done;
+}
+
+function sessionsAfter(context: Context, item: Item, done: Map<Item, Done>, warnings: string[]): SessionRecord[] {
+  const named = item.after.flatMap(({ name, origin, isLoose }) => {
+    const record = lookUpSession(context, name);
+    const message = `${origin}: there is no task or session "${headline(name, 100)}"`;
+    if (!record && !isLoose)
+      throw new HarnessError("usage", `${message}.`, [
+        "Name another task of the list, or a session that gz-ia list shows. If it is not meant as an order, reword it.",
+      ]);
+    if (!record) warnings.push(`${message}, so the task does not wait for that.`);
+    return record ?? [];
+  });
+  // Where all have landed, it starts from the branch. Otherwise the others' work may lack what has landed since.
+  const isAllLanded = named.length === 0 && item.follows.every((other) => done.get(other)?.hasLanded);
+  return isAllLanded ? [] : [...named, ...item.follows.flatMap((other) => done.get(other)?.record ?? [])];
+}
+
+export function planList(context: Context, path: string, options: ListOptions): { due: DueTask[]; plan: TaskPlan } {
+  const { layout } = context;
+  const { items, passedOver, context: notes, warnings } = readList(path, options.text);
+  const fileOf = ({ file }: Item): string | null =>
+    options.text === undefined ? relative(layout.base, realpathSync(file)) : null;
+  const first = items[0] as Item;
+  const list = first.file === path ? (fileOf(first) ?? path) : relative(layout.base, realpathSync(dirname(first.file)));
+  const entries = readHandedIn(layout).filter((entry) => entry.list === list);
+  const earlier = recognise(items, entries);
+  const records = new Map(scanRecords(layout).records.map((record) => [record.id, record]));
+  const done = options.again ? new Map<Item, Done>() : findDone(layout, earlier, records);
+
+  const hasNeverStarted = (record: SessionRecord | undefined): boolean =>
+    record !== undefined && isUnbuilt(record) && !(options.again && isInQueue(record.lifecycle));
+  const due = items
+    .filter((item) => item.closed === null && !done.has(item))
+    .map((item): DueTask => {
+      const own = earlier.get(item) ?? [];
+      return {
+        item,
+        after: sessionsAfter(context, item, done, warnings),
+        handedIn: { task: own[0]?.task ?? randomId(), list, file: fileOf(item), ...marksOf(item) },
+        replaces: own.map(({ session }) => session).filter((id) => hasNeverStarted(records.get(id))),
+      };
+    });
+  const replaced = new Set(due.flatMap(({ replaces }) => replaces));
+  const staying = [...records.values()].filter(({ id, worktreeRemoved }) => !worktreeRemoved && !replaced.has(id));
+  const taken = new Set(staying.flatMap(({ name }) => name ?? []));
+  for (const { item } of due) {
+    item.name = claimName(item.name, taken);
+    item.follows = item.follows.filter((other) => !done.has(other));
+  }
+
+  const tasks = due.map(({ item: { origin, line, lastLine, title, name, prompt, follows }, after }) => {
+    const names = [...after.map((record) => record.name ?? record.id), ...follows.map((other) => other.name)];
+    return { name, title, origin, line, lastLine, follows: names, prompt };
+  });
+  const skipped = items.flatMap((item): PassedOver[] => {
+    const { origin, line, lastLine, title } = item;
+    const why = (item.closed ?? done.get(item))?.why;
+    return why ? [{ title, origin, line, lastLine, why, isItem: true }] : [];
+  });
+  const inOrder = [...skipped, ...passedOver].sort((one, other) => one.line - other.line);
+  return { due, plan: { tasks, passedOver: inOrder, context: notes, warnings } };
+}
