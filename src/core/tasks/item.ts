@@ -61,7 +61,9 @@ const FILLER = /^(an?|the|to|of|in|on|for|and|or|with|from|when|that|by|as|at|is
 /** The first words of a title, as something that can be typed: "Fix the login page" gives `fix-login-page`. */
 export function nameFrom(title: string): string {
   const all = wordsOf(title);
-  const [first = "task", ...rest] = all.filter((word, index) => index === 0 || index === all.length - 1 || !FILLER.test(word));
+  const [first = "task", ...rest] = all.filter(
+    (word, index) => index === 0 || index === all.length - 1 || !FILLER.test(word),
+  );
   let name = [...first].slice(0, NAME_LENGTH).join("");
   for (const word of rest) {
     if (name.length + word.length >= NAME_LENGTH) break;

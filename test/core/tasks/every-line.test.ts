@@ -6,7 +6,20 @@ import { readList } from "../../../src/core/tasks/read.ts";
 /** `@` becomes a word that no other line has. */
 const LINES = [
   ...["# @", "## @", "### @", "## Fix @", "## Phase 1: @", "### Phase 2 @", "## [ ] @", "## [x] @", "@\n---"],
-  ...["## Done", "## Notes", "## Bugs", "Rules:", "Done:", "@:", "**@**", "@", "> @", "> - [ ] @", "[@]: link", "| @ |"],
+  ...[
+    "## Done",
+    "## Notes",
+    "## Bugs",
+    "Rules:",
+    "Done:",
+    "@:",
+    "**@**",
+    "@",
+    "> @",
+    "> - [ ] @",
+    "[@]: link",
+    "| @ |",
+  ],
   ...["- @", "1. @", "2. @", "- [ ] @", "- [x] @", "- [-] @ cancelled", "- ~~@ cancelled~~", "[ ] @", "• @"],
   ...["```\n@\n```", "<!-- @ -->", "<b>@</b>", "---", "", "", ""],
 ];
@@ -31,7 +44,10 @@ test("each line reaches an agent or is passed over with a reason, and a cancelle
     for (const [index, content] of text.split("\n").entries()) {
       const word = /w\d+w/.exec(content)?.[0];
       if (!word || tasks.some(({ prompt }) => prompt.includes(word))) continue;
-      expect(passedOver.some(({ line, lastLine }) => line <= index + 1 && index + 1 <= lastLine), content).toBe(true);
+      expect(
+        passedOver.some(({ line, lastLine }) => line <= index + 1 && index + 1 <= lastLine),
+        content,
+      ).toBe(true);
     }
     expect(tasks.filter(({ title }) => title.includes("cancelled"))).toEqual([]);
   });

@@ -33,7 +33,11 @@ test.each([
   ["checklists", "## Bugs\n- [ ] a\n- no\n- [ ] b\n## Done\n- [x] no\n- [ ] no\n## Log\n- no", ["a", "b"]],
   ["a task beside a checklist", "## Add x\n1. y\n## Bugs\n- [ ] a\n## Paths\nno", ["## Add x\n1. y", "a"]],
   ["plain lists", "## Bugs\n- a\n- b\n## Done\n- no\n## Notes\n- no", ["a", "b"]],
-  ["small headings", "# T\n### Login\nWhy.\n- x\n### Fix y\n- z\n### API\n- a", ["### Login\nWhy.\n- x", "### Fix y\n- z", "a"]],
+  [
+    "small headings",
+    "# T\n### Login\nWhy.\n- x\n### Fix y\n- z\n### API\n- a",
+    ["### Login\nWhy.\n- x", "### Fix y\n- z", "a"],
+  ],
   ["boxes in headings", "## [ ] a\n- [ ] x\n## [x] no\ntext", ["## [ ] a\n- [ ] x"]],
   [
     "sections",
@@ -45,7 +49,8 @@ test.each([
 });
 
 test("a task is given the rules, its headings and its parents, and not the notes of another section", () => {
-  const text = "# Shop\nUse tabs.\n## API\nREST.\n- Cart\n  - [ ] Add totals\n## UI\nDark.\n- [ ] b\n## Notes\n- Test it";
+  const text =
+    "# Shop\nUse tabs.\n## API\nREST.\n- Cart\n  - [ ] Add totals\n## UI\nDark.\n- [ ] b\n## Notes\n- Test it";
   const [task] = tasksIn(text);
   expect(task.prompt).toMatch(/^Add totals\n\n# Context.*Shop\s+Use tabs.*API\s+REST.*Cart.*Test it$/s);
   expect(task.prompt).not.toContain("Dark");
@@ -59,8 +64,15 @@ test("lines that may have been meant as tasks are named", () => {
 });
 
 test("names come from titles, and differ", () => {
-  const text = "- Fix the login page, which is slow in the evening\n- **Add** [docs](x.md)\n- Add docs\n- 修复 登录\n- ???";
-  expect(Object.keys(order(text))).toEqual(["fix-login-page-which-slow", "add-docs", "add-docs-2", "修复-登录", "task"]);
+  const text =
+    "- Fix the login page, which is slow in the evening\n- **Add** [docs](x.md)\n- Add docs\n- 修复 登录\n- ???";
+  expect(Object.keys(order(text))).toEqual([
+    "fix-login-page-which-slow",
+    "add-docs",
+    "add-docs-2",
+    "修复-登录",
+    "task",
+  ]);
 });
 
 test("phases run in turn, and an item may name what it follows", () => {
