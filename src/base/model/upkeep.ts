@@ -46,3 +46,24 @@ export interface Warmed {
 }
 
 export const MOST_SPARES = 64;
+
+export interface InitOptions {
+  /** Default: told from the project's files. */
+  check?: string;
+  /** Default: the first client that is installed. */
+  provider?: string;
+  /** Is asked once the check has been tried. Nothing is written if it says no. */
+  confirm?: (proposal: ProjectSetUp) => Promise<boolean>;
+}
+
+export interface ProjectSetUp {
+  /** The project's config. */
+  file: string;
+  provider: string | null;
+  check: string;
+  /** How the check fared on the last commit. */
+  status: "passed" | "failed";
+  /** The lines that the config lacked. */
+  added: string[];
+  written: boolean;
+}
