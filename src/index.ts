@@ -59,6 +59,15 @@ export type {
   TaskOptions,
   WaitOptions,
 } from "./base/model/start.ts";
+export type { ListOptions, ListPart, PassedOver, PlannedTask, TaskPlan } from "./base/model/task-list.ts";
 export type { Train, TrainOptions, TrainSession, TrainStatus } from "./base/model/train.ts";
-export type { Finding, PruneAction, PruneOptions, TrustRequest, Warmed } from "./base/model/upkeep.ts";
+export type {
+  Finding,
+  InitOptions,
+  ProjectSetUp,
+  PruneAction,
+  PruneOptions,
+  TrustRequest,
+  Warmed,
+} from "./base/model/upkeep.ts";
 export type { WebOptions, WebServer } from "./base/model/web.ts";

@@ -50,6 +50,8 @@ export function harnessFor(context: Context): Harness {
     resume: (id, options = {}) => call(import("../run/queue/resume.ts"), (m) => m.resumeSession(context, id, options)),
     runTasks: (path, options = {}) =>
       everyday(import("../run/queue/batch.ts"), (m) => m.runTasks(context, path, options)),
+    planTasks: (path, options = {}) =>
+      call(import("../run/queue/batch.ts"), (m) => m.planTasks(context, path, options)),
     runMany: (count, options) => everyday(import("../run/queue/batch.ts"), (m) => m.runMany(context, count, options)),
     resumeAll: (options = {}) => call(import("../run/queue/resume.ts"), (m) => m.resumeAll(context, options)),
     waitAll: (options = {}) => call(import("../run/queue/wait.ts"), (m) => m.waitForAll(context, options)),
@@ -124,6 +126,7 @@ export function harnessFor(context: Context): Harness {
 
     doctor: ({ fix = false } = {}) => call(import("../upkeep/doctor/doctor.ts"), (m) => m.diagnose(context, fix)),
     trust: (confirm) => call(import("../upkeep/trust.ts"), (m) => m.trustProject(context, confirm)),
+    init: (options = {}) => call(import("../upkeep/init/init.ts"), (m) => m.initProject(context, options)),
     warm: (options = {}) => call(import("../session/provision/pool/pool.ts"), (m) => m.warmSpares(context, options)),
     uninstall: ({ force = false } = {}) => call(import("../upkeep/uninstall.ts"), (m) => m.uninstall(context, force)),
   };

@@ -20,8 +20,9 @@ import type {
   TaskOptions,
   WaitOptions,
 } from "./start.ts";
+import type { ListOptions, TaskPlan } from "./task-list.ts";
 import type { Train, TrainOptions } from "./train.ts";
-import type { Finding, PruneAction, PruneOptions, TrustRequest, Warmed } from "./upkeep.ts";
+import type { Finding, InitOptions, ProjectSetUp, PruneAction, PruneOptions, TrustRequest, Warmed } from "./upkeep.ts";
 import type { WebOptions, WebServer } from "./web.ts";
 
 export interface HarnessOptions {
@@ -44,6 +45,8 @@ export interface Harness {
   resume(id: string, options?: ResumeOptions): Promise<RunResult>;
   /** Queues a session for each task in a Markdown file or a folder of them, and returns. */
   runTasks(path: string, options?: TaskOptions): Promise<Session[]>;
+  /** What `runTasks` would start, and what it would pass over. Changes nothing. */
+  planTasks(path: string, options?: ListOptions): Promise<TaskPlan>;
   /** That many attempts at one task, a session each. */
   runMany(count: number, options: AgentOptions | RunOptions): Promise<RunResult[]>;
   /** Goes on, in the background, with every session that was interrupted or is held for a login, and gives those. */
@@ -132,6 +135,8 @@ export interface Harness {
   doctor(options?: { fix?: boolean }): Promise<Finding[]>;
   /** Approves the project's config, unless `confirm` says no. */
   trust(confirm?: (request: TrustRequest) => Promise<boolean>): Promise<TrustRequest>;
+  /** Finds this project's provider and check, tries the check, and writes both into its config. */
+  init(options?: InitOptions): Promise<ProjectSetUp>;
   /** Builds this many spares, and waits for them. */
   warm(options?: { count?: number }): Promise<Warmed>;
   uninstall(options?: { force?: boolean }): Promise<void>;

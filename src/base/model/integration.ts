@@ -11,6 +11,8 @@ export interface GetOptions {
   dryRun?: boolean;
   /** Delete each session once it is integrated. */
   delete?: boolean;
+  /** Tick the box of each task that lands, in the list that it came from. Default: as configured. */
+  tick?: boolean;
   /** A shell command that must pass besides the session's check and the config's, or false for no check at all. */
   check?: string | false;
   /** Run a check even if its verdict is known. */

@@ -1,7 +1,9 @@
 import { commentLines } from "./comment.ts";
-import type { ChangedFile, Review } from "./review.ts";
+import { evidenceLine } from "./evidence.ts";
+import type { Account, ChangedFile, Review } from "./review.ts";
 import { handleOf } from "./session.ts";
-import { plural, printable, printableLine, shortId } from "./text.ts";
+import { CONTEXT_HEADING } from "./task-list.ts";
+import { headline, listOf, plural, printable, printableLine, shortId } from "./text.ts";
 
 export function sizeInWords(files: Pick<ChangedFile, "additions" | "deletions">[]): string {
   const total = (side: "additions" | "deletions"): number => files.reduce((sum, file) => sum + file[side], 0);
@@ -22,14 +24,62 @@ function section(title: string, lines: string[]): string[] {
   return lines.length > 0 ? ["", title, ...lines] : [];
 }
 
+const MOST_LINES = 40;
+
+function passage(text: string | null | undefined): string[] {
+  const lines = text?.trim() ? printable(text.trim()).split("\n") : [];
+  const left = lines.length - MOST_LINES;
+  const shown = left > 1 ? lines.toSpliced(MOST_LINES / 2, left, `[${left} more lines]`) : lines;
+  return shown.map((line) => `  ${line}`.trimEnd());
+}
+
+function checkLines({ check, checkOutput }: Account): string[] {
+  if (check === null) return [];
+  const named = (label: string, names: string[] = []): string[] =>
+    names.length > 0 ? [`${label}: ${listOf(names)}`] : [];
+  const facts = [
+    check.status === "outdated" ? "outdated: its files have changed since" : evidenceLine(check),
+    ...check.concerns.map(({ text }) => `! ${text}`),
+    ...named("Fail without the change", check.tests?.proving),
+    ...named("Fail on the base too", check.tests?.inherited),
+    ...check.failures.map(({ name, message }) => `Failing: ${name}${message && `: ${headline(message, 200)}`}`),
+  ];
+  return [
+    ...section(
+      `Check: ${printableLine(check.command)}`,
+      facts.map((fact) => `  ${printableLine(fact)}`),
+    ),
+    ...section("What the check printed", passage(checkOutput)),
+  ];
+}
+
+export function accountLines(account: Account): string[] {
+  const { prompt, task, finalMessage, needs, check } = account;
+  // The check's section says why it failed, or is in doubt.
+  const isTold =
+    needs === null ||
+    ["review", "concern"].includes(needs.kind) ||
+    (needs.kind === "failure" && check?.status === "failed");
+  return [
+    ...section("Task", passage((prompt ?? task)?.split(`\n\n${CONTEXT_HEADING}`, 1)[0])),
+    ...section("Answer", passage(finalMessage && needs?.text.includes(finalMessage) && !isTold ? null : finalMessage)),
+    ...section(`Needs you (${needs?.kind})`, passage(isTold ? null : needs.text)),
+    ...checkLines(account),
+  ];
+}
+
+export const sessionLine = ({ id, name }: Pick<Review, "id" | "name">): string =>
+  `Session   ${name === null ? id : `${printableLine(name)} (${id})`}`;
+
 /** The review document up to its diff, safe for a terminal. */
 export function reviewHeading(review: Review): string {
-  const { id, name, files, commits, warnings } = review;
+  const { files, commits, warnings } = review;
   return [
-    `Session   ${name === null ? id : `${printableLine(name)} (${id})`}`,
+    sessionLine(review),
     `Branch    ${review.branch}`,
     `Base      ${shortId(review.baseCommit)}`,
     `Snapshot  ${review.snapshot}`,
+    ...accountLines(review),
     ...section(
       review.commitCount > commits.length
         ? `Commits (the newest ${commits.length} of ${review.commitCount})`

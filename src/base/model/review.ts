@@ -1,4 +1,5 @@
 import type { Comment } from "./comment.ts";
+import type { Session } from "./session.ts";
 
 export type FileStatus = "added" | "modified" | "deleted" | "renamed" | "type-changed";
 
@@ -19,7 +20,6 @@ export interface CommitSummary {
   date: string;
 }
 
-/** The standard review document. */
 /** A commit that makes a session fit with those before it in the train. It lands right after the session's own. */
 export interface Repair {
   /** Its parent has the files before the repair. */
@@ -29,7 +29,16 @@ export interface Repair {
   diff: string;
 }
 
-export interface Review {
+/** What a session was asked, what it answered, and how its check went. */
+export interface Account extends Pick<Session, "task" | "finalMessage" | "needs" | "check"> {
+  /** The agent's first prompt, where that is more than the session's `task`. */
+  prompt?: string;
+  /** What its check printed, if that failed. */
+  checkOutput?: string | null;
+}
+
+/** The standard review document. */
+export interface Review extends Account {
   id: string;
   name: string | null;
   branch: string;
@@ -44,8 +53,6 @@ export interface Review {
   warnings: string[];
   /** Those that are not resolved. */
   comments: Comment[];
-  /** The agent's first prompt, where that is more than the session's `task`. */
-  prompt?: string;
   /** What lands with it in the train, beside its own diff. */
   repairs: Repair[];
   diff: string;

@@ -1,3 +1,6 @@
+/** In a prompt, it ends the task itself. */
+export const CONTEXT_HEADING = "# Context from";
+
 /** Some lines of a list. */
 export interface ListPart {
   /** The file and the first line, as in "TODO.md, line 3". */

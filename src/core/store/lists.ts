@@ -31,3 +31,12 @@ export const readHandedIn = (layout: Layout): HandedIn[] =>
 export function addHandedIn(layout: Layout, entries: HandedIn[]): void {
   if (entries.length > 0) writeJsonDurably(listsFile(layout), [...readHandedIn(layout), ...entries]);
 }
+
+const stoppedFile = (layout: Layout): string => listsFile(layout).replace(/json$/, "stopped.json");
+
+/** The sessions that `kill --all` stopped, and that `resume --all` is to bring back. */
+export const readStopped = (layout: Layout): string[] => readStateFile(stoppedFile(layout), v.array(v.string())) ?? [];
+
+export function saveStopped(layout: Layout, ids: string[]): void {
+  if (ids.join() !== readStopped(layout).join()) writeJsonDurably(stoppedFile(layout), ids);
+}

@@ -1,7 +1,7 @@
 // The rule for what is a task in one Markdown file. docs/task-lists.md states it.
 
 import { TASK_LIMIT } from "../../base/model/rules.ts";
-import type { ListPart } from "../../base/model/task-list.ts";
+import { CONTEXT_HEADING, type ListPart } from "../../base/model/task-list.ts";
 import { headline, listOf } from "../../base/model/text.ts";
 import { at, type Closed, fault, type Item, type List, nameFrom, tooMany } from "./item.ts";
 import { type Block, BULLET, LABEL_DEPTH, outlineOf } from "./outline.ts";
@@ -226,7 +226,7 @@ class Reader {
       note.tasks++;
       if (note.text !== "") texts.push(note.text);
     }
-    const heading = `# Context from ${this.#file}. Do only the task above: its other tasks go to other agents`;
+    const heading = `${CONTEXT_HEADING} ${this.#file}. Do only the task above: its other tasks go to other agents`;
     return texts.length > 0 ? ["", heading, ...texts].join("\n\n") : "";
   }
 

@@ -11,6 +11,7 @@ import { shortId } from "../../base/model/text.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { findRecord } from "../../core/store/records.ts";
 import { readTrashEntry } from "../../core/store/trash.ts";
+import { withNotesCombined } from "../../session/changes/combine.ts";
 import { checkTogether } from "../../session/check/session-check.ts";
 import type { BaseStep } from "./base-refusals.ts";
 
@@ -28,7 +29,7 @@ export async function withoutGet(context: Context, get: BaseStep, dryRun: boolea
 
   const handle = handleOf({ id: get.session, name: get.name });
   const [{ tree, clean, conflicts }, [commit], present] = await Promise.all([
-    mergeFrom(base, landed, tip, before.commit),
+    mergeFrom(base, landed, tip, before.commit).then((merged) => withNotesCombined(base, merged)),
     listCommits(base, [landed], [], 1),
     treeOf(base, tip),
   ]);

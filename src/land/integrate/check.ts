@@ -27,7 +27,7 @@ export interface LandingCheck extends Pick<Asking, "recheck" | "output"> {
 }
 
 /**
- * Null if there is nothing to check. With several sessions, only a failure's output is shown. `earlier` are those of
+ * Null if there is nothing to check. Unless `isAlone`, only a failure's output is shown. `earlier` are those of
  * the same `get` whose work is in the result too, and whose checks this session must not break.
  */
 export async function landingCheck(
@@ -43,6 +43,12 @@ export async function landingCheck(
   if ((await checksToLand(context, record)) === null && extra.length === 0) return null;
   return { extra, recheck, output: isAlone ? "live" : "on-failure" };
 }
+
+/** A landing has a line for each session, so the steps of its checks are only progress. */
+export const quietly = (context: Context): Context => ({
+  ...context,
+  notify: (notice) => context.notify(notice.level === "info" ? { ...notice, level: "progress" } : notice),
+});
 
 export async function mergedWork(plan: GetPlan, tip: string): Promise<Work> {
   const { inspection, offer, merged, part, baseChanges } = plan;
@@ -112,7 +118,7 @@ export async function checkMergedResult(
   const isBehind = plan.merged.tree !== inspection.snapshot.tree && plan.part === null;
   const work = { ...(await mergedWork(plan, tip)), place: strictestPlace([inspection.record, ...earlier]) };
   const rest = earlier.length > 0 ? ` and ${listOf(earlier.map(handleOf))}.` : ". Your checkout is unchanged.";
-  return requirePass(context, work, check, {
+  return requirePass(quietly(context), work, check, {
     verb: "get",
     where: `It ran on ${handle} merged with ${branch}${rest}`,
     hints: isBehind ? [hint(`Bring ${branch} into the session`, ["gz-ia", "sync", handle])] : [],

@@ -8,7 +8,9 @@ import { branchOf, handleOf } from "../../base/model/session.ts";
 import { plural } from "../../base/model/text.ts";
 import { callingSession } from "../../core/context/caller.ts";
 import type { Context } from "../../core/context/context.ts";
+import { toSession } from "../../core/context/describe.ts";
 import { findSession } from "../../core/context/lookup.ts";
+import { noteSnapshot, readSavedCheck } from "../../core/store/checks.ts";
 import { readWholeTask } from "../../core/store/task.ts";
 import { readTrainNotes } from "../../core/store/train.ts";
 import { type Offer, offerOf } from "../../session/changes/offer.ts";
@@ -66,12 +68,20 @@ export async function readSession(context: Context, handle: string, options: Rea
   }
   const notes = readTrainNotes(context.layout, record.id);
   const prompt = readWholeTask(context.layout, record.id);
+  noteSnapshot(context.layout, record.id, snapshot.id);
+  const { task, finalMessage, needs, check } = toSession(context.layout, record);
+  const saved = readSavedCheck(context.layout, record.id);
   const isReview = options.markRead ?? (!options.paths?.length && callingSession(context) === null);
   if (isReview) await markAsRead(context, record, snapshot.tree);
   if (isReview && start === from) await updateRefs(base, [{ ref: readFromRef(record.id), to: from }], "read");
   return {
     id: record.id,
     name: record.name,
+    task,
+    finalMessage,
+    needs,
+    check,
+    checkOutput: saved?.failure ? `${saved.output}\n${saved.failure}`.trim() : null,
     branch: branchOf(record.id),
     baseCommit: from,
     snapshot: snapshot.tree,

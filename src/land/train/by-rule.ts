@@ -2,50 +2,26 @@
 
 import { createHash } from "node:crypto";
 import { dirname } from "node:path";
-import { readBlob, scratchCommit } from "../../base/git/commits.ts";
-import { writeBlob } from "../../base/git/hunks.ts";
-import { type MergeResult, withFiles, withFilesOf } from "../../base/git/merge.ts";
-import { type Checkout, fromRaw, type RawPath } from "../../base/git/run.ts";
+import { scratchCommit } from "../../base/git/commits.ts";
+import { type MergeResult, withFilesOf } from "../../base/git/merge.ts";
+import { fromRaw, type RawPath } from "../../base/git/run.ts";
 import { LOCAL_RUNNER } from "../../base/model/runner.ts";
 import { type Context, requireRepository, warnOf } from "../../core/context/context.ts";
 import { runProjectCommand } from "../../runners/project-command.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
+import { combineTexts, type Resolved, sidesOf, withTexts } from "../../session/changes/combine.ts";
 import type { Place } from "../../session/check/place.ts";
 import { withTemporarySession } from "../../session/manage/create/create.ts";
 import { dependencyReader } from "../../session/provision/install/manifests.ts";
 import { inspect } from "../../session/worktree/inspect.ts";
-import { keepBoth, mayKeepBoth, type Sides } from "./keep-both.ts";
 import { isKnownLockFile, type Relock, relockOf } from "./lock-files.ts";
 import { keepNotes } from "./notes.ts";
 import type { Rider } from "./riders.ts";
 
 const KEPT_RELOCKS = 20;
 
-export interface Resolved {
-  /** The merge's tree, with markers left only in the other files. */
-  tree: string;
-  paths: RawPath[];
-}
-
-/** Null unless both sides have a plain file. Each character is a byte, so that any encoding is kept. */
-async function sidesOf(at: Checkout, { stages }: MergeResult, path: RawPath): Promise<Sides | null> {
-  const entries = stages
-    .filter((entry) => entry.slice(entry.indexOf("\t") + 1) === path)
-    .map((entry) => entry.split(/[ \t]/));
-  if (entries.some(([mode]) => mode !== "100644")) return null;
-  const [base = "", ours, theirs] = await Promise.all(
-    ["1", "2", "3"].map(async (wanted) => {
-      const id = entries.find(([, , stage]) => stage === wanted)?.[1];
-      return id === undefined ? undefined : (await readBlob(at, id)).toString("latin1");
-    }),
-  );
-  return ours === undefined || theirs === undefined ? null : { base, ours, theirs };
-}
-
-async function withTexts(at: Checkout, tree: string, texts: [RawPath, string][]): Promise<string> {
-  const blobs = texts.map(async ([path, text]) => ({ path, id: await writeBlob(at, Buffer.from(text, "latin1")) }));
-  return withFiles(at, tree, await Promise.all(blobs));
-}
+/** The session whose work is merged in, with what is known of its lock files. */
+type Merging = Pick<Rider, "record" | "notes" | "failedRelocks">;
 
 /** Runs each lock file's tool where the sessions' code may run. Gives a commit of the files, or null if one failed. */
 async function runTools(
@@ -92,7 +68,7 @@ async function runTools(
 /** Remembers the result, which a tool may need the network and many seconds for. */
 async function relock(
   context: Context,
-  rider: Rider,
+  rider: Merging,
   merged: MergeResult,
   { tree, paths }: Resolved,
   place: Place,
@@ -124,18 +100,11 @@ async function relock(
 
 export async function resolveByRule(
   context: Context,
-  rider: Rider,
+  rider: Merging,
   merged: MergeResult,
   place: Place,
 ): Promise<Resolved> {
-  const at = requireRepository(context);
-  const texts: [RawPath, string][] = [];
-  for (const path of merged.conflicts.filter(mayKeepBoth)) {
-    const sides = await sidesOf(at, merged, path);
-    const text = sides && keepBoth(path, sides);
-    if (text !== null) texts.push([path, text]);
-  }
-  const resolved = { tree: await withTexts(at, merged.tree, texts), paths: texts.map(([path]) => path) };
+  const resolved = await combineTexts(requireRepository(context), merged);
   // A lock file follows from the manifests, so it must wait for whoever resolves those.
   const isManifestLeft = merged.conflicts.some((path) => !resolved.paths.includes(path) && dependencyReader(path));
   return isManifestLeft ? resolved : relock(context, rider, merged, resolved, place);

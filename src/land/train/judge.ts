@@ -6,6 +6,7 @@ import type { Context } from "../../core/context/context.ts";
 import { type Place, strictestPlace } from "../../session/check/place.ts";
 import { commandsTogether } from "../../session/check/session-check.ts";
 import { knownVerdict, type Verdict, verdictOf } from "../../session/check/verdict.ts";
+import { quietly } from "../integrate/check.ts";
 import type { Rider } from "./riders.ts";
 
 /** Checks commits that hold the work of several riders, and counts the runs. */
@@ -17,7 +18,7 @@ export class Judge {
   readonly #options: Pick<GetOptions, "check" | "dryRun">;
 
   constructor(context: Context, options: Pick<GetOptions, "check" | "dryRun">) {
-    this.#context = context;
+    this.#context = quietly(context);
     this.#options = options;
   }
 

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { stringify } from "smol-toml";
+import type { Sides } from "../../session/changes/keep-both.ts";
 import { listOfValues, parseTable, tableOf } from "../../session/provision/install/manifests.ts";
-import type { Sides } from "./keep-both.ts";
 
 /** How a lock file that conflicts is written again, with the versions that either side had locked. */
 export interface Relock {

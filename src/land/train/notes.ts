@@ -5,6 +5,14 @@ import { type Context, requireRepository } from "../../core/context/context.ts";
 import { readTrainNotes, repairRefs, saveTrainNotes, type TrainNotes } from "../../core/store/train.ts";
 import type { Inspection } from "../../session/worktree/inspection.ts";
 
+export const blankNotes = (snapshot: string): TrainNotes => ({
+  snapshot,
+  place: null,
+  agentRepairs: [],
+  relocks: [],
+  failedTwice: [],
+});
+
 /** What is known of a session as it is now. A temporary session that is still on record stays there, to be removed. */
 export function notesOf({ layout }: Context, { record, snapshot }: Inspection): TrainNotes {
   const saved = readTrainNotes(layout, record.id);
@@ -12,7 +20,7 @@ export function notesOf({ layout }: Context, { record, snapshot }: Inspection): 
   const agentRepairs = (saved?.agentRepairs ?? [])
     .filter(({ session }) => session !== null)
     .map((repair) => ({ ...repair, paths: [], with: [{ id: record.id, snapshot: "" }], failure: "it is out of date" }));
-  return { snapshot: snapshot.id, place: null, agentRepairs, relocks: [], failedTwice: [] };
+  return { ...blankNotes(snapshot.id), agentRepairs };
 }
 
 const commitsIn = (notes: TrainNotes | null): string[] => [

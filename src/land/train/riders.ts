@@ -122,10 +122,9 @@ async function consider(
 
   const check = readSavedCheck(layout, record.id);
   if (!isNamed && check?.status !== "passed")
-    return leaveOut(
-      check ? "its check failed." : "it has not been checked.",
-      hint("Run its check", ["gz-ia", "check", handle]),
-    );
+    return check
+      ? leaveOut("its check failed.", hint("See why", ["gz-ia", "read", handle]))
+      : leaveOut("it has not been checked.", hint("Run its check", ["gz-ia", "check", handle]));
   if (
     !isNamed &&
     check?.snapshot !== snapshot.id &&

@@ -9,6 +9,7 @@ import { requireHuman } from "../../core/context/caller.ts";
 import { type Context, warnOf } from "../../core/context/context.ts";
 import { toSession } from "../../core/context/describe.ts";
 import { lockFile } from "../../core/store/layout.ts";
+import { readHandedIn, readStopped, saveStopped } from "../../core/store/lists.ts";
 import { asOwner } from "../../core/store/owners.ts";
 import { findRecord } from "../../core/store/records.ts";
 import { readRules } from "../../core/store/rules.ts";
@@ -39,6 +40,13 @@ async function queueInBackground(context: Context, entries: Entry[], wantsTrain 
     if (checked && wantsTrain) markTrainDue(layout, checked.id);
     if (!checked && entries.some(({ handedIn, options }) => handedIn && options.check !== false))
       warnOf(context, NO_CHECK);
+    // A task that runs anew must not also be resumed in its old session.
+    const earlier = entries.flatMap(({ handedIn }) => handedIn?.task ?? []);
+    const outdated = readHandedIn(layout).flatMap(({ task, session }) => (earlier.includes(task) ? session : []));
+    saveStopped(
+      layout,
+      readStopped(layout).filter((id) => !outdated.includes(id)),
+    );
     const replaced = entries.flatMap(({ replaces = [] }) => replaces);
     if (replaced.length > 0)
       await (await import("../../session/manage/remove/delete.ts")).deleteSessions(context, replaced, "prune");

@@ -13,6 +13,7 @@ import { readHold, saveHold } from "../../core/store/holds.ts";
 import { readJob, saveJob } from "../../core/store/jobs.ts";
 import type { Layout } from "../../core/store/layout.ts";
 import { saveAfter, stateOf } from "../../core/store/lifecycle.ts";
+import { readStopped, saveStopped } from "../../core/store/lists.ts";
 import { asOwner } from "../../core/store/owners.ts";
 import { findRecord, readRecord, scanRecords, withRecordsLock } from "../../core/store/records.ts";
 import { rulesAmong, saveRules } from "../../core/store/rules.ts";
@@ -43,13 +44,18 @@ function isToGoOn(layout: Layout, { id, provider }: SessionRecord, state: Lifecy
   return held !== null || isCorrection(options) || options.jobs !== undefined;
 }
 
-/** Goes on with whatever was interrupted or held, in the background and with this process's environment. */
+/** Goes on with whatever was interrupted, held or stopped by `kill --all`, in the background and with this process's environment. */
 export async function resumeAll(context: Context, options: Corrections): Promise<Session[]> {
   const { layout } = context;
   requireHuman(context, "resume --all");
   await termsOf(context, options);
+  const stopped = new Set(readStopped(layout));
+  const wasStoppedWithAll = ({ id, parentId, lifecycle: state }: SessionRecord): boolean =>
+    stopped.has(id) && parentId === null && state.kind === "ended" && state.stopReason === "killed" && !state.isLanded;
   const chosen = (): SessionRecord[] =>
-    scanRecords(layout).records.filter((record) => isToGoOn(layout, record, stateOf(layout, record), options));
+    scanRecords(layout).records.filter(
+      (record) => wasStoppedWithAll(record) || isToGoOn(layout, record, stateOf(layout, record), options),
+    );
   const corrections = isCorrection(options) ? await planCorrections(context, chosen(), options) : {};
   const change = options.jobs === undefined ? {} : { jobs: options.jobs };
   return asOwner(layout, async (owner) => {
@@ -75,6 +81,7 @@ export async function resumeAll(context: Context, options: Corrections): Promise
         correct(layout, id, corrections);
         if (provider !== null && "sessions" in (readHold(layout, provider) ?? {})) saveHold(layout, provider, null);
       }
+      saveStopped(layout, []);
       if (all.length > 0) markBusy(layout);
       return all;
     });

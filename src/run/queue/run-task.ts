@@ -123,7 +123,8 @@ async function runOnce(context: Context, { id, chat }: Owned, task: Task, settin
   const record = readRecord(layout, id);
   const job = chat ?? readLink(layout, id)?.run?.job ?? jobOf(context, record, task);
   if (isUnbuilt(record)) {
-    const from = task.after.length > 0 ? await (await import("./predecessor.ts")).workOfAll(context, task.after) : null;
+    const from =
+      task.after.length > 0 ? await (await import("./predecessor.ts")).workOfAll(context, record, task.after) : null;
     await buildQueuedSession(context, id, from);
   }
   return runJob(context, job, setting);

@@ -4,6 +4,7 @@ import type { Context } from "../../core/context/context.ts";
 import { toSession } from "../../core/context/describe.ts";
 import { findSessions } from "../../core/context/lookup.ts";
 import { requestStopOf } from "../../core/store/lifecycle.ts";
+import { readStopped, saveStopped } from "../../core/store/lists.ts";
 import { findRecord, scanRecords } from "../../core/store/records.ts";
 import { stopSession } from "../../runners/stop.ts";
 
@@ -15,10 +16,10 @@ export async function killSessions(context: Context, handles?: string[]): Promis
     ? findSessions(context, handles)
     : scanRecords(layout).records.filter((record) => isActive(toSession(layout, record)));
   for (const record of records) requireMayChange(context, record);
-  await requestStopOf(
-    layout,
-    records.map(({ id }) => id),
-  );
+  const ids = records.map(({ id }) => id);
+  // One that is stopped by name has been called off for good.
+  saveStopped(layout, [...readStopped(layout).filter((id) => !ids.includes(id)), ...(handles ? [] : ids)]);
+  await requestStopOf(layout, ids);
   await Promise.all(records.map((record) => stopSession(context, record)));
   await context.services.recoverRuns(context);
   return records.map((record) => toSession(layout, findRecord(layout, record.id)?.record ?? record));

@@ -8,6 +8,7 @@ import { headline } from "../../base/model/text.ts";
 import type { Context } from "../../core/context/context.ts";
 import { isUnchanged } from "../worktree/inspect.ts";
 import type { Inspection } from "../worktree/inspection.ts";
+import { withNotesCombined } from "./combine.ts";
 import { conflictingFiles, offerOf, predictMerge } from "./offer.ts";
 import { refuseUnready } from "./refusals.ts";
 import { remembered } from "./remembered.ts";
@@ -28,7 +29,7 @@ export async function summarizeInspection(
     changesBetween(offer.base, offer.from, snapshot.tree),
     countCommits(offer.base, [head], offer.known, { merges: false }),
     countCommits(offer.base, [target.commit], [head]),
-    predictMerge(offer, snapshot.tree),
+    predictMerge(offer, snapshot.tree).then((merge) => withNotesCombined(offer.base, merge)),
   ]);
   // Commits that cancel each other out bring nothing either, but they exist nowhere else.
   const holdsMore = otherWork.length > 0 || offer.foreign.length > 0;

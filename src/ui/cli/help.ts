@@ -7,7 +7,7 @@ export const JOBS: Record<string, string[]> = {
   Land: ["train", "get", "drop", "sync", "publish"],
   "Go back": ["undo", "redo", "history", "restore", "checkpoints", "rewind"],
   "Clean up": ["delete", "prune", "uninstall"],
-  "Set up": ["doctor", "trust", "warm", "completion", "mcp", "integrate"],
+  "Set up": ["init", "doctor", "trust", "warm", "completion", "mcp", "integrate"],
 };
 
 /** What `gz-ia --help` prints. It must fit 24 lines of 80 columns. */

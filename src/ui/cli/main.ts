@@ -14,7 +14,6 @@ const SYNONYMS = new Map(
     merge: "get",
     apply: "get",
     stop: "kill",
-    init: "run",
     start: "run",
   }),
 );

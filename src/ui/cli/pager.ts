@@ -4,6 +4,9 @@ import { hasColour, pour } from "./terminal.ts";
 
 type Chunks = AsyncIterable<Uint8Array | string> | Iterable<string>;
 
+/** `heading` is already safe to show. */
+type Page = { heading: string; diff: Chunks };
+
 /** Whole lines at a time, so that no character or line is split between two pieces. */
 export async function* wholeLines(chunks: Chunks): AsyncGenerator<string> {
   const decoder = new TextDecoder();
@@ -18,8 +21,7 @@ export async function* wholeLines(chunks: Chunks): AsyncGenerator<string> {
 }
 
 /** Git's own colouring cannot be used: its escape codes could not be told from any in the agent's files. */
-async function* displayed(heading: string, diff: Chunks, colours: DiffDisplay["colours"]): AsyncGenerator<string> {
-  yield heading;
+async function* displayed(pages: Page[], colours: DiffDisplay["colours"]): AsyncGenerator<string> {
   let isInHunk = false;
   const coloured = (line: string): string => {
     if (line.startsWith("diff ") || line.startsWith("@@")) isInHunk = line.startsWith("@@");
@@ -27,13 +29,16 @@ async function* displayed(heading: string, diff: Chunks, colours: DiffDisplay["c
     const kind = isInHunk ? body : line.startsWith(" ") ? null : "meta";
     return colours && kind ? `${colours[kind]}${line}\x1b[m` : line;
   };
-  for await (const lines of wholeLines(diff)) yield printable(lines).replace(/^.+$/gm, coloured);
+  for (const { heading, diff } of pages) {
+    yield heading;
+    for await (const lines of wholeLines(diff)) yield printable(lines).replace(/^.+$/gm, coloured);
+  }
 }
 
-/** Shows a diff on the terminal with the user's git pager and colours. `heading` is already safe to show. */
-export async function pageDiff(root: string, heading: string, diff: Chunks): Promise<void> {
+/** Shows diffs on the terminal with the user's git pager and colours. */
+export async function pageDiffs(root: string, pages: Page[]): Promise<void> {
   const { pager, colours } = await diffDisplayFor(root, process.env);
-  const text = displayed(heading, diff, hasColour(process.stdout) ? colours : null);
+  const text = displayed(pages, hasColour(process.stdout) ? colours : null);
   if (pager === null) return pour(text);
   await withPager(pager, root, process.env, (input) => pour(text, input));
 }

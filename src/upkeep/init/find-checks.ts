@@ -46,7 +46,12 @@ function pythonCheck(project: Project): string | null {
 function cmakeCheck(project: Project): string | null {
   if (!has(project, "CMakeLists.txt")) return null;
   const lists = textOf(project, ...project.files.filter((file) => file.endsWith("CMakeLists.txt")).slice(0, 50));
-  const build = "cmake -S . -B build && cmake --build build";
+  // Many projects build their tests only when asked, as by `if(ENABLE_TESTS)`.
+  const switches = lists.matchAll(
+    /\b(?:if|option)\s*\(\s*((?:\w+_)?(?:ENABLE|BUILD|WITH)_(?:\w+_)?TEST(?:S|ING)?)\b/gi,
+  );
+  const flags = [...new Set([...switches].map(([, name]) => ` -D${name}=ON`))].slice(0, 1).join("");
+  const build = `cmake -S . -B build${flags} && cmake --build build`;
   const hasTests = /enable_testing|include\s*\(\s*CTest/i.test(lists);
   return hasTests ? `${build} && ctest --test-dir build --output-on-failure --no-tests=error` : build;
 }
@@ -76,5 +81,7 @@ export function findChecks(root: string, files: string[]): string[] {
   const make = makeCheck(project);
   // Beside another build system, a Makefile with no tests may do anything, such as deploy.
   const fallback = make === null || (make === "make" && own.length > 0) ? [] : [make];
-  return [...new Set([own.join(" && "), ...own, ...fallback])].filter(Boolean);
+  // pipx and conda install pytest where `python3` does not find it.
+  const bare = own.includes("python3 -m pytest") ? ["pytest"] : [];
+  return [...new Set([own.join(" && "), ...own, ...bare, ...fallback])].filter(Boolean);
 }

@@ -6,6 +6,7 @@ import { handleOf } from "../../../base/model/session.ts";
 import { listOf, printableLine, shortId } from "../../../base/model/text.ts";
 import { type Commands, dirOf, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
 import { canAsk, confirm } from "../confirm.ts";
+import { forEachSession } from "../each-session.ts";
 import { pathsToChange } from "../paths.ts";
 import { errorLines, print, printJson, showNotice, tell } from "../terminal.ts";
 
@@ -70,6 +71,8 @@ export const INTEGRATE_COMMANDS: Commands = {
       )
       .option("--no-commit", "leave the result staged")
       .option("--message <text>", "the commit message")
+      .option("--tick", "also tick the boxes of their tasks, in the list that those came from")
+      .option("--no-tick", "tick none, whatever the config says")
       .option("--dry-run", "show what would happen")
       .option("--delete", "delete each session once it is integrated")
       .option("--check <command>", "a command that must pass besides the session's check and the configured one")
@@ -127,14 +130,18 @@ export const INTEGRATE_COMMANDS: Commands = {
   },
 
   sync(add) {
-    add("Merge the base branch into a session; conflicts stay in its worktree", "sync fix --resolve")
+    add("Merge the base branch into sessions; conflicts stay in their worktrees", "sync fix --resolve")
       .argument("<id>", ID_HELP)
+      .argument("[more...]", "other sessions")
       .option("--resolve", "hand the conflicts to its agent")
       .option(...JSON_OPTION)
-      .action(async (id, { resolve, json }, self) => {
-        const result = await (await harnessOf(self)).sync(id, { resolve, stdio: "stderr" });
-        if (json) printJson(result);
-        else print(`Session ${handleOf(result.session)} ${SYNC_WORDS[result.outcome]}.`);
+      .action(async (first, more, { resolve, json }, self) => {
+        const harness = await harnessOf(self);
+        await forEachSession([first, ...more], json, "results", async (id) => {
+          const result = await harness.sync(id, { resolve, stdio: "stderr" });
+          if (!json) print(`Session ${handleOf(result.session)} ${SYNC_WORDS[result.outcome]}.`);
+          return result;
+        });
       });
   },
 };

@@ -2,7 +2,7 @@ import { Argument } from "@commander-js/extra-typings";
 import { CLIENTS } from "../../../api/clients.ts";
 import { HarnessError } from "../../../base/model/error.ts";
 import { printable, printableLine, shortId } from "../../../base/model/text.ts";
-import type { Finding, TrustRequest } from "../../../base/model/upkeep.ts";
+import type { Finding, ProjectSetUp, TrustRequest } from "../../../base/model/upkeep.ts";
 import { type Commands, dirOf, harnessOf, JSON_OPTION } from "../command.ts";
 import { canAsk, confirm } from "../confirm.ts";
 import { paint, print, printJson, type Style, showNotice, tell } from "../terminal.ts";
@@ -25,12 +25,37 @@ function settingLines({ settings }: TrustRequest): string[] {
   return settings.map(({ key, value }) => `  ${printableLine(`${key} = ${value}`)}`);
 }
 
+const indented = (lines: string[]): string[] => lines.map((line) => `  ${printableLine(line)}`);
+
 function askToTrust(request: TrustRequest): Promise<boolean> {
   tell(`${printableLine(request.file)} asks for:`, ...settingLines(request));
   return confirm("Approve?");
 }
 
 export const PROJECT_COMMANDS: Commands = {
+  init(add) {
+    add("Find this project's check, try it, and write it into the project's config", "init", 'init --check "make test"')
+      .option("--check <command>", "try this, in place of what the project's files suggest")
+      .option("-p, --provider <name>", "the agent client (default: the first that is installed)")
+      .option(...JSON_OPTION)
+      .action(async ({ check, provider, json }, self) => {
+        const ask = ({ file, added }: ProjectSetUp): Promise<boolean> => {
+          tell(`For ${printableLine(file)}:`, ...indented(added));
+          return confirm("Write that?");
+        };
+        const result = await (await harnessOf(self)).init({
+          check,
+          provider,
+          confirm: canAsk() && !json ? ask : undefined,
+        });
+        if (json) return printJson(result);
+        print(`The check ${result.status}: ${printableLine(result.check)}`);
+        if (result.written) print(`Added to ${printableLine(result.file)}:`, ...indented(result.added));
+        else print(result.added.length > 0 ? "Nothing was written." : "The config has it already.");
+        tell("  Hand over a list: gz-ia run --tasks TODO.md");
+      });
+  },
+
   doctor(add) {
     add("Check git, the guard, the sandbox, the providers and this project", "doctor --fix")
       .option("--fix", "repair gz-ia's own state")

@@ -1,8 +1,11 @@
-import type { ConflictReport } from "../../../base/model/review.ts";
-import { reviewHeading, reviewText, truncationNote } from "../../../base/model/review-text.ts";
-import { listOf, printableLine } from "../../../base/model/text.ts";
+import { byUrgency } from "../../../base/model/attention.ts";
+import { toHarnessError } from "../../../base/model/error.ts";
+import type { ConflictReport, Review } from "../../../base/model/review.ts";
+import { accountLines, reviewHeading, sessionLine, truncationNote } from "../../../base/model/review-text.ts";
+import { listOf, printable, printableLine } from "../../../base/model/text.ts";
 import { sessionNamer } from "../../../base/model/wording.ts";
 import { type Commands, dirOf, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { forEachSession } from "../each-session.ts";
 import { repositoryPaths } from "../paths.ts";
 import { pour, print, printJson, tell } from "../terminal.ts";
 
@@ -66,26 +69,54 @@ export const REVIEW_COMMANDS: Commands = {
         const paths = await repositoryPaths(harness, dirOf(self), id, given);
         if (json) return printJson(await harness.read(id, { stat, again, paths, markRead: false }));
         const diff = harness.diff(id, { stat, again, paths });
-        await (process.stdout.isTTY ? (await import("../pager.ts")).pageDiff(harness.root, "", diff) : pour(diff));
+        await (process.stdout.isTTY
+          ? (await import("../pager.ts")).pageDiffs(harness.root, [{ heading: "", diff }])
+          : pour(diff));
       });
   },
 
   read(add) {
-    add("Print a session's review: commits, files, warnings and diff", "read fix --stat")
-      .argument("<id>", ID_HELP)
+    add("Print each session's task, answer, check, files and diff", "read fix --stat", "read")
+      .argument("[id]", `${ID_HELP}; default: all that need you`)
+      .argument("[more...]", "other sessions")
       .option("--stat", "leave out the diff")
       .option("--since-read", "only what changed since you last read it")
       .option("--again", "all of its work, whatever was integrated before")
       .option(...JSON_OPTION)
-      .action(async (id, { stat, again, sinceRead, json }, self) => {
+      .action(async (first, more, { stat, again, sinceRead, json }, self) => {
+        const given = first === undefined ? [] : [first, ...more];
         const harness = await harnessOf(self);
-        const review = await harness.read(id, { stat, again, sinceRead });
-        if (json) return printJson(review);
-        if (!process.stdout.isTTY || review.diff === "") return pour([reviewText(review)]);
-        await (await import("../pager.ts")).pageDiff(harness.root, `${reviewHeading(review)}\n`, [
-          review.diff,
-          truncationNote(review),
-        ]);
+        const waiting = given.length > 0 ? [] : byUrgency(await harness.list()).filter(({ needs }) => needs);
+        const ids = [...given, ...waiting.map(({ id }) => id)];
+        if (ids.length === 0 && !json) return tell("No session needs you. See them all: gz-ia list");
+        const pages: { heading: string; diff: string[] }[] = [];
+        const read = async (id: string): Promise<Review | undefined> => {
+          try {
+            const review = await harness.read(id, { stat, again, sinceRead });
+            const diff = review.diff && `\n${review.diff}${truncationNote(review)}`;
+            pages.push({ heading: reviewHeading(review), diff: [diff] });
+            return review;
+          } catch (error) {
+            // With no files to show, it still has a task and an answer.
+            const session = !json && toHarnessError(error).code === "not-a-worktree" ? await harness.show(id) : null;
+            if (session === null || session.problem) throw error;
+            const lines = [
+              sessionLine(session),
+              ...accountLines(session),
+              "",
+              printable(toHarnessError(error).message),
+              "",
+            ];
+            pages.push({ heading: lines.join("\n"), diff: [] });
+            return undefined;
+          }
+        };
+        await forEachSession(ids, json, "reviews", read, given.length === 1);
+        if (json) return;
+        for (const page of pages.slice(1)) page.heading = `\n${"=".repeat(72)}\n${page.heading}`;
+        if (process.stdout.isTTY && pages.some(({ diff }) => diff.join("") !== ""))
+          return (await import("../pager.ts")).pageDiffs(harness.root, pages);
+        await pour(pages.map(({ heading, diff }) => heading + printable(diff.join(""))));
       });
   },
 

@@ -24,9 +24,9 @@ export function nextSteps(session: Session): Suggestion[] {
   // Ports are given out with the checkout.
   if (session.port === null) return [[`gz-ia resume ${id} -b`, "queue it again"], remove];
   if (needs?.kind === "failure" || needs?.kind === "resume") {
-    const why: Suggestion = hasFailedCheck(check) ? [`gz-ia check ${id}`, "see why its check fails"] : logs;
+    const why: Suggestion = hasFailedCheck(check) ? [`gz-ia read ${id}`, "see why its check fails"] : logs;
     const goOn: Suggestion[] = provider === null ? [] : [[`gz-ia send ${id} <text>`, "have its agent go on"]];
-    return [why, ...goOn, ...work, remove];
+    return [why, ...goOn, ...(why === logs ? work : []), remove];
   }
   if (change?.refusal) return [[`gz-ia get ${id} --dry-run`, "see what stops it, and the way on"], remove];
   if (state === "integrated") return [remove];

@@ -101,14 +101,52 @@ function holdUps(sessions: Session[]): string[] {
   ];
 }
 
+const MOST_NEEDS = 15;
+
+/** Sessions that need the same thing share an entry. */
+function needsYou(stuck: Session[]): string[] {
+  const groups = new Map<string, Session[]>();
+  for (const session of stuck) {
+    const failing = listOf(session.check?.failures.map(({ name }) => name) ?? [], 3);
+    const [first = "", ...rest] = (session.needs?.text ?? "").trim().split("\n");
+    const why = [first, ...(failing ? [`Failing: ${failing}`] : rest.slice(-2))].join("\n");
+    groups.set(why, [...(groups.get(why) ?? []), session]);
+  }
+  const entries = [...groups].slice(0, MOST_NEEDS).flatMap(([why, group]) => {
+    const names = listOf(
+      group.map(({ name, id }) => name ?? id),
+      5,
+    );
+    const first = group[0] as Session;
+    const [command, purpose] = nextSteps(first)[0] ?? [];
+    const lines = [
+      ...why.split("\n").map((line) => headline(line, 300)),
+      ...(why.includes("gz-ia ") ? [] : [`${command}  # ${purpose}`]),
+    ];
+    return [`  ${printableLine(names)} (${first.needs?.kind})`, ...lines.map((line) => `      ${printableLine(line)}`)];
+  });
+  const more = groups.size > MOST_NEEDS ? [`  and ${groups.size - MOST_NEEDS} more, below`] : [];
+  return stuck.length > 0 ? [`Needs you (${stuck.length}):`, ...entries, ...more, ""] : [];
+}
+
+function toLand(sessions: Session[]): string[] {
+  const { length } = sessions.filter(({ needs, check }) => needs?.kind === "review" && check?.status === "passed");
+  return length > 1 ? [`${length} are ready to land. Read them: gz-ia read. Land them: gz-ia get --passing`] : [];
+}
+
 /** What needs the developer comes first. The totals are left out while the table says as much at a glance. */
 export async function sessionOverview(sessions: Session[]): Promise<string[]> {
   if (sessions.length === 0) return [];
   const hasTotals = sessions.some(
     ({ check, costUsd, state }) => check || costUsd || state === "queued" || state === "paused",
   );
-  const below = [...(hasTotals ? [totalsInWords(sessions)] : []), ...holdUps(sessions)];
-  return [...(await sessionTable(byUrgency(sessions))), ...(below.length > 0 ? ["", ...below] : [])];
+  const below = [...(hasTotals ? [totalsInWords(sessions)] : []), ...holdUps(sessions), ...toLand(sessions)];
+  const sorted = byUrgency(sessions);
+  return [
+    ...needsYou(sorted.filter(isStuck)),
+    ...(await sessionTable(sorted)),
+    ...(below.length > 0 ? ["", ...below] : []),
+  ];
 }
 
 export function queueSummary(sessions: Session[]): string[] {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { keepBoth } from "../../../src/land/train/keep-both.ts";
+import { keepBoth } from "../../../src/session/changes/keep-both.ts";
 
 const json = (dependencies) => `${JSON.stringify({ name: "app", dependencies }, null, "\t")}\n`;
 const lines = (text) => text?.replaceAll("|", "\n") ?? null;

@@ -3,7 +3,7 @@
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { diffArrays } from "diff";
-import { dependencyReader, parseTable, type Table } from "../../session/provision/install/manifests.ts";
+import { dependencyReader, parseTable, type Table } from "../provision/install/manifests.ts";
 
 /** The three versions of a file that conflicts. */
 export interface Sides {
