@@ -9,13 +9,16 @@ const target = resolve(process.env.GZ_IA_TEST_CLIENTS ?? join(root, ".clients"))
 const stamp = join(target, "installed-lock.json");
 const lock = fs.readFileSync(join(pinned, "package-lock.json"), "utf8");
 
-// Install scripts stay off, so two of the packages' own commands are placeholders: link to the binaries.
+// Install scripts stay off, so some of the packages' own commands are placeholders: link to the binaries.
 const platform = `${process.platform}-${process.arch}`;
 const PROGRAMS = {
   claude: `@anthropic-ai/claude-code-${platform}/claude`,
   codex: "@openai/codex/bin/codex.js",
   gemini: "@google/gemini-cli/bundle/gemini.js",
   opencode: `opencode-${platform}/bin/opencode`,
+  copilot: `@github/copilot-${platform}/copilot`,
+  qwen: "@qwen-code/qwen-code/cli-entry.js",
+  cline: `@cline/cli-${platform}/bin/cline`,
 };
 
 if (!fs.existsSync(stamp) || fs.readFileSync(stamp, "utf8") !== lock) {

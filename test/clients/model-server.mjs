@@ -66,10 +66,11 @@ const server = createServer(async (request, response) => {
 `,
   );
   if (refreshToken) return renewLogin(refreshToken, response);
-  const format = WIRE_FORMATS.find(({ path }) => path.test(request.url));
-  if (request.method !== "POST" || !format) return refuse(response, 404, "Not scripted.");
+  const formats = WIRE_FORMATS.filter(({ path }) => path.test(request.url));
+  if (request.method !== "POST" || formats.length === 0) return refuse(response, 404, "Not scripted.");
   const body = await json(request).catch(() => null);
   if (body === null) return refuse(response, 400, "Not JSON.");
+  const format = formats.find(({ sent }) => !sent || sent(body));
   const step = nextStep(format, body);
   if (step.error) return refuse(response, 400, step.error);
   if (step.hang) return;

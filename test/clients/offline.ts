@@ -1,11 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { needs, skipBecause } from "../support/programs.ts";
 import { at, PROJECT, scratchRepo } from "../support/scratch.ts";
 
 export const PROVIDERS = ["claude", "codex", "gemini", "opencode"];
+export const ACP_PROVIDERS = ["copilot", "qwen", "cline"];
 export const CLIENTS = resolve(process.env.GZ_IA_TEST_CLIENTS ?? join(PROJECT, ".clients"));
 
 const KEY = "dummy-key-made-up-for-the-mock";
@@ -49,7 +50,22 @@ trust_level = "trusted"
       mock: { npm: "@ai-sdk/openai-compatible", options: { baseURL: `${url}/v1`, apiKey: KEY }, models: { m: {} } },
     },
   });
+  json(".qwen/settings.json", {
+    privacy: { usageStatisticsEnabled: false },
+    security: { auth: { selectedType: "openai", apiKey: KEY, baseUrl: `${url}/v1` } },
+    model: { name: "m" },
+  });
+  const settings = { provider: "openai-compatible", apiKey: KEY, model: "m", baseUrl: `${url}/v1` };
+  json(".cline/data/settings/providers.json", {
+    version: 1,
+    lastUsedProvider: settings.provider,
+    providers: { [settings.provider]: { settings, updatedAt: new Date().toISOString(), tokenSource: "manual" } },
+  });
   return {
+    COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+    COPILOT_PROVIDER_API_KEY: KEY,
+    COPILOT_MODEL: "m",
+    COPILOT_OFFLINE: "true",
     ANTHROPIC_BASE_URL: url,
     ANTHROPIC_API_KEY: KEY,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
@@ -62,6 +78,16 @@ trust_level = "trusted"
     OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
     npm_config_offline: "true",
   };
+}
+
+/** Qwen Code needs Node 22. Where the tests run on an older one, .ci/run has put the newest beside its tools. */
+export function useNewNode(testContext, repo) {
+  if (Number.parseInt(process.versions.node, 10) >= 22) return;
+  const node = resolve(process.env.GZ_IA_TEST_TOOLS ?? "/", "../newest/bin/node");
+  if (!existsSync(node)) skipBecause(testContext, "Qwen Code needs Node 22");
+  at(repo.root, repo.env).write("new-node/.keep", "");
+  symlinkSync(node, join(repo.root, "new-node/node"));
+  repo.env.OFFLINE_PATH = `${join(repo.root, "new-node")}:${repo.env.OFFLINE_PATH}`;
 }
 
 /**

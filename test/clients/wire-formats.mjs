@@ -115,7 +115,33 @@ const opencode = {
   },
 };
 
-export const WIRE_FORMATS = [claude, codex, gemini, opencode];
+// These three speak as opencode does, and are told apart by a tool that only each has.
+const offers = (tool) => (body) => body.tools?.some((offered) => offered.function.name === tool);
+
+const copilot = {
+  ...opencode,
+  sent: offers("read_bash"),
+  write: (path, content) => ["create", { path, file_text: content }],
+  mcp: (tool, input) => [`gz-ia-${tool}`, input],
+};
+
+const qwen = {
+  ...opencode,
+  sent: offers("run_shell_command"),
+  shell: gemini.shell,
+  write: gemini.write,
+  mcp: claude.mcp,
+};
+
+const cline = {
+  ...opencode,
+  sent: offers("run_commands"),
+  shell: (command) => ["run_commands", { commands: [command] }],
+  write: (path, content) => ["apply_patch", { input: codex.write(path, content)[1] }],
+  mcp: (tool, input) => [`gz-ia__${tool}`, input],
+};
+
+export const WIRE_FORMATS = [claude, codex, gemini, copilot, qwen, cline, opencode];
 
 /** An unsigned token of the kind that Codex keeps for a subscription. */
 export function loginToken(secondsLeft) {

@@ -42,7 +42,7 @@ export interface Config {
   spare: "auto" | boolean | number;
   sandbox: { enabled: boolean; network: Network; writable: string[]; readable: string[]; env: string[] };
   publish: PublishSettings;
-  providers: Record<string, { command: string[] }>;
+  providers: Record<string, { command?: string[]; acp?: string[] }>;
   runner: string | null;
   runners: Record<string, RunnerSettings>;
 }

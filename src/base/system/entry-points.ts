@@ -11,7 +11,7 @@ export const isContained = (): boolean => existsSync(join(BUNDLE_FOLDER, CONTAIN
 
 /** The command that starts one of gz-ia's own programs, with this same Node. */
 export function entryPoint(
-  name: "cli" | "hook" | "worker" | "mcp" | "sandbox-init" | "far",
+  name: "cli" | "hook" | "worker" | "mcp" | "acp" | "sandbox-init" | "far",
 ): [node: string, script: string] {
   return [process.execPath, join(BUNDLE_FOLDER, `${name}.cjs`)];
 }

@@ -57,12 +57,15 @@ const sandboxKeys = {
   ),
 };
 
-const providerKeys = {
-  command: v.pipe(
-    v.optional(v.array(text("a word in quotes"), COMMAND_LIST), []),
-    v.check((words) => Boolean(words[0]), COMMAND_LIST),
-  ),
-};
+const commandLine = v.pipe(
+  v.array(text("a word in quotes"), COMMAND_LIST),
+  v.check((words) => Boolean(words[0]), COMMAND_LIST),
+);
+const providerKeys = { command: commandLine, acp: commandLine };
+const provider = v.pipe(
+  v.partial(v.strictObject(providerKeys, "a table: [providers.<name>]")),
+  v.check(({ command, acp }) => !command !== !acp, `a table with either command or acp, as ${COMMAND_LIST}`),
+);
 
 const PORT = "a port from 1 to 65535";
 const MOST_SERVICES = 9;
@@ -182,11 +185,7 @@ const topKeys = {
   ),
   sandbox: v.partial(v.strictObject(sandboxKeys, "a table: [sandbox]")),
   publish: v.partial(v.strictObject(publishKeys, "a table: [publish]")),
-  providers: v.record(
-    v.string(),
-    v.strictObject(providerKeys, "a table: [providers.<name>]"),
-    "tables: [providers.<name>]",
-  ),
+  providers: v.record(v.string(), provider, "tables: [providers.<name>]"),
 };
 
 const settingsSchema = v.partial(v.strictObject(topKeys));

@@ -41,8 +41,8 @@ export function gatedSettings(project: Settings, own: Config, layered: Config): 
   for (const key of ["remote", "upstream", "url"] as const) {
     if (layered.publish[key] !== own.publish[key]) gate("publish", `publish.${key}`, layered.publish[key]);
   }
-  for (const [name, { command }] of Object.entries(project.providers ?? {})) {
-    gate("providers", `providers.${name}.command`, command);
+  for (const [name, { command, acp }] of Object.entries(project.providers ?? {})) {
+    gate("providers", `providers.${name}.${acp ? "acp" : "command"}`, acp ?? command);
   }
   return gated;
 }

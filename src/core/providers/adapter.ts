@@ -11,6 +11,8 @@ export interface AgentRun {
   interactive: boolean;
   /** The client's own id of the conversation to continue. */
   conversationId: string | null;
+  /** The prompt with all that came before it, for a client that finds the conversation gone. */
+  recap(): string;
   permission: Permission;
   sandboxed: boolean;
   model: string | null;
@@ -74,6 +76,8 @@ export interface Tool {
   /** The file, URL, skill or kind of subagent that it is called on, for a rule such as `Agent(reviewer)`. */
   subject?: string;
   id?: string;
+  /** How it ended, if the client ran it without asking. */
+  unasked?: "completed" | "failed";
 }
 
 /** A client that was turned away, and means to try again by itself. */
@@ -112,6 +116,7 @@ export interface OutputReport {
   denied?: { what: string; id?: string }[];
   /** What one of the client's own subagents used, which its total leaves out. */
   subagentUsage?: UsageEvent;
+  warning?: string;
   /** Why the run failed. */
   error?: string;
   /** The cause, should the run fail. */
@@ -158,7 +163,7 @@ export interface ClientIntegration {
 export interface Protocol {
   readHook(input: ClientJson): HookReport;
   /** The hook's answer that stops a call. */
-  denial(reason: string): object;
+  denial(reason: string): object | string;
   /** Made afresh for each run, so it may remember earlier lines. */
   outputReader(): (line: ClientJson) => OutputReport;
   /** It drops a prompt that the model never answered, and a conversation that holds nothing else. */
@@ -177,6 +182,7 @@ export interface Adapter {
   install: string | null;
   /** Whether a definition's `tools` can be enforced. */
   restrictsTools: boolean;
+  isHeadlessOnly?: boolean;
   /** The budgets that it can be held to, beyond time and memory. */
   enforces: ("tokens" | "cost" | "turns")[];
   /** Writes what the client needs into `run.folder`, and gives its command line. */

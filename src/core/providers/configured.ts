@@ -1,6 +1,9 @@
 import { isAbsolute, resolve } from "node:path";
+import type { Config } from "../../base/model/config.ts";
+import type { SandboxNeeds } from "../../base/model/launch.ts";
 import { isWithin } from "../../base/model/path.ts";
-import type { Adapter } from "./adapter.ts";
+import { acpProvider } from "./acp/adapter.ts";
+import type { Adapter, AgentRun } from "./adapter.ts";
 import { hostsOf, variablesMatching } from "./injection.ts";
 
 const PLACEHOLDER = "{prompt}";
@@ -23,16 +26,30 @@ function withoutPrompt(words: string[]): string[] {
   return words.filter((word, index) => !word.includes(PLACEHOLDER) && !introduces(word, words[index + 1]));
 }
 
-/** A provider from config: any program that takes the prompt as an argument, or else on its standard input. */
-export function configuredProvider(name: string, [program = "", ...words]: string[]): Adapter {
+function needsOf({ base, env }: AgentRun, words: string[]): SandboxNeeds {
+  const addresses = variablesMatching(env, MODEL_ADDRESS).map((name) => env[name]?.replace(/^(?!\w+:\/\/)/, "http://"));
   return {
-    name,
-    title: name,
-    program,
-    install: null,
+    shared: [],
+    throwaway: [],
+    protectedFiles: [],
+    protectedFolders: [],
+    readable: words.filter((word) => isWithin(base, word) && isAbsolute(word) && word !== base),
+    variables: MODEL_KEYS,
+    hosts: hostsOf(...addresses),
+  };
+}
+
+/** A provider from config. With `command` it is any program that takes the prompt as an argument, or else on its standard input. */
+export function configuredProvider(name: string, { command, acp }: Config["providers"][string]): Adapter {
+  const [program = "", ...words] = acp ?? command ?? [];
+  const known = { name, title: name, program, install: null, enforces: [] };
+  if (acp)
+    return acpProvider({ ...known, prepare: async (run) => ({ argv: acp, env: {}, needs: needsOf(run, words) }) });
+  return {
+    ...known,
     restrictsTools: false,
-    enforces: [],
-    async prepare({ prompt, interactive, base, env }) {
+    async prepare(run) {
+      const { prompt, interactive, base } = run;
       const takesInput = !interactive && !words.some((word) => word.includes(PLACEHOLDER));
       return {
         // A script of the project's is the base's copy, which the agent cannot have edited.
@@ -42,17 +59,7 @@ export function configuredProvider(name: string, [program = "", ...words]: strin
         ],
         env: {},
         input: takesInput ? prompt : null,
-        needs: {
-          shared: [],
-          throwaway: [],
-          protectedFiles: [],
-          protectedFolders: [],
-          readable: words.filter((word) => isWithin(base, word) && isAbsolute(word) && word !== base),
-          variables: MODEL_KEYS,
-          hosts: hostsOf(
-            ...variablesMatching(env, MODEL_ADDRESS).map((name) => env[name]?.replace(/^(?!\w+:\/\/)/, "http://")),
-          ),
-        },
+        needs: needsOf(run, words),
       };
     },
     protocol: null,

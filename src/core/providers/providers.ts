@@ -2,6 +2,7 @@ import type { Config } from "../../base/model/config.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import type { Env } from "../../base/model/session.ts";
 import { findProgram } from "../../base/system/spawn.ts";
+import { cline, copilot, qwen } from "./acp/agents.ts";
 import type { Adapter } from "./adapter.ts";
 import { claude } from "./claude/adapter.ts";
 import { codex } from "./codex/adapter.ts";
@@ -10,13 +11,19 @@ import { gemini } from "./gemini/adapter.ts";
 import { opencode } from "./opencode/adapter.ts";
 
 /** In the order in which a default is looked for. */
-export const BUILT_IN: Adapter[] = [claude, codex, gemini, opencode];
+export const BUILT_IN: Adapter[] = [claude, codex, gemini, opencode, copilot, qwen, cline];
 
 export function builtIn(name: string | null | undefined): Adapter | undefined {
   return BUILT_IN.find((adapter) => adapter.name === name);
 }
 
-/** The named provider, else the configured one, else the first installed. Config may replace a built-in one. */
+/** Config may replace a built-in one. */
+export function allProviders(providers: Config["providers"]): Adapter[] {
+  const configured = Object.entries(providers).map(([name, settings]) => configuredProvider(name, settings));
+  return [...BUILT_IN.filter(({ name }) => !Object.hasOwn(providers, name)), ...configured];
+}
+
+/** The named provider, else the configured one, else the first installed. */
 export function chooseProvider(
   wanted: string | null,
   config: Config,
@@ -24,8 +31,7 @@ export function chooseProvider(
   base: string,
   isElsewhere = false,
 ): Adapter {
-  const configured = Object.entries(config.providers).map(([name, { command }]) => configuredProvider(name, command));
-  const all = [...BUILT_IN.filter(({ name }) => !Object.hasOwn(config.providers, name)), ...configured];
+  const all = allProviders(config.providers);
   const isInstalled = ({ program }: Adapter) => findProgram(program, env, base) !== null;
   const name = wanted ?? config.provider;
   const found = all.find(name === null ? isInstalled : (candidate) => candidate.name === name);

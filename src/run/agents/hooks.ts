@@ -15,7 +15,7 @@ import type { CallCheck } from "./tool-check.ts";
 import type { Transcript } from "./transcript.ts";
 
 /** It comes from the agent's side, and goes back on a command line. */
-const CONVERSATION_ID = /^\w[\w-]{0,99}$/;
+const CONVERSATION_ID = /^\w[\w.:-]{0,199}$/;
 
 export interface HookRules {
   protocol: Protocol;
@@ -27,6 +27,7 @@ export interface HookRules {
   countsTokens: boolean;
   /** Hears every report. Gives the reason that the agent may make no further call, or null. */
   onReport(report: HookReport): string | null;
+  warn(message: string): void;
 }
 
 /** The supervisor's side of a client's hooks: it decides on tool calls, and keeps the session's state. */
@@ -49,7 +50,7 @@ export class HookListener {
   }
 
   /** Throws on input that it cannot read, which makes the hook deny the call. */
-  async answer(input: ClientJson): Promise<object | null> {
+  async answer(input: ClientJson): Promise<object | string | null> {
     this.hasHeard = true;
     const report = this.rules.protocol.readHook(input);
     this.follow(report);
@@ -64,13 +65,16 @@ export class HookListener {
     return null;
   }
 
-  private async decide(tool: Tool): Promise<object | null> {
+  private async decide(tool: Tool): Promise<object | string | null> {
     const { protocol, checkLimits, guard } = this.rules;
     const name = headline(tool.name);
     this.transcript.called(name, tool.summary);
     const reason = (await checkLimits(tool)) ?? (await guard(tool.call));
     if (reason === null) return null;
-    this.transcript.refused(`${name} ${tool.summary}`, reason, tool.id);
+    const what = `${name} ${tool.summary}`;
+    if (!tool.unasked) this.transcript.refused(what, reason, tool.id);
+    if (tool.unasked === "completed")
+      this.rules.warn(`The agent did not ask before a call that the tool guard refuses: ${what}`);
     return protocol.denial(reason);
   }
 

@@ -35,6 +35,8 @@ export interface Role {
   warnings: string[];
 }
 
+const UNKNOWN_VERSION = { version: null, warning: null };
+
 interface RoleRequest {
   provider: string | null;
   agent: string | null;
@@ -76,7 +78,8 @@ export async function findRole(context: Context, request: RoleRequest): Promise<
   // Checked first, so that an unapproved provider is not reported as unknown or missing.
   if (Object.hasOwn(loaded.values.providers, wanted ?? loaded.values.provider ?? "")) requireTrust(loaded, "providers");
   const adapter = chooseProvider(wanted, loaded.values, env, layout.base, request.runner !== undefined);
-  if (adapter.protocol === null) requireTrust(loaded, "providers");
+  const isConfigured = Object.hasOwn(loaded.values.providers, adapter.name);
+  if (isConfigured) requireTrust(loaded, "providers");
 
   const load = (name: string) => findDefinition(context, name);
   const definition = agent === null ? null : await load(agent);
@@ -111,7 +114,7 @@ export async function findRole(context: Context, request: RoleRequest): Promise<
     warnings.push(`Only ${modelsClient.title} knows the model "${model}", so ${adapter.title} uses its usual one.`);
     model = null;
   }
-  const { version, warning } = request.runner ? { version: null, warning: null } : await checkVersion(context, adapter);
+  const { version, warning } = request.runner || isConfigured ? UNKNOWN_VERSION : await checkVersion(context, adapter);
   return { adapter, version, definition, limits, model, warnings: warnings.concat(warning ?? []) };
 }
 
@@ -121,8 +124,7 @@ async function checkVersion(
 ): Promise<{ version: string | null; warning: string | null }> {
   const client = CLIENTS.find(({ name }) => name === adapter.name);
   const program = findProgram(adapter.program, env, layout.base);
-  // A provider from config may have a client's name, and is any program.
-  if (!client || !program || adapter.protocol === null) return { version: null, warning: null };
+  if (!client || !program) return UNKNOWN_VERSION;
   const version = await clientVersion(program, env, join(layout.home, "client-versions", `${client.name}.json`));
   return { version, warning: judgeVersion(client, version) };
 }
@@ -140,6 +142,11 @@ export function requireMeasurable(
   { interactive = false, ...rules }: RunRules & { interactive?: boolean },
   parent: SessionRecord | null,
 ): void {
+  if (interactive && adapter.isHeadlessOnly) {
+    throw new HarnessError("usage", `The provider "${adapter.name}" runs only headless.`, [
+      'Give it a task with `gz-ia run -i "<task>"`, and go on with `gz-ia resume <id> -i "<message>"`.',
+    ]);
+  }
   const [notForChat] = flagsOf({ ...rules, model: undefined });
   if (interactive && (notForChat || definition?.maxTurns)) {
     throw new HarnessError("usage", `A chat cannot be held to ${notForChat ?? "the definition's maxTurns"}.`, [

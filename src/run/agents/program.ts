@@ -27,6 +27,7 @@ import { requireGrants } from "./grants.ts";
 import { HookListener } from "./hooks.ts";
 import { type AgentJob, findRole, type Role } from "./job.ts";
 import { readClientOutput, readPlainOutput } from "./output.ts";
+import { recapFor } from "./recap.ts";
 import { childrenOf, commitLeftovers, lineageOf, warnOfRunningChildren } from "./subagents.ts";
 import { toolGuardFor } from "./tool-check.ts";
 import { limitRefusal, usableTools } from "./tool-limits.ts";
@@ -93,6 +94,7 @@ export async function agentProgram(
     // A plain program has no other way to be given instructions.
     prompt: adapter.protocol ? prompt : [instructions, prompt ?? [], wayOut].flat().join("\n\n") || null,
     conversationId: record.conversationId,
+    recap: () => recapFor(layout, record, prompt ?? ""),
     permission: record.permission,
     sandboxed: runnerOf(record).confines,
     model,
@@ -171,17 +173,13 @@ function converse(setting: Setting, protocol: Protocol, runningTotals: UsageCoun
   const guard = toolGuardFor(context, host);
   const checkLimits = (tool: Tool) => limitRefusal(tool, role.limits, { root: record.path, home: homeOf(context.env) });
   const halt = new AbortController();
-  const vendor =
-    turn &&
-    new VendorWatch(
-      turn,
-      () => halt.abort(),
-      (message) => warn(setting, message, []),
-    );
+  const note = (message: string) => warn(setting, message, []);
+  const vendor = turn && new VendorWatch(turn, () => halt.abort(), note);
   const listener = new HookListener(context, record, transcript, {
     protocol,
     guard,
     checkLimits,
+    warn: note,
     countsTokens: turn?.budget.countsTokens ?? false,
     onReport: (report) => vendor?.hearHook(report) ?? null,
     ...job,
@@ -212,6 +210,7 @@ function converse(setting: Setting, protocol: Protocol, runningTotals: UsageCoun
   const onLine = (line: ClientJson) => {
     const report = readLine(line);
     if (report.isPastFirstHook || (report.events?.length && !report.error)) checkGuard(true);
+    if (report.warning) note(report.warning);
     listener.noteConversation(report.conversationId);
     transcript.take(report, runningTotals);
     vendor?.hearOutput(report);

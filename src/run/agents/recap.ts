@@ -36,12 +36,14 @@ export function recapOf(task: string | null, events: SessionEvent[], message: st
   return opening.length + since.length === 0 ? message : [...opening, ...since, ending].join("\n\n");
 }
 
+export function recapFor(layout: Layout, { id, task }: SessionRecord, message: string): string {
+  const { events } = readEvents(layout, id);
+  const earlier = events.filter((event) => event.type !== "prompt" || event.text !== message);
+  return recapOf(readWholeTask(layout, id) ?? task, earlier, message);
+}
+
 /** The prompt that gives a session's agent a further message. With no conversation to go on in, that must say it all. */
-export function followUpPrompt(layout: Layout, { id, task, conversationId }: SessionRecord, message: string): string {
-  const prompt =
-    conversationId === null
-      ? recapOf(readWholeTask(layout, id) ?? task, readEvents(layout, id).events, message)
-      : message;
-  appendEvent(layout, id, { type: "prompt", text: message });
-  return prompt;
+export function followUpPrompt(layout: Layout, record: SessionRecord, message: string): string {
+  appendEvent(layout, record.id, { type: "prompt", text: message });
+  return record.conversationId === null ? recapFor(layout, record, message) : message;
 }

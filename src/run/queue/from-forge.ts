@@ -24,6 +24,9 @@ type Start = AgentOptions & { origin?: Origin };
 const OBEYED_IN_WORKTREE: Record<string, RegExp> = {
   gemini: /(^|\/)(\.gemini|\.agents|GEMINI\.md)(\/|$)/i,
   opencode: /(^|\/)(\.agents|\.claude)($|\/skills)|\/AGENTS\.md$/i,
+  copilot: /(^|\/)(\.agents|\.claude|\.mcp\.json|(AGENTS|CLAUDE|GEMINI)\.md)(\/|$)|^\.github($|\/(?!workflows\/))/i,
+  qwen: /(^|\/)(\.qwen|\.agents|\.mcp\.json|\.env|(QWEN|AGENTS)\.md)(\/|$)/i,
+  cline: /(^|\/)(\.cline|\.clinerules|\.agents|AGENTS\.md)(\/|$)/i,
 };
 
 /** A URL must be of one of the remotes, so that no link can send the user's login to another host. */

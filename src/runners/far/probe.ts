@@ -2,7 +2,7 @@ import { HarnessError } from "../../base/model/error.ts";
 import { isContainer } from "../../base/model/runner.ts";
 import { loadConfig } from "../../core/config/load.ts";
 import type { Context } from "../../core/context/context.ts";
-import { builtIn } from "../../core/providers/providers.ts";
+import { allProviders } from "../../core/providers/providers.ts";
 import type { Planned } from "../runner.ts";
 import { newAddress } from "./address.ts";
 import { connect, type Far, PATIENT_MS } from "./connection.ts";
@@ -10,13 +10,12 @@ import { placeOf } from "./places/place-of.ts";
 
 /** Throws unless the far side has git, its sandbox if that is wanted, its scheduler, and the agent's client. */
 export async function requireFit({ layout, env }: Context, far: Far, { sandboxed, provider }: Planned): Promise<void> {
-  const configured = (await loadConfig(layout, env)).values.providers[provider ?? ""]?.command[0];
-  const program = configured ?? builtIn(provider)?.program;
+  const { providers } = (await loadConfig(layout, env)).values;
+  const { program, install } = allProviders(providers).find(({ name }) => name === provider) ?? {};
   // A script of the project's is there only once the clone is.
   const programs = program === undefined || program.includes("/") ? [] : [program];
   const { found } = await far.call("examine", { sandboxed, programs });
   if (found.length === programs.length) return;
-  const install = configured ? null : builtIn(provider)?.install;
   throw new HarnessError(
     "failed",
     `The provider "${provider}" needs the program ${program}, which runner ${far.address.runner} does not have.`,

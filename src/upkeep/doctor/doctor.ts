@@ -5,7 +5,7 @@ import { findProgram } from "../../base/system/spawn.ts";
 import { loadConfig } from "../../core/config/load.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { requireRecentGit } from "../../core/context/installation.ts";
-import { BUILT_IN } from "../../core/providers/providers.ts";
+import { allProviders } from "../../core/providers/providers.ts";
 import { diskFindings, windowsDriveFindings } from "./disk.ts";
 import { finding } from "./finding.ts";
 import { probeGuard } from "./guard-probe.ts";
@@ -18,12 +18,7 @@ import { scannerFindings } from "./scanners.ts";
 import { stateFindings } from "./state.ts";
 
 function providerFindings({ env, layout }: Context, config: Config | null): Finding[] {
-  const configured = Object.entries(config?.providers ?? {}).map(([name, { command }]) => ({
-    name,
-    program: command[0] ?? "",
-    install: null,
-  }));
-  const all = [...BUILT_IN, ...configured].map((provider) => ({
+  const all = allProviders(config?.providers ?? {}).map((provider) => ({
     ...provider,
     found: findProgram(provider.program, env, layout.base),
   }));

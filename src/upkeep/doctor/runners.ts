@@ -6,7 +6,7 @@ import type { Finding } from "../../base/model/upkeep.ts";
 import { randomId } from "../../base/system/files.ts";
 import { requireTrust } from "../../core/config/load.ts";
 import type { Context } from "../../core/context/context.ts";
-import { BUILT_IN } from "../../core/providers/providers.ts";
+import { allProviders } from "../../core/providers/providers.ts";
 import { listLinks } from "../../core/store/links.ts";
 import { newAddress, noteClone } from "../../runners/far/address.ts";
 import { connect, disconnect, GLANCE_MS } from "../../runners/far/connection.ts";
@@ -15,12 +15,7 @@ import { finding } from "./finding.ts";
 
 /** A script of the project's is left out, since it comes with the clone. */
 function clientsOf({ providers }: Config): { name: string; program: string; install: string | null }[] {
-  const configured = Object.entries(providers).map(([name, { command }]) => ({
-    name,
-    program: command[0] ?? "",
-    install: null,
-  }));
-  return [...configured.filter(({ program }) => !program.includes("/")), ...BUILT_IN];
+  return allProviders(providers).filter(({ program }) => !program.includes("/"));
 }
 
 async function examineRunner(

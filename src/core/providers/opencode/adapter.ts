@@ -12,7 +12,7 @@ import { homeOf } from "../client.ts";
 import { type Access, NO_ACCESS } from "../clouds.ts";
 import * as inject from "../injection.ts";
 import { instructionsFor } from "../instructions.ts";
-import { OUT_OF_CREDIT, OUTAGE, secondsFromNow, setbackIn } from "../setbacks.ts";
+import { OUTAGE, secondsFromNow, setbackOfAnyVendor } from "../setbacks.ts";
 import { layered, parseClientSettings, readClientSettings } from "../settings.ts";
 import { patchCall, shellCall, subjectOf, summaryOf, writeCall } from "../tool-calls.ts";
 import { usageEvent } from "../usage.ts";
@@ -54,18 +54,12 @@ function usageOf({ tokens, cost }: ClientJson): UsageEvent {
   return usageEvent([input, cache?.read, cache?.write], [output, reasoning], cost);
 }
 
-/** OpenAI says this when the credit is spent. Google says it at a rate limit, and adds a link to its own manual. */
-const OPENAI_NO_CREDIT = /check your plan and billing details(?!.*(google|gemini))/is;
-
-function setbackOf(message: string, resetsAt: number | null): Setback | undefined {
-  return OPENAI_NO_CREDIT.test(message) ? OUT_OF_CREDIT : setbackIn(message, resetsAt);
-}
-
 /** It prints nothing while it waits, for days if the server says so. It retries only what it expects to pass. */
 function readRetry(status: ClientJson): HookReport {
   const [message, nextAt] = [String(status.message), Number(status.next) || null];
   const isLongWait = nextAt !== null && nextAt - Date.now() > LONGEST_BACKOFF_MS;
-  const setback: Setback = setbackOf(message, nextAt) ?? (isLongWait ? { kind: "limit", resetsAt: nextAt } : OUTAGE);
+  const setback: Setback =
+    setbackOfAnyVendor(message, nextAt) ?? (isLongWait ? { kind: "limit", resetsAt: nextAt } : OUTAGE);
   return { retry: { setback, attempt: status.attempt, nextAt, message } };
 }
 
@@ -73,7 +67,7 @@ function readError({ name, data }: ClientJson): OutputReport {
   const error = String(data?.message ?? name);
   if (name === "ProviderAuthError") return { error, setback: { kind: "login" } };
   const resetsAt = secondsFromNow(data?.responseHeaders?.["retry-after"]);
-  return { error, setback: setbackOf(`${data?.statusCode} ${error}`, resetsAt) };
+  return { error, setback: setbackOfAnyVendor(`${data?.statusCode} ${error}`, resetsAt) };
 }
 
 /** The input comes from bin/opencode-plugin.ts. */

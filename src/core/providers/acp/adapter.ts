@@ -1,0 +1,45 @@
+import { entryPoint } from "../../../base/system/entry-points.ts";
+import { findProgram } from "../../../base/system/spawn.ts";
+import type { Adapter, AgentRun, ClientLaunch } from "../adapter.ts";
+import { instructionsIn, subfolderInstructions } from "../instructions.ts";
+import type { AcpJob } from "./conversation.ts";
+import { acpProtocol } from "./protocol.ts";
+
+const PATIENCE_MS = 600_000;
+const INSTRUCTION_FILES = [["AGENTS.md"], ["CLAUDE.md"]];
+
+export interface AcpAgent extends Pick<Adapter, "name" | "title" | "program" | "install" | "enforces"> {
+  /** Its own command line. Without a `model`, the run's is chosen through the protocol. */
+  prepare(run: AgentRun): Promise<Omit<ClientLaunch, "input"> & { model?: string | null }>;
+}
+
+/** A provider for any program that speaks the Agent Client Protocol. */
+export function acpProvider(agent: AcpAgent): Adapter {
+  return {
+    ...agent,
+    restrictsTools: false,
+    isHeadlessOnly: true,
+    async prepare(run) {
+      const { argv, needs, model = run.model, ...launch } = await agent.prepare(run);
+      const program = findProgram(agent.program, run.env, run.base) ?? agent.program;
+      const { permission, sandboxed, cwd, conversationId, briefing } = run;
+      const job: AcpJob = {
+        ...{ permission, sandboxed, cwd, conversationId, briefing, model },
+        instructions: [
+          ...instructionsIn(run.base, ...INSTRUCTION_FILES),
+          ...subfolderInstructions(run, ...INSTRUCTION_FILES),
+        ],
+        prompt: run.prompt ?? "",
+        recap: run.recap(),
+        patienceMs: PATIENCE_MS,
+      };
+      return {
+        ...launch,
+        argv: [...entryPoint("acp"), program, ...argv.slice(1)],
+        input: JSON.stringify(job),
+        needs: { ...needs, readable: [...needs.readable, program] },
+      };
+    },
+    protocol: acpProtocol(agent.install !== null),
+  };
+}
