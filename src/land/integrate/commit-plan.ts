@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { isAncestor, listCommits } from "../../base/git/commits.ts";
 import { type HookedResult, signsCommits, tryMessage } from "../../base/git/developer-commit.ts";
 import type { TreeChange } from "../../base/git/diff.ts";
@@ -7,11 +6,11 @@ import type { Checkout } from "../../base/git/run.ts";
 import { HarnessError, hint } from "../../base/model/error.ts";
 import type { GetOptions } from "../../base/model/integration.ts";
 import { handleOf } from "../../base/model/session.ts";
-import { isExecutable } from "../../base/system/spawn.ts";
 import { type Context, warnOf } from "../../core/context/context.ts";
 import { SAVED_TRAILER } from "../../session/changes/commits.ts";
 import { writeHistory } from "./copy-history.ts";
-import { hookDefinitions, hooksFolderOf } from "./hook-files.ts";
+import { hookDefinitions } from "./hook-files.ts";
+import type { Hooks } from "./hooks.ts";
 import { mergeMessages, squashMessages, uncommittedMessages } from "./message.ts";
 import type { GetPlan } from "./plan.ts";
 
@@ -63,14 +62,14 @@ export async function planCommit(
   context: Context,
   plan: GetPlan,
   saved: string,
-  options: GetOptions,
+  { options, hooks }: { options: GetOptions; hooks: Hooks },
 ): Promise<CommitPlan> {
   const { offer, merged, changes, part } = plan;
   const { base, target } = offer;
   const { record } = plan.inspection;
   const commits = merged.clean && options.commit !== false;
-  const [hooks, own] = await Promise.all([hooksFolderOf(context), part ? [] : listCommits(base, [saved], offer.known)]);
-  const isJudged = ["commit-msg", "prepare-commit-msg"].some((name) => isExecutable(join(hooks, name)));
+  const own = part ? [] : await listCommits(base, [saved], offer.known);
+  const isJudged = ["commit-msg", "prepare-commit-msg"].some(hooks.has);
   const material = { record, commits: own, changes };
 
   const messageFor = async (last: TreeChange[]): Promise<string> => {
@@ -97,7 +96,7 @@ export async function planCommit(
   const messages = options.message === undefined ? defaults : [options.message];
   // A hook may let a merge through by looking for MERGE_HEAD, which is not there yet.
   const chosen = isJudged && commits ? await chooseMessage(base, messages, squash ? "message" : "merge") : null;
-  if (chosen && !chosen.ok && (squash || !hookDefinitions(base, hooks, ["commit-msg"]).includes("MERGE_HEAD")))
+  if (chosen && !chosen.ok && (squash || !hookDefinitions(base, hooks.folder, ["commit-msg"]).includes("MERGE_HEAD")))
     throw rejection(handleOf(record), chosen);
   const message = chosen?.message ?? messages[0] ?? "";
   return { squash, commits, message, judgedMessage: chosen?.ok ? chosen.output : message, saved, tip };

@@ -159,7 +159,7 @@ async function planChain(
       const before = [...landed, ...chain.map((one) => one.record)];
       const check = await landingCheck(context, record, options, throws, before);
       const first = earlier.find((landing) => landing.record.id === record.id);
-      const planned = await planLanding(context, record.id, { start, chain, options, first });
+      const planned = await planLanding(context, record.id, { start, chain, options, hooks, first });
       if ("outcome" in planned) {
         results.set(record.id, planned);
         continue;

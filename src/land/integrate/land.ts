@@ -14,12 +14,13 @@ import { withBaseLock, withSessionLock } from "../../core/context/locks.ts";
 import type { MoveStep } from "../../core/store/journal.ts";
 import { findRecord } from "../../core/store/records.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
+import { holderOf, holdIntegration } from "../../session/changes/stack.ts";
 import { listSessionBranches } from "../../session/worktree/inspect.ts";
 import { warnOfMovedSubmodules } from "../../session/worktree/submodules.ts";
 import { requireCleanBase, requireNoOverlap } from "./base-state.ts";
 import { hookFileChanges } from "./hook-files.ts";
 import type { Hooks } from "./hooks.ts";
-import { keepIntegration, type Landing, outcomeOf, rejection, targetOf } from "./landing.ts";
+import { type Landing, outcomeOf, rejection, targetOf } from "./landing.ts";
 import { moveBase } from "./move-base.ts";
 import { moveBranch } from "./move-branch.ts";
 
@@ -66,19 +67,15 @@ export async function land(context: Context, chain: Landing[], request: LandRequ
 async function prepareSession(context: Context, landing: Landing): Promise<void> {
   const { record, plan, integration } = landing;
   const { rewrittenFrom: from, commit: to } = integration;
-  await keepIntegration(landing);
   // Where one commit stands for several, the session keeps its own: they are the only copy of those steps.
-  if (from === undefined || plan.history?.isOneCommit) return;
+  if (from === undefined || plan.history?.isOneCommit) return holdIntegration(plan.offer.base, record.id, integration);
   const { checkout } = plan.inspection;
   await runnerOf(record).bringBack(context, record);
   const [branches, head] = await Promise.all([listSessionBranches(checkout, record.id), readHead(checkout)]);
   const refs = [...branches].filter(([, commit]) => commit === from).map(([ref]) => ref);
   if (head?.ref === null && head.commit === from) refs.push("HEAD");
-  await updateRefs(
-    checkout,
-    refs.map((ref) => ({ ref, to, from })),
-    "get",
-  );
+  const holder = await holderOf(plan.offer.base, record.id, integration);
+  await updateRefs(checkout, [holder, ...refs.map((ref) => ({ ref, to, from }))], "get");
   await runnerOf(record).sendIn(context, record);
 }
 

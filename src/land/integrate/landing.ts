@@ -17,7 +17,6 @@ import { withBaseLock } from "../../core/context/locks.ts";
 import { readLink } from "../../core/store/links.ts";
 import { recordOwnMerge } from "../../session/changes/borrowed.ts";
 import { isAgentsCommit } from "../../session/changes/commits.ts";
-import { holdIntegration } from "../../session/changes/stack.ts";
 import { requireTarget, targetName } from "../../session/changes/target.ts";
 import { changeWorktree } from "../../session/worktree/change.ts";
 import { refuseCollisions } from "../../session/worktree/collisions.ts";
@@ -58,6 +57,7 @@ export interface LandingRequest {
   /** The landings that come before this one. */
   chain: Landing[];
   options: GetOptions;
+  hooks: Hooks;
   /** This session's landing before the branch moved. What the session has written since then was not reviewed. */
   first?: Landing;
   /** Gives null if it cannot resolve the plan's conflicts. */
@@ -112,7 +112,7 @@ export function planLanding(context: Context, id: string, request: LandingReques
       first?.commit.saved ?? (options.dryRun ? await plan.offer.theirs() : await saveWork(context, inspection));
     if (!plan.merged.clean && (options.dryRun || !options.leaveConflicts)) throw conflictError(plan, options);
     if (options.into === undefined) await refuseWhatIsInTheWay(plan, start, tree, options);
-    const commit = options.dryRun ? rehearsed(saved) : await planCommit(context, plan, saved, options);
+    const commit = options.dryRun ? rehearsed(saved) : await planCommit(context, plan, saved, request);
     const after = { ...target, tree, commit: await scratchCommit(plan.offer.base, tree, parentsOf(plan, commit)) };
     const integration = { ...integrationOf(asMerged, commit, options), tree };
     return { record, plan, commit, repairs, after, integration };
@@ -196,11 +196,6 @@ function integrationOf(
     conflicts: merged.conflicts,
     landed: null,
   };
-}
-
-/** Keeps `git gc` off the commits that a landing's integration names. */
-export function keepIntegration({ record, plan, integration }: Landing): Promise<void> {
-  return holdIntegration(plan.offer.base, record.id, integration);
 }
 
 /** The hooks that `commitLanding` runs. With `--into`, as with `git update-ref`, none sees the files. */

@@ -23,6 +23,8 @@ export interface GetPlan extends Work {
   offer: Offer;
   /** The commits that a merge brings. Null for a squash. */
   history: HistoryPlan | null;
+  /** The commits of the developer's branches, tags and remotes, if they had to be listed. */
+  branches?: string[];
   /** What the base's files go through. */
   baseChanges: TreeChange[];
   warnings: string[];
@@ -48,19 +50,23 @@ async function planMergedCommits(
   inspection: Inspection,
   offer: Offer,
   { keepCommits }: GetOptions,
-): Promise<Pick<GetPlan, "history" | "warnings">> {
+  branchesBefore: string[] | undefined,
+): Promise<Pick<GetPlan, "history" | "warnings" | "branches">> {
   const { base, target, tip } = offer;
   const get = ["gz-ia", "get", handleOf(inspection.record)];
   const incoming = await listCommits(base, [tip], [target.commit]);
   const copies = await earlierCopies(context, inspection, offer);
-  const branches = incoming.length + copies.length > 0 ? (await listDevelopersRefs(base)).values() : [];
-  const shared = [target.commit, ...branches];
+  const branches =
+    incoming.length + copies.length > 0
+      ? (branchesBefore ?? [...new Set((await listDevelopersRefs(base)).values())])
+      : undefined;
+  const shared = [target.commit, ...(branches ?? [])];
   const commits = keepCommits ? "keep" : "keep-if-shown";
   const { tree } = inspection.snapshot;
   const history = await planHistory({ inspection, offer, tree, shared, copies, onto: [], commits });
   const warnings = historyWarnings(history, get);
   // After an earlier get, a commit of the session's files may itself hold lines that the developer has taken out.
-  if (history.isOneCommit && offer.from !== offer.forkPoint) return { history: null, warnings };
+  if (history.isOneCommit && offer.from !== offer.forkPoint) return { history: null, warnings, branches };
 
   const unshared = new Set(incoming.length > 0 ? (await listCommits(base, [tip], shared)).map(({ id }) => id) : []);
   const inShared = await hiddenFiles(
@@ -71,7 +77,7 @@ async function planMergedCommits(
     const fact = `Commits that a remote or another branch already has come along as they are, with lines or files that the diff lacks, in ${listOf(inShared)}`;
     warnings.push(`${fact}. To leave them out: ${get.join(" ")} --squash`);
   }
-  return { history, warnings };
+  return { history, warnings, branches };
 }
 
 /** `earlier` are the plans that made `target`, where several sessions land in one operation. */
@@ -105,7 +111,9 @@ export async function planGet(
   const warnings = await reviewWarnings(inspection, offer, changes);
   // A merge commit would make ancestors of commits that were left out, as if their changes had come too.
   const isSquash = options.squash || offer.leavesOut || part !== null;
-  const commits = isSquash ? null : await planMergedCommits(context, inspection, offer, options);
+  const commits = isSquash
+    ? null
+    : await planMergedCommits(context, inspection, offer, options, earlier.at(-1)?.branches);
   warnings.push(...(commits?.warnings ?? []));
   warnings.push(...failedCheckWarnings(context.layout, inspection));
   const open = (await commentsOn(context, record, snapshot.tree)).filter(
@@ -115,7 +123,15 @@ export async function planGet(
     warnings.push(`Session ${handle} has ${plural(open.length, "open comment")}: gz-ia comments ${handle}`);
   warnings.unshift(...unreadWarnings(inspection, options.expect));
   const baseChanges = await pathChangesBetween(offer.base, target.tree, merged.tree);
-  return { ...work, inspection, offer, history: commits?.history ?? null, baseChanges, warnings };
+  return {
+    ...work,
+    inspection,
+    offer,
+    history: commits?.history ?? null,
+    branches: commits?.branches,
+    baseChanges,
+    warnings,
+  };
 }
 
 export function conflictError({ inspection, offer, merged }: GetPlan, { into }: GetOptions): HarnessError {

@@ -1,14 +1,16 @@
 // `get --passing`: the train reaches the branch in one move, with a commit for each session and for each repair.
 
+import { signsCommits } from "../../base/git/developer-commit.ts";
 import { fromRaw } from "../../base/git/run.ts";
 import { HarnessError, hint } from "../../base/model/error.ts";
 import { hasFailed, NO_EVIDENCE } from "../../base/model/evidence.ts";
 import type { GetOutcome, GetResult, PassingOptions } from "../../base/model/integration.ts";
-import { handleOf } from "../../base/model/session.ts";
+import { branchRef, handleOf } from "../../base/model/session.ts";
 import { throwIfInterrupted } from "../../base/system/signals.ts";
 import { requireHuman } from "../../core/context/caller.ts";
-import type { Context } from "../../core/context/context.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
 import { readSavedCheck, saveCheck } from "../../core/store/checks.ts";
+import { holderOf } from "../../session/changes/stack.ts";
 import { toCheckResult } from "../integrate/check.ts";
 import {
   type Batch,
@@ -19,19 +21,21 @@ import {
   requireRoomToLand,
   skipped,
 } from "../integrate/get.ts";
+import type { Hooks } from "../integrate/hooks.ts";
 import { land } from "../integrate/land.ts";
 import { commitLanding, type Landing, outcomeOf, planLanding } from "../integrate/landing.ts";
 import { type Break, type Clash, mend } from "./assemble.ts";
 import { buildTrain, withTrainLock } from "./build.ts";
 import { type Built, warnOfLeftOut, whyLeftOut } from "./describe.ts";
 import { failureAmong } from "./judge.ts";
+import { withPrepared } from "./prepared.ts";
 import type { Rider } from "./riders.ts";
 
 /** Makes the real commits. Gives the session that cannot land, if one cannot, as when a hook rejects it. */
 async function commitCars(
   context: Context,
   { cars, start }: Built,
-  { options, hooks }: Batch,
+  { options, hooks }: Pick<Batch, "options" | "hooks">,
 ): Promise<{ chain: Landing[]; settled: GetOutcome[] }> {
   const [chain, settled, earlier]: [Landing[], GetOutcome[], Rider[]] = [[], [], []];
   for (const [index, { rider }] of cars.entries()) {
@@ -43,6 +47,7 @@ async function commitCars(
         start,
         chain,
         options,
+        hooks,
         async mend(plan) {
           if (plan.inspection.snapshot.id !== inspection.snapshot.id)
             throw new HarnessError("refused", `Session ${handleOf(record)} has changed since the train was checked.`);
@@ -59,6 +64,31 @@ async function commitCars(
     }
   }
   return { chain, settled };
+}
+
+const NO_HOOKS: Hooks = {
+  folder: "",
+  confined: false,
+  has: () => false,
+  runApart: async () => ({ ok: true, output: "", changed: [] }),
+};
+
+/** Makes the commits that a plain `get --passing` will ask for. No ref moves, no hook runs and no key is used. */
+export async function rehearseLanding(context: Context, built: Built): Promise<void> {
+  const base = requireRepository(context);
+  if (await signsCommits(base)) return;
+  // Planning a landing would first commit such a session's files to its branch.
+  const unsaved = built.cars.findIndex(
+    ({
+      rider: {
+        record,
+        inspection: { snapshot, unfinished },
+      },
+    }) => snapshot.tree !== snapshot.head?.tree || snapshot.head.ref !== branchRef(record.id) || unfinished !== null,
+  );
+  const cars = unsaved < 0 ? built.cars : built.cars.slice(0, unsaved);
+  const { chain } = await commitCars({ ...context, notify() {} }, { ...built, cars }, { options: {}, hooks: NO_HOOKS });
+  for (const { record, integration } of chain) await holderOf(base, record.id, integration);
 }
 
 export function errorOf(clash: Clash | Break): HarnessError {
@@ -133,11 +163,12 @@ export async function getPassing(context: Context, options: PassingOptions): Pro
     const refused: GetOutcome[] = [];
     for (let round = 0; round < MOST_ROUNDS + refused.length; round++) {
       const except = [...(options.except ?? []), ...refused.map(({ id }) => id)];
-      const built = await buildTrain(context, { ...options, except, isForLanding: !options.dryRun });
+      const prepared = options.dryRun ? context : await withPrepared(context);
+      const built = await buildTrain(prepared, { ...options, except, isForLanding: !options.dryRun });
       const sessions = built.cars.map(({ rider }) => rider.record);
       let hasLanded = false;
-      const result = await inOneOperation(context, sessions, options, async (batch) => {
-        hasLanded = await landBuilt(context, built, batch, refused);
+      const result = await inOneOperation(prepared, sessions, options, async (batch) => {
+        hasLanded = await landBuilt(prepared, built, batch, refused);
       });
       if (hasLanded) return result;
     }

@@ -20,6 +20,8 @@ import { beginRepair, type RepairTask } from "../../land/train/agent-repairs.ts"
 import { namesOf } from "../../land/train/assemble.ts";
 import { buildTrain, withTrainLock } from "../../land/train/build.ts";
 import { describeTrain } from "../../land/train/describe.ts";
+import { rehearseLanding } from "../../land/train/land.ts";
+import { preparing } from "../../land/train/prepared.ts";
 import type { Rider } from "../../land/train/riders.ts";
 import { enqueue } from "../queue/enqueue.ts";
 import { planRun } from "../queue/new-run.ts";
@@ -71,12 +73,17 @@ async function buildAndRepair(context: Context, options: TrainOptions): Promise<
     options.repair !== false && !options.dryRun && record.provider !== null && !unstartable.has(record.id);
   let runs = 0;
   for (;;) {
-    const step = await withTrainLock(context, async () => {
-      const built = await buildTrain(context, { ...options, canRepair });
-      if (built.wanted === null) return describeTrain(context, built, options.ids !== undefined);
-      runs += built.judge.runs;
-      return { clash: built.wanted.clash, task: await beginRepair(context, built.wanted) };
-    });
+    const step = await withTrainLock(context, () =>
+      preparing(context, async (context, keep) => {
+        const built = await buildTrain(context, { ...options, canRepair });
+        if (built.wanted !== null) {
+          runs += built.judge.runs;
+          return { clash: built.wanted.clash, task: await beginRepair(context, built.wanted) };
+        }
+        if (!options.dryRun) await rehearseLanding(context, built).then(keep);
+        return describeTrain(context, built, options.ids !== undefined);
+      }),
+    );
     if ("sessions" in step) return { ...step, runs: runs + step.runs };
 
     const { record } = step.clash.rider;

@@ -1,12 +1,5 @@
-import {
-  holdingCommit,
-  independentCommits,
-  isAncestor,
-  listCommits,
-  mergeBases,
-  treeOf,
-} from "../../base/git/commits.ts";
-import { listRefCommits, listRefsFrom, updateRefs } from "../../base/git/refs.ts";
+import { commitTree, independentCommits, isAncestor, listCommits, mergeBases, treeOf } from "../../base/git/commits.ts";
+import { listRefCommits, listRefsFrom, type RefUpdate, updateRefs } from "../../base/git/refs.ts";
 import type { Checkout } from "../../base/git/run.ts";
 import type { Integration, SessionRecord } from "../../base/model/record.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
@@ -33,10 +26,14 @@ export async function lentCommits(base: Checkout, id: string): Promise<string[]>
 
 /** Keeps what a get or a push names from `git gc`, in a commit that also reaches all the work that it stands for. */
 export async function holdIntegration(base: Checkout, id: string, integration: Integration): Promise<void> {
+  await updateRefs(base, [await holderOf(base, id, integration)], "hold an integration");
+}
+
+export async function holderOf(base: Checkout, id: string, integration: Integration): Promise<RefUpdate> {
   const { tree, onto, commit, rewrittenFrom = commit, footing, from, landed } = integration;
   const parents = [onto, commit, rewrittenFrom, footing, from, landed ?? commit, ...(await lentCommits(base, id))];
-  const holder = await holdingCommit(base, tree, parents, "gz-ia: an integration");
-  await updateRefs(base, [{ ref: `${sessionRefs(id)}/integrations/${holder}`, to: holder }], "hold an integration");
+  const holder = await commitTree(base, tree, parents, "gz-ia: an integration");
+  return { ref: `${sessionRefs(id)}/integrations/${holder}`, to: holder };
 }
 
 const hasLanded = ({ stands, landing, missing }: Delivery): boolean =>

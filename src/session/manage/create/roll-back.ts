@@ -4,6 +4,7 @@ import { worktreeGitDir } from "../../../base/git/repository.ts";
 import { clearConfigEdit } from "../../../base/git/worktree-config.ts";
 import { branchRef } from "../../../base/model/session.ts";
 import { listFolder, removeTree } from "../../../base/system/files.ts";
+import { entriesOf } from "../../../base/system/untrusted-files.ts";
 import { startChore } from "../../../core/context/chores.ts";
 import { type Context, requireRepository } from "../../../core/context/context.ts";
 import { withRepositoryLock } from "../../../core/context/locks.ts";
@@ -12,7 +13,7 @@ import { hasJob } from "../../../core/store/jobs.ts";
 import { eventsFile, recordFile, sessionRefs, stateFolder } from "../../../core/store/layout.ts";
 import { readLink } from "../../../core/store/links.ts";
 import { sandboxFolder } from "../../../core/store/outside.ts";
-import { discard } from "../../../core/store/trash.ts";
+import { discard, listGarbage } from "../../../core/store/trash.ts";
 import { localProcesses } from "../../../runners/local-processes.ts";
 
 const OF_A_QUEUED_SESSION = [
@@ -25,6 +26,23 @@ const OF_A_QUEUED_SESSION = [
   "folder.json",
   "output.log",
 ];
+
+/** Deleting this many files takes less time than starting a process to do it. */
+const FEW_FILES = 500;
+
+function eraseGarbage(context: Context): void {
+  const garbage = listGarbage(context.layout);
+  const paths = [...garbage];
+  for (let next = 0; next < paths.length && paths.length <= FEW_FILES; next++)
+    for (const { path } of entriesOf(paths[next] as string)) paths.push(path);
+  try {
+    if (paths.length > FEW_FILES) startChore(context, "tidy");
+    else for (const folder of garbage) removeTree(folder);
+  } catch {
+    // The worker tries again, and `doctor` reports what is left.
+    startChore(context, "tidy");
+  }
+}
 
 /** Removes a session that was never handed to anyone, and so holds no work. A queued one loses only its checkout. Safe to repeat. */
 export async function rollBackCreation(context: Context, { id, path }: { id: string; path: string }): Promise<void> {
@@ -50,5 +68,5 @@ export async function rollBackCreation(context: Context, { id, path }: { id: str
     removeTree(eventsFile(layout, id));
     removeTree(recordFile(layout, id));
   }
-  startChore(context, "tidy");
+  eraseGarbage(context);
 }
