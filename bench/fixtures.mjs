@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { CACHE, cargo, git, npm, run } from "./machine.mjs";
+import { CACHE, cargo, git, gzArgv, npm, run } from "./machine.mjs";
 
 const APP_DEPENDENCIES = {
   eslint: "8.57.1",
@@ -135,4 +135,32 @@ export function freshFixture(name, toml = "spare = false") {
   git(folder, "reset", "-q", "--hard", "imported");
   configure(folder, toml);
   return folder;
+}
+
+/** The small fixture, with a provider that runs its task as a shell command. */
+export function shellProject(toml = "", argv = gzArgv) {
+  const repo = freshFixture("small", `spare = false\n${toml}\n[providers.shell]\ncommand = ["sh", "-c", "{prompt}"]`);
+  run(repo, argv("trust"));
+  return repo;
+}
+
+export function taskFile(tasks) {
+  const file = join(CACHE, "tasks.md");
+  fs.writeFileSync(file, tasks.map((task) => `- ${task}\n`).join(""));
+  return file;
+}
+
+/** The command of the release before this one, built from this repository's history on first use. */
+export function releaseArgv() {
+  const folder = join(CACHE, "3d3300f");
+  const cli = join(folder, "dist/cli.cjs");
+  if (!fs.existsSync(cli)) {
+    console.error(`Building 3d3300f in ${folder}`);
+    fs.mkdirSync(folder, { recursive: true });
+    run(join(import.meta.dirname, ".."), ["git", "archive", "-o", `${folder}.tar`, "3d3300f"]);
+    run(folder, ["tar", "-xf", `${folder}.tar`]);
+    npm(folder, "ci", "--ignore-scripts", "--include=dev");
+    run(folder, [process.execPath, "scripts/build.mjs"]);
+  }
+  return (...args) => [process.execPath, cli, ...args];
 }

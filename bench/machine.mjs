@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
-import { homedir, tmpdir } from "node:os";
+import { cpus, homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -71,6 +71,23 @@ function ownProcesses() {
       return false;
     }
   });
+}
+
+/** Processor time of the whole machine, since the kernel's own threads do much of a file system's work. */
+export function busyMs() {
+  return cpus().reduce((sum, { times: { user, nice, sys, irq } }) => sum + user + nice + sys + irq, 0);
+}
+
+/** The memory of those processes together. A page that several share counts for each. */
+export function residentKilobytes() {
+  const of = (pid) => {
+    try {
+      return Number(fs.readFileSync(`/proc/${pid}/status`, "utf8").match(/VmRSS:\s*(\d+)/)[1]);
+    } catch {
+      return 0;
+    }
+  };
+  return ownProcesses().reduce((sum, pid) => sum + of(pid), 0);
 }
 
 /** Waits for gz-ia's background work, and gives the time that it took. Then flushes the disk. */

@@ -4,8 +4,9 @@ import { removeSessions } from "./fixtures.mjs";
 import { CACHE, git, run, settle } from "./machine.mjs";
 import { HEADER, tableLine } from "./report.mjs";
 import { builds, burst, creation, cycles, deletion, dependencies, medium } from "./rows/lifecycle.mjs";
+import { floor, morning, night, processes, release } from "./rows/night.mjs";
 import { gitGuard, network, path, sandbox, supervisor, toolGuard } from "./rows/overhead.mjs";
-import { queue } from "./rows/queue.mjs";
+import { longList, queue } from "./rows/queue.mjs";
 import { conflicts, diff, list, manyConflicts, read, scaling } from "./rows/review.mjs";
 import { runner } from "./rows/runner.mjs";
 import { web } from "./rows/web.mjs";
@@ -18,7 +19,13 @@ const ROWS = {
   sandbox,
   network,
   supervisor,
+  floor,
+  processes,
   queue,
+  "long-list": longList,
+  morning,
+  night,
+  release,
   medium,
   runner,
   dependencies,
@@ -37,18 +44,18 @@ const ROWS = {
 };
 
 const { values, positionals } = parseArgs({
-  options: { rounds: { type: "string" }, fixture: { type: "string" } },
+  options: { rounds: { type: "string" }, fixture: { type: "string" }, tasks: { type: "string" } },
   allowPositionals: true,
   strict: false,
 });
-const rounds = values.rounds === undefined ? undefined : Number(values.rounds);
+const [rounds, tasks] = [values.rounds, values.tasks].map((text) => (text === undefined ? undefined : Number(text)));
 const isValid =
-  Object.keys(values).every((key) => key === "rounds" || key === "fixture") &&
+  Object.keys(values).every((key) => ["rounds", "fixture", "tasks"].includes(key)) &&
   [undefined, "linux", "medium"].includes(values.fixture) &&
-  (rounds === undefined || rounds >= 1);
+  [rounds, tasks].every((count) => count === undefined || (Number.isInteger(count) && count >= 1));
 if (!isValid || positionals.some((name) => !Object.hasOwn(ROWS, name))) {
   console.error(
-    `Usage: npm run bench -- [--rounds <n>] [--fixture linux|medium] [<row>...]\n--fixture is for new, burst, delete and cycles.\nRows: ${Object.keys(ROWS).join(", ")}`,
+    `Usage: npm run bench -- [--rounds <n>] [--fixture linux|medium] [--tasks <n>] [<row>...]\n--fixture is for new, burst, delete and cycles, and --tasks for the rows that run a list.\nRows: ${Object.keys(ROWS).join(", ")}`,
   );
   process.exit(2);
 }
@@ -59,7 +66,7 @@ console.log(`${machine}, Node ${process.versions.node}, ${git(CACHE, "version")}
 
 for (const name of positionals.length > 0 ? positionals : Object.keys(ROWS)) {
   try {
-    for (const figure of await ROWS[name](rounds, values.fixture)) console.log(tableLine(figure));
+    for (const figure of await ROWS[name](rounds, { fixture: values.fixture, tasks })) console.log(tableLine(figure));
   } catch (error) {
     console.error(`The row "${name}" could not be measured: ${error.message}`);
     process.exitCode = 1;

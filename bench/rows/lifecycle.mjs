@@ -1,8 +1,7 @@
 import * as fs from "node:fs";
-import { cpus } from "node:os";
 import { basename, join } from "node:path";
 import { configure, freshFixture } from "../fixtures.mjs";
-import { cargo, git, gz, gzArgv, median, npm, run, settle, timed } from "../machine.mjs";
+import { busyMs, cargo, git, gz, gzArgv, median, npm, run, settle, timed } from "../machine.mjs";
 import { adds, faster, figure, megabytes, takes } from "../report.mjs";
 
 /** Collects timings by name. Each starts on a quiet machine, with nothing waiting to be written. */
@@ -82,7 +81,7 @@ function kilobytesInUse(repo) {
   return ((blocks - bfree) * bsize) / 1024;
 }
 
-export async function creation(rounds = 3, fixture = "linux") {
+export async function creation(rounds = 3, { fixture = "linux" }) {
   const repo = freshFixture(fixture);
   const watch = stopwatch();
   for (let round = 0; round < rounds; round++) {
@@ -120,7 +119,7 @@ export async function creation(rounds = 3, fixture = "linux") {
   ];
 }
 
-export async function burst(rounds = 1, fixture = "linux") {
+export async function burst(rounds = 1, { fixture = "linux" }) {
   const watch = stopwatch();
   const newAtOnce = (repo) =>
     [...atOnce(repo, gzArgv("new", "--json")).matchAll(/"path": (".*")/g)].map(([, path]) => JSON.parse(path));
@@ -138,13 +137,13 @@ export async function burst(rounds = 1, fixture = "linux") {
   }
   const add = ["five `git worktree add` at once", watch.of("add")];
   return [
-    faster(`Five \`new\` at once from the pool, ${TITLES[fixture]}`, watch.of("pool"), add, 25),
+    faster(`Five \`new\` at once from the pool, ${TITLES[fixture]}`, watch.of("pool"), add, 35),
     takes("The same with no spares", watch.of("cold")),
     takes("Refilling the five, in the background", watch.of("refill"), disk),
   ];
 }
 
-export async function deletion(rounds = 3, fixture = "linux") {
+export async function deletion(rounds = 3, { fixture = "linux" }) {
   const repo = freshFixture(fixture);
   const sources = sourcesOf(repo);
   const watch = stopwatch();
@@ -174,20 +173,15 @@ export async function deletion(rounds = 3, fixture = "linux") {
       `\`delete\` returns, ${TITLES[fixture]}`,
       watch.of("delete"),
       ["`git worktree remove`", watch.of("remove")],
-      60,
+      80,
     ),
     takes("Its snapshot and the erasing, in the background, with no pool", watch.of("reclaim"), `leaves ${trash}`),
     takes("`restore` after that", watch.of("restore")),
   ];
 }
 
-/** Processor time of the whole machine, since the kernel's own threads do much of a file system's work. */
-function busyMs() {
-  return cpus().reduce((sum, { times: { user, nice, sys, irq } }) => sum + user + nice + sys + irq, 0);
-}
-
 /** Each step waits for the background work of the one before, as it would in a real session. */
-export async function cycles(rounds = 10, fixture = "linux") {
+export async function cycles(rounds = 10, { fixture = "linux" }) {
   // The medium tree is too quick for "auto" to keep a spare.
   const repo = freshFixture(fixture, fixture === "linux" ? 'spare = "auto"' : "spare = true");
   const sources = sourcesOf(repo);
