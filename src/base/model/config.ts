@@ -33,6 +33,8 @@ export interface Config {
   checkReport: string | null;
   checkTimeoutMs: number;
   protect: string[];
+  /** Whether `get` ticks the boxes of the tasks that land. */
+  tick: boolean;
   notify: string | null;
   /** The most agents at once. */
   jobs: number | null;

@@ -59,6 +59,7 @@ function layer(user: Settings, project: Settings, base: string, userHome: string
     checkTimeoutMs: parseDuration(String(settings.check_timeout ?? "30m")),
     protect: [...(user.protect ?? []), ...(project.protect ?? [])],
     notify: settings.notify?.trim() || null,
+    tick: settings.tick ?? false,
     jobs: settings.jobs ?? null,
     setupTimeoutMs: parseDuration(String(settings.setup_timeout ?? "10m")),
     spare: settings.spare === 0 ? false : (settings.spare ?? "auto"),

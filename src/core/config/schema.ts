@@ -168,6 +168,7 @@ const topKeys = {
   preview: command,
   services,
   notify: command,
+  tick: v.boolean("true or false"),
   jobs: v.pipe(v.number(JOBS), v.integer(JOBS), v.minValue(1, JOBS), v.maxValue(TASK_LIMIT, JOBS)),
   protect: v.array(projectPath, 'a list of patterns, such as ["test/**"]'),
   setup_timeout: timeLimit,

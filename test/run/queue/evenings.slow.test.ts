@@ -1,0 +1,84 @@
+import { expect, test } from "vitest";
+import { later } from "../../support/clock.ts";
+import { eventually } from "../../support/scratch.ts";
+import { repoWithShellAgent, until } from "./support.ts";
+
+const names = ({ sessions }) => sessions.map(({ name }) => name);
+const logged = (name) => `touch ${name}; echo ${name} >> CHANGELOG.md`;
+
+test("phases run on merged work, land with their ticks, and only what is new or undone runs again", () => {
+  const repo = repoWithShellAgent('check = "test ! -e bad"');
+  const list = `## Phase 1\n- [ ] ${logged("a")}\n- [ ] ${logged("b")}\n## Phase 2\n- [ ] cat a b && ${logged("c")}
+## Later\n- [ ] touch bad\n- [-] touch never\n`;
+  repo.commit({ "TODO.md": list, "CHANGELOG.md": "# Changes\n" });
+  const [a, b, c, bad] = names(repo.json("run", "--tasks", "TODO.md", "--attempts", "1"));
+  repo.gz("wait", "--all");
+
+  expect(repo.gz("list")).toMatch(
+    /^Needs you \(1\):\n {2}touch-bad \(failure\)\n +Its check failed.*\n +gz-ia read touch-bad/,
+  );
+  expect(repo.gz("read")).toMatch(
+    /^Session +touch-bad.*Task\n {2}touch bad\n.*Check: test ! -e bad\n {2}failed.*\+c\n/s,
+  );
+  expect(repo.json("read", a, b).reviews).toMatchObject([{ name: a }, { name: b, check: { status: "passed" } }]);
+  const landing = repo.tryGz("get", "--passing", "--tick", "--delete");
+  expect(landing.stdout.match(/^Integrated \S+/gm)).toEqual([a, b, c].map((name) => `Integrated ${name}`));
+  expect(landing.stderr).not.toContain("Running");
+  expect(repo.read("TODO.md")).toBe(list.replace(/\[ \](?! touch bad)/g, "[x]"));
+  expect(repo.sh("sort CHANGELOG.md; git status --porcelain")).toBe("# Changes\na\nb\nc");
+
+  // Unticked and in another order, after the trash has been emptied.
+  repo.write("TODO.md", `- [ ] touch new\n${list.split("\n").reverse().join("\n")}`);
+  const nextMonth = later(repo, { days: 31 });
+  nextMonth.gz("prune");
+  const { tasks, passedOver } = nextMonth.json("run", "--tasks", "TODO.md", "--dry-run");
+  expect(tasks.map(({ name }) => name)).toEqual(["touch-new", bad]);
+  expect(passedOver.filter(({ why }) => why === "it has landed")).toHaveLength(3);
+  expect(nextMonth.json("run", "--tasks", "TODO.md", "--dry-run", "--again").tasks).toHaveLength(5);
+});
+
+test("sessions that tick neighbouring boxes land one by one, and one can be taken out again", () => {
+  const repo = repoWithShellAgent();
+  repo.commit({ "TODO.md": [1, 2, 3].map((n) => `- [ ] touch f${n}; sed -i '${n}s/. ]/[x]/' TODO.md\n`).join("") });
+  expect(repo.tryGz("run", "--tasks", "TODO.md").stderr).toContain("There is no check");
+  const [one, two, three] = names(repo.json("wait", "--all"));
+  expect(repo.json("run", "--tasks", "TODO.md")).toMatchObject({ sessions: [], passedOver: { length: 3 } });
+
+  repo.gz("get", one);
+  expect(repo.json("show", two).change.merge).toBe("clean");
+  repo.gz("get", two, three);
+  repo.gz("undo", two);
+
+  expect(repo.sh("cut -c3-5 TODO.md; ls f?")).toBe("[x]\n[ ]\n[x]\nf1\nf3");
+  expect(repo.json("sync", two, "nobody").results).toMatchObject([
+    { outcome: "merged" },
+    { error: { code: "not-found" } },
+  ]);
+});
+
+test("a list with uncommitted lines is stopped, corrected, resumed and ticked", async () => {
+  const repo = repoWithShellAgent("tick = true");
+  repo.commit({ "TODO.md": "" });
+  repo.write("TODO.md", `- [ ] touch a ~/began; ${until("go")}\r\n- [ ] touch b\r\n`);
+  repo.gz("run", "--tasks", "TODO.md", "--jobs", "1", "--check", "false");
+  await eventually(() => repo.has("../home/began"));
+  repo.gz("kill", "--all");
+  repo.open("go");
+  expect(repo.json("resume", "--all", "--check", "true").sessions).toHaveLength(2);
+  repo.gz("wait", "--all");
+
+  repo.gz("get", "--passing");
+  expect(repo.read("TODO.md")).toMatch(/^- \[x\] touch a.*\r\n- \[x\] touch b\r\n$/);
+});
+
+test("a task that never started behind a failure gives way to its new session", () => {
+  const repo = repoWithShellAgent();
+  repo.write("../todo.md", "## Step 1\ntest -e ~/mended; touch a\n## Step 2\ncp a b\n");
+  repo.gz("run", "--tasks", "../todo.md");
+  repo.gz("wait", "--all");
+  repo.open("mended");
+  repo.gz("run", "--tasks", "../todo.md");
+
+  const { sessions } = repo.json("wait", "--all");
+  expect(sessions.filter(({ name }) => name.startsWith("Step 2"))).toMatchObject([{ name: "Step 2", state: "done" }]);
+});
