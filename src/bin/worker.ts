@@ -1,4 +1,4 @@
-// gz-ia's processes that no person starts: `worker <supervise|tidy|warm|sweep|debts> <base checkout>`, `worker chat <folder>`,
+// gz-ia's processes that no person starts: `worker <supervise|tidy|warm|sweep|runners> <base checkout>`, `worker chat <folder>`,
 // `worker service <base checkout> <session> <name>` and `worker gz-ia-<client>-hook`.
 
 import { appendFileSync, readFileSync, writeSync } from "node:fs";
@@ -94,9 +94,9 @@ async function openForChores(base: string): Promise<Context> {
 }
 
 async function doChore(context: Context, chore: Chore): Promise<void> {
-  if (chore === "debts") {
-    const { settleDebts } = await import("../upkeep/far-sides.ts");
-    return withLock(lockFile(context.layout, "debts"), () => settleDebts(context));
+  if (chore === "runners") {
+    const { retryOnRunners } = await import("../upkeep/far-sides.ts");
+    return withLock(lockFile(context.layout, "runners"), () => retryOnRunners(context));
   }
   if (chore === "sweep") await (await import("../upkeep/sweep.ts")).sweep(context, { olderThanMs: DAY_MS });
   const { tidy, tidyTrash } = await import("../session/manage/remove/tidy.ts");

@@ -1,4 +1,4 @@
-// What is owed to runners: stops that were not delivered, and space that was not freed.
+// What is left to do on runners: stops that were not delivered, and space that was not freed.
 
 import { HarnessError, hint, toHarnessError } from "../base/model/error.ts";
 import type { SessionRecord } from "../base/model/record.ts";
@@ -14,8 +14,8 @@ import { GLANCE_MS } from "../runners/far/connection.ts";
 import { contact } from "../runners/far/contact.ts";
 import { eraseFarClone, ignoredFilesIn, releaseFarSide } from "../runners/far/release.ts";
 
-/** One attempt at each. What fails stays owed. */
-export async function settleDebts(context: Context): Promise<void> {
+/** One attempt at each. What fails is left for the next time. */
+export async function retryOnRunners(context: Context): Promise<void> {
   const { layout } = context;
   for (const link of listLinks(layout)) {
     const { id } = link.address;
@@ -31,7 +31,7 @@ export async function settleDebts(context: Context): Promise<void> {
 
 /** For `uninstall`, which would forget where such work is. */
 export async function refuseToStrandWork(context: Context): Promise<void> {
-  await settleDebts(context);
+  await retryOnRunners(context);
   const stranded = listLinks(context.layout).filter(({ trouble, leaving }) => trouble && leaving !== "discard");
   if (stranded.length === 0) return;
   const ids = listOf(stranded.map(({ address }) => address.id));

@@ -6,13 +6,13 @@ import { now } from "../base/model/clock.ts";
 import { DAY_MS } from "../base/model/duration.ts";
 import { toHarnessError } from "../base/model/error.ts";
 import { isUnbuilt, type SessionRecord } from "../base/model/record.ts";
-import type { RemovalReason, Session } from "../base/model/session.ts";
+import type { RemovalReason } from "../base/model/session.ts";
 import type { PruneAction, PruneOptions } from "../base/model/upkeep.ts";
 import { removeTree, statOf } from "../base/system/files.ts";
 import { isLocked } from "../base/system/lock.ts";
 import { requireHuman } from "../core/context/caller.ts";
 import { startChore } from "../core/context/chores.ts";
-import { type Context, warnOf } from "../core/context/context.ts";
+import { type Context, requireRepository, warnOf } from "../core/context/context.ts";
 import { toSession } from "../core/context/describe.ts";
 import { withSessionLock } from "../core/context/locks.ts";
 import { newOperation } from "../core/store/history.ts";
@@ -28,7 +28,6 @@ import {
 import { readLink } from "../core/store/links.ts";
 import { sandboxFolder } from "../core/store/outside.ts";
 import { findRecord, scanRecords } from "../core/store/records.ts";
-import { liveRuns } from "../core/store/runs.ts";
 import {
   discard,
   expiryOf,
@@ -89,18 +88,13 @@ export async function sweep(context: Context, { dryRun = false, olderThanMs }: P
   return actions;
 }
 
-/** However unchanged it is, its task has yet to be done. */
-function isToGoOn({ state }: Session): boolean {
-  return ["working", "waiting", "queued", "paused"].includes(state);
-}
-
 async function isLive(context: Context, record: SessionRecord): Promise<boolean> {
   const { layout } = context;
   return (
     isUnbuilt(record) ||
-    isToGoOn(toSession(layout, record)) ||
+    // However unchanged it is, its task has yet to be done.
+    ["working", "waiting", "queued", "paused"].includes(toSession(layout, record).state) ||
     isLocked(claimFile(layout, record.id)) ||
-    liveRuns(layout, record.id).length > 0 ||
     (await runnerOf(record).isAlive(context, record.id))
   );
 }
@@ -133,6 +127,16 @@ async function judge(context: Context, record: SessionRecord, minimumIdleMs: num
     : { reason: "archived", why: `it has been idle for ${Math.floor(idleMs / DAY_MS)} days`, inspection };
 }
 
+/** For good. Call holding the session's lock. */
+export async function eraseFromTrash(context: Context, entry: TrashEntry): Promise<void> {
+  const { layout } = context;
+  const { id } = entry.record;
+  const repository = requireRepository(context);
+  await deleteRefs(repository, [trashRef(id), sessionRefs(id)]);
+  const kept = [trashParts(layout, entry).files, sandboxFolder(layout, id), largeFilesFolder(repository, id)];
+  for (const folder of [...kept, trashFolder(layout, id)]) discard(layout, folder);
+}
+
 export async function expire(context: Context, repository: Repository, dryRun: boolean): Promise<PruneAction[]> {
   const { layout } = context;
   const isDue = (entry: TrashEntry | null): entry is TrashEntry =>
@@ -147,9 +151,7 @@ export async function expire(context: Context, repository: Repository, dryRun: b
       const entry = readTrashEntry(layout, id);
       if (!isDue(entry)) return;
       if (readLink(layout, id)) await (await import("../runners/far/release.ts")).forgetFarSide(context, id);
-      await deleteRefs(repository, [trashRef(id), sessionRefs(id)]);
-      const kept = [trashParts(layout, entry).files, sandboxFolder(layout, id), largeFilesFolder(repository, id)];
-      for (const folder of [...kept, trashFolder(layout, id)]) discard(layout, folder);
+      await eraseFromTrash(context, entry);
       for (const lock of [claimFile(layout, id), lockFile(layout, id)]) removeTree(lock);
     });
   }

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { deleteRefs, removeEmptyRefFolders } from "../base/git/refs.ts";
-import { HarnessError, hint } from "../base/model/error.ts";
-import { isUnbuilt, type SessionRecord } from "../base/model/record.ts";
+import { HarnessError, type Hint, hint } from "../base/model/error.ts";
+import type { SessionRecord } from "../base/model/record.ts";
 import { handleOf, isActive } from "../base/model/session.ts";
 import { listOf } from "../base/model/text.ts";
 import { removeIfEmpty, removeTree } from "../base/system/files.ts";
@@ -27,36 +27,32 @@ import { ignoredFilesOf } from "./ignored-files.ts";
 
 async function holdsWork(context: Context, record: SessionRecord): Promise<boolean> {
   if (isActive(toSession(context.layout, record))) return true;
-  if (!record.isWorktree || isUnbuilt(record) || record.worktreeRemoved) return false;
-  try {
-    const { merge, files, unconfirmed } = await summarizeInspection(
-      context,
-      await lookAt(context, record),
-      await requireTarget(context),
-    );
-    // An unchanged session may hold the last copy of what --with-changes put in it.
-    return merge === "unchanged" ? files > 0 : merge !== "integrated" || unconfirmed !== undefined;
-  } catch {
-    return true;
-  }
+  if (!hasWorktree(record)) return false;
+  const inspection = await lookAt(context, record);
+  const { merge, files, unconfirmed } = await summarizeInspection(context, inspection, await requireTarget(context));
+  // An unchanged session may hold the last copy of what --with-changes put in it.
+  return merge === "unchanged" ? files > 0 : merge !== "integrated" || unconfirmed !== undefined;
 }
+
+const eraseAnyway = (purpose: string): Hint => hint(purpose, ["gz-ia", "uninstall", "--force"]);
 
 async function refuseToLoseWork(context: Context, records: SessionRecord[]): Promise<void> {
   const unintegrated = archivedInAnyCheckout(context.layout).map((record) => `${handleOf(record)} (archived)`);
-  for (const record of records) if (await holdsWork(context, record)) unintegrated.push(handleOf(record));
-  if (unintegrated.length === 0) return;
-  // For some of them, ignored files are all the work that they hold.
-  const files = await irreplaceableFiles(context, records).catch(() => []);
-  const andFiles = files.length > 0 ? ". These ignored files exist nowhere else:" : "";
-  throw new HarnessError(
-    "refused",
-    `These sessions are running or queued, or hold work that is not integrated: ${listOf(unintegrated)}${andFiles}`,
-    [
-      "Integrate each with gz-ia get, or give it up with gz-ia delete. Restore an archived one first.",
-      hint("Or erase them for good", ["gz-ia", "uninstall", "--force"]),
-    ],
-    files,
-  );
+  for (const record of records)
+    if (await holdsWork(context, record).catch(() => true)) unintegrated.push(handleOf(record));
+  if (unintegrated.length > 0) {
+    // For some of them, ignored files are all the work that they hold.
+    const files = await irreplaceableFiles(context, records).catch(() => []);
+    const andFiles = files.length > 0 ? ". These ignored files exist nowhere else:" : "";
+    const message = `These sessions are running or queued, or hold work that is not integrated: ${listOf(unintegrated)}`;
+    const advice = "Integrate each with gz-ia get, or give it up with gz-ia delete. Restore an archived one first.";
+    throw new HarnessError("refused", message + andFiles, [advice, eraseAnyway("Or erase them for good")], files);
+  }
+  await refuseToStrandWork(context);
+  const files = context.repository ? await irreplaceableFiles(context, records) : [];
+  const hints = ["Move those that you want out of the way.", eraseAnyway("Then erase the rest for good")];
+  if (files.length > 0)
+    throw new HarnessError("refused", "Sessions hold ignored files that exist nowhere else.", hints, files);
 }
 
 /** A session that the developer deleted has been given up. One that gz-ia removed by itself has not. */
@@ -69,26 +65,13 @@ async function irreplaceableFiles(context: Context, records: SessionRecord[]): P
   ];
 }
 
-async function refuseToLoseIgnoredFiles(context: Context, records: SessionRecord[]): Promise<void> {
-  const files = await irreplaceableFiles(context, records);
-  if (files.length === 0) return;
-  throw new HarnessError(
-    "refused",
-    "Sessions hold ignored files that exist nowhere else.",
-    [
-      "Move those that you want out of the way.",
-      hint("Then erase the rest for good", ["gz-ia", "uninstall", "--force"]),
-    ],
-    files,
-  );
-}
-
 export async function uninstall(context: Context, force: boolean): Promise<void> {
   requireHuman(context, "uninstall");
   const { layout, repository } = context;
   await withBaseLock(context, async () => {
     const { records } = scanRecords(layout);
-    const others = recordIds(layout).filter((id) => !records.some((record) => record.id === id));
+    const ids = records.map(({ id }) => id);
+    const others = recordIds(layout).filter((id) => !ids.includes(id));
     if (others.length > 0) {
       throw new HarnessError(
         "refused",
@@ -97,12 +80,7 @@ export async function uninstall(context: Context, force: boolean): Promise<void>
       );
     }
     if (!force) await refuseToLoseWork(context, records);
-    if (!force) await refuseToStrandWork(context);
-    if (!force && repository) await refuseToLoseIgnoredFiles(context, records);
-    await requestStopOf(
-      layout,
-      records.map(({ id }) => id),
-    );
+    await requestStopOf(layout, ids);
     for (const record of records) {
       await stopSession(context, record);
       await withSessionLock(context, record.id, () =>

@@ -65,15 +65,26 @@ async function live(repo, name) {
   expect(repo.lines(`${name}.starts`), name).toHaveLength(1);
 }
 
-const STARTING = ["script", "folder", "bundle", "hello", "examine", "tips", "put", "unpack", "furnish", "placeFiles"];
+const STARTING = [
+  "script",
+  "folder",
+  "bundle",
+  "hello",
+  "examine",
+  "tips",
+  "put",
+  "unpack",
+  "updateClone",
+  "placeFiles",
+];
 const WORKING = ["make", "start", "status", "logs", "look", "take", "stop", "release"];
 
 const FAULTS = [
   { kind: "answer lost", steps: STARTING },
   { kind: "answer lost", steps: WORKING },
-  { kind: "request lost", steps: ["bundle", "put", "furnish-2", "start", "release"] },
+  { kind: "request lost", steps: ["bundle", "put", "updateClone-2", "start", "release"] },
   { kind: "killed here", steps: ["unpack", "make", "placeFiles-2", "start", "take"] },
-  { kind: "killed there", steps: ["tips", "unpack", "furnish", "make", "start", "look", "release"] },
+  { kind: "killed there", steps: ["tips", "unpack", "updateClone", "make", "start", "look", "release"] },
 ];
 
 test.for(FAULTS)("$kind at $steps: nothing is lost or runs twice", { timeout: 600_000 }, async ({ kind, steps }) => {

@@ -1,4 +1,4 @@
-import type { GuardFacts } from "../model/guard-facts.ts";
+import type { GuardFacts } from "../model/tool-call.ts";
 import { type Checkout, git, gitLines } from "./run.ts";
 
 /** `at` is the session's worktree. */

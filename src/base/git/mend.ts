@@ -7,34 +7,20 @@ import { GITLINK_MODE } from "./diff.ts";
 import { isSpecialPath, refusedEntries } from "./fsck-rules.ts";
 import { updateIndex, withScratchIndex, writeTree } from "./index-file.ts";
 import { commonDirOf } from "./ref-files.ts";
-import { type Checkout, git, gitLines, type RawPath, runGit } from "./run.ts";
+import { type Checkout, git, type RawPath, runGit } from "./run.ts";
+import { objectTypes } from "./side.ts";
 import type { IndexEntry } from "./status.ts";
-
-/** "missing" for an object that is not there. */
-async function typesOf(at: Checkout, ids: string[]): Promise<string[]> {
-  if (ids.length === 0) return [];
-  const lines = await gitLines(at, ["cat-file", "--batch-check=%(objecttype)"], { input: `${ids.join("\n")}\n` });
-  return lines.map((line) => line.slice(line.lastIndexOf(" ") + 1));
-}
 
 /** Whether all that these commits and trees reach is there, and is something that `git fsck` accepts. */
 export async function isSound(at: Checkout, tips: string[]): Promise<boolean> {
   // A walk that is filtered to files passes over missing commits and trees.
   if ((await objectsUnder(at, tips, ["--quiet"])) === null) return false;
   const files = await objectsUnder(at, tips, ["--filter=object:type=blob", "--filter-provided-objects"]);
-  if (files === null) return false;
-  const entries = files.map((line) => {
+  const entries = files?.flatMap((line) => {
     const [id = "", ...words] = line.split(" ");
-    return { id, mode: "100644", path: words.join(" ") as RawPath };
+    return OBJECT_ID.test(id) ? { id, mode: "100644", path: words.join(" ") as RawPath } : [];
   });
-  return (
-    (
-      await refusedEntries(
-        at,
-        entries.filter(({ id }) => /^[0-9a-f]{40,}$/.test(id)),
-      )
-    ).length === 0
-  );
+  return entries !== undefined && (await refusedEntries(at, entries)).length === 0;
 }
 
 /** The same files, less each entry that is unsound. Null if a folder's tree is missing. */
@@ -48,12 +34,9 @@ async function mendTree(at: Checkout, tree: string): Promise<string | null> {
   });
   const refused = new Set(await refusedEntries(at, entries));
   if (refused.size === 0) return tree;
+  const sound = entries.filter(({ path }) => !refused.has(path)).map(({ line }) => line);
   return withScratchIndex(at, null, async (scratch) => {
-    await updateIndex(
-      scratch,
-      ["--index-info"],
-      entries.flatMap(({ path, line }) => (refused.has(path) ? [] : line)),
-    );
+    await updateIndex(scratch, ["--index-info"], sound);
     return writeTree(scratch);
   });
 }
@@ -71,7 +54,7 @@ export function menderFor(at: Checkout): Mender {
   }
 
   async function rebuild(object: string): Promise<string | null> {
-    const [type] = await typesOf(at, [object]);
+    const [type] = await objectTypes(at, [object]);
     if (type !== "commit") return type === "tree" ? mendTree(at, object) : null;
     const text = (await runGit(at, ["cat-file", "commit", object])).stdout.toString("latin1");
     const [links = "", oldTree = ""] = text.match(/^tree (\w+)\n(parent \w+\n)*/) ?? [];
@@ -96,11 +79,11 @@ export async function malformedLooseTrees(at: Checkout): Promise<string[]> {
     .filter((folder) => folder.length === 2)
     .flatMap((folder) => listFolder(join(objects, folder)).map((name) => folder + name))
     .filter((id) => OBJECT_ID.test(id));
-  const types = await typesOf(at, loose);
+  const types = await objectTypes(at, loose);
   const trees = loose.filter((_, position) => types[position] === "tree");
   if (trees.length === 0) return [];
   const { stdout } = await runGit(at, ["cat-file", "--batch"], { input: `${trees.join("\n")}\n` });
-  const entriesOf = new Map<string, string[]>();
+  const entriesOf = new Map<string, RegExpExecArray[]>();
   const distinct = new Map<string, IndexEntry>();
   let start = 0;
   for (const tree of trees) {
@@ -110,14 +93,11 @@ export async function malformedLooseTrees(at: Checkout): Promise<string[]> {
     const found = [...stdout.toString("latin1", bodyStart, end).matchAll(pattern)];
     for (const [text, mode = "", name = "", id = ""] of found)
       distinct.set(text, { mode, path: name as RawPath, id: Buffer.from(id, "latin1").toString("hex") });
-    entriesOf.set(
-      tree,
-      found.map(([text]) => text),
-    );
+    entriesOf.set(tree, found);
     start = end + 1;
   }
   const malformed = await malformedAmong(at, distinct);
-  return trees.filter((tree) => entriesOf.get(tree)?.some((text) => malformed.has(text)));
+  return trees.filter((tree) => entriesOf.get(tree)?.some(([text]) => malformed.has(text)));
 }
 
 /** An entry whose object is missing does no harm while no ref reaches it. */
@@ -125,13 +105,11 @@ async function malformedAmong(at: Checkout, entries: Map<string, IndexEntry>): P
   // A partial clone would fetch each file that it lacks.
   const offline = { ...at, env: { ...at.env, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" } };
   const stored = [...entries].filter(([, { mode }]) => mode !== GITLINK_MODE);
-  const types = await typesOf(
-    offline,
-    stored.map(([, { id }]) => id),
-  );
+  const ids = stored.map(([, { id }]) => id);
+  const types = await objectTypes(offline, ids);
   const malformed = new Set<string>();
   for (const [position, [text, entry]] of stored.entries()) {
-    if (types[position] === "missing") continue;
+    if (types[position] === null) continue;
     const isMistyped = types[position] !== (entry.mode.startsWith("1") ? "blob" : "tree");
     if (isMistyped || (isSpecialPath(entry.path) && (await refusedEntries(at, [entry])).length > 0))
       malformed.add(text);

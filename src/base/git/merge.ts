@@ -1,11 +1,11 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { exists, readText, removeTree, unlessMissing, writeAtomically } from "../system/files.ts";
+import { exists, readText, removeTree, writeAtomically } from "../system/files.ts";
 import { readPlainFile } from "../system/untrusted-files.ts";
 import { pathChangesBetween } from "./diff.ts";
 import { resetIndex, treeWith, updateIndex, withScratchIndex, writeTree } from "./index-file.ts";
 import { resolveRevision } from "./refs.ts";
 import { type Checkout, gitFailure, type RawPath, rawLocation, runGit } from "./run.ts";
+import { parseEntry } from "./status.ts";
 
 export interface MergeResult {
   /** Conflicted files are in it with their markers. */
@@ -23,31 +23,24 @@ export async function mergeCommits(at: Checkout, ours: string, theirs: string): 
   const [tree, ...stages] = result.stdout.toString("latin1").split("\0").filter(Boolean);
   // Status 1 also means that a commit could not be read.
   if (tree === undefined) throw gitFailure(args, result);
-  const conflicts = [...new Set(stages.map((stage) => stage.slice(stage.indexOf("\t") + 1) as RawPath))];
+  const conflicts = [...new Set(stages.map((stage) => parseEntry(stage).path))];
   return { tree, conflicts, stages, clean: result.status === 0 };
 }
 
 /** A merged tree, with these files as one side has them. */
 export async function withFilesOf(at: Checkout, tree: string, paths: RawPath[], side: string): Promise<string> {
-  const changes = paths.length === 0 ? [] : await pathChangesBetween(at, side, tree);
-  return treeWith(
-    at,
-    tree,
-    changes.filter(({ path }) => paths.includes(path)),
-    "old",
-  );
+  if (paths.length === 0) return tree;
+  const changes = (await pathChangesBetween(at, side, tree)).filter(({ path }) => paths.includes(path));
+  return treeWith(at, tree, changes, "old");
 }
 
 /** A tree with these blobs as plain files. */
 export async function withFiles(at: Checkout, tree: string, files: { path: RawPath; id: string }[]): Promise<string> {
   if (files.length === 0) return tree;
+  const entries = files.map(({ path, id }) => `100644 ${id}\t${path}`);
   return withScratchIndex(at, null, async (scratch) => {
     await resetIndex(scratch, tree);
-    await updateIndex(
-      scratch,
-      ["--index-info"],
-      files.map(({ path, id }) => `100644 ${id}\t${path}`),
-    );
+    await updateIndex(scratch, ["--index-info"], entries);
     return writeTree(scratch);
   });
 }
@@ -71,13 +64,7 @@ export function abortCommand(name: string): string {
   return name === "bisect" ? "git bisect reset" : `git ${name} --abort`;
 }
 
-export function mergeHeads(at: Checkout): string[] {
-  return (
-    unlessMissing(() => readFileSync(join(at.gitDir, "MERGE_HEAD"), "utf8"))
-      ?.split("\n")
-      .filter(Boolean) ?? []
-  );
-}
+export const mergeHeads = (at: Checkout): string[] => readText(join(at.gitDir, "MERGE_HEAD"))?.match(/\S+/g) ?? [];
 
 /** The edits that `--autostash` has set aside until a rebase or merge ends. `git gc` does not count them as in use. */
 export async function autostashOf(at: Checkout): Promise<string | null> {

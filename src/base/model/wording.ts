@@ -1,8 +1,7 @@
 import { DAY_MS } from "./duration.ts";
 import type { SessionEvent } from "./event.ts";
 import type { Harness } from "./harness.ts";
-import type { Session } from "./session.ts";
-import { handleOf } from "./session.ts";
+import { handleOf, type Session } from "./session.ts";
 import { listOf, plural, shellWord, shortId } from "./text.ts";
 
 const AGE_UNITS: [ms: number, unit: string][] = [
@@ -36,59 +35,37 @@ export function runnerInWords({ runner, runnerProblem, isOutOfReach }: Session):
   return `${runner}, ${isOutOfReach ? "out of reach" : "behind"}`;
 }
 
+const EVENT_WORDS: { [Type in SessionEvent["type"]]: (event: Extract<SessionEvent, { type: Type }>) => string } = {
+  created: ({ baseCommit }) => (baseCommit ? `Created from ${shortId(baseCommit)}` : "Created"),
+  started: ({ sandboxed, command }) =>
+    `Started${sandboxed ? " in the sandbox" : ""}: ${command.map(shellWord).join(" ")}`,
+  exited: ({ signal, exitCode }) => (signal ? `Ended by ${signal}` : `Exited with status ${exitCode}`),
+  stopped: ({ reason }) => `Stopped: ${reason}`,
+  state: ({ state }) => (state === "waiting" ? "Waiting for input" : "Working"),
+  tool: ({ tool, summary }) => `${tool} ${summary}`,
+  refused: ({ what, reason }) => `Refused ${what}: ${reason}`,
+  usage: (used) => `${used.inputTokens} tokens in, ${used.outputTokens} out, $${used.costUsd.toFixed(2)}`,
+  message: ({ text }) => text,
+  question: ({ text }) => `Asked: ${text}`,
+  prompt: ({ text }) => `Was told: ${text}`,
+  note: ({ action }) => `Note: ${action}`,
+  warning: ({ message, hints }) => [`Warning: ${message}`, ...hints].join("\n"),
+  subagent: ({ id, description }) => `Started the subagent ${id}: ${description}`,
+  checkpoint: ({ checkpoint }) => `Checkpoint ${checkpoint}`,
+  checked: ({ failure, command }) => failure ?? `The check passed: ${command}`,
+  rewound: ({ checkpoint }) => `Rewound to checkpoint ${checkpoint}`,
+  synced: ({ conflicts }) => (conflicts[0] ? `Synced, with conflicts in ${listOf(conflicts)}` : "Synced with the base"),
+  integrated: ({ commit }) => (commit ? `Integrated as ${shortId(commit)}` : "Staged in the base checkout"),
+  undone: ({ what }) => `Undone: ${what}`,
+  removed: ({ reason }) => `Removed: ${reason}`,
+  restored: () => "Restored",
+};
+
 /** May hold an agent's text as it came: make it printable before it goes to a terminal. */
 export function eventInWords(event: SessionEvent): string {
-  switch (event.type) {
-    case "created":
-      return event.baseCommit ? `Created from ${shortId(event.baseCommit)}` : "Created";
-    case "started":
-      return `Started${event.sandboxed ? " in the sandbox" : ""}: ${event.command.map(shellWord).join(" ")}`;
-    case "exited":
-      return event.signal ? `Ended by ${event.signal}` : `Exited with status ${event.exitCode}`;
-    case "stopped":
-      return `Stopped: ${event.reason}`;
-    case "state":
-      return event.state === "waiting" ? "Waiting for input" : "Working";
-    case "tool":
-      return `${event.tool} ${event.summary}`;
-    case "refused":
-      return `Refused ${event.what}: ${event.reason}`;
-    case "usage":
-      return `${event.inputTokens} tokens in, ${event.outputTokens} out, $${event.costUsd.toFixed(2)}`;
-    case "message":
-      return event.text;
-    case "question":
-      return `Asked: ${event.text}`;
-    case "prompt":
-      return `Was told: ${event.text}`;
-    case "note":
-      return `Note: ${event.action}`;
-    case "warning":
-      return [`Warning: ${event.message}`, ...event.hints].join("\n");
-    case "subagent":
-      return `Started the subagent ${event.id}: ${event.description}`;
-    case "checkpoint":
-      return `Checkpoint ${event.checkpoint}`;
-    case "checked":
-      return event.failure ?? `The check passed: ${event.command}`;
-    case "rewound":
-      return `Rewound to checkpoint ${event.checkpoint}`;
-    case "synced":
-      return event.conflicts.length > 0
-        ? `Synced, with conflicts in ${listOf(event.conflicts)}`
-        : "Synced with the base";
-    case "integrated":
-      return event.commit ? `Integrated as ${shortId(event.commit)}` : "Staged in the base checkout";
-    case "undone":
-      return `Undone: ${event.what}`;
-    case "removed":
-      return `Removed: ${event.reason}`;
-    case "restored":
-      return "Restored";
-    default:
-      // Written by a later release.
-      return (event as { type: string }).type;
-  }
+  // A later release may have written a type that this one lacks.
+  if (!Object.hasOwn(EVENT_WORDS, event.type)) return event.type;
+  return (EVENT_WORDS[event.type] as (event: SessionEvent) => string)(event);
 }
 
 /** Gives the function that calls each of the present sessions by its name. */

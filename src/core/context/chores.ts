@@ -12,7 +12,7 @@ import { type Layout, lockFile } from "../store/layout.ts";
 import type { Context } from "./context.ts";
 
 /** Most urgent first. */
-const CHORES = ["warm", "tidy", "sweep", "debts"] as const;
+const CHORES = ["warm", "tidy", "sweep", "runners"] as const;
 export type Chore = (typeof CHORES)[number];
 
 /** The worker is born holding its lock, as this descriptor, so that no second one starts while Node is loading. */

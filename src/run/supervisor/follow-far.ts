@@ -14,7 +14,7 @@ import { contact, exchangeWithRunner, noteTrouble, warnOnce } from "../../runner
 import { copyLogs } from "../../runners/far/logs.ts";
 import { attachingLaunch, hasTerminal, newRunKey, requestFor, requireLink } from "../../runners/far/processes.ts";
 import type { FarJob, FarStatus, Outcome, RunRequest } from "../../runners/far/protocol.ts";
-import { furnishClone } from "../../session/manage/create/far-session.ts";
+import { updateRemoteClone } from "../../session/manage/create/far-session.ts";
 import type { RunEnd } from "./ending.ts";
 import { takeOutcome, takeStatus } from "./far-reports.ts";
 import { type Streams, streamsOf } from "./far-streams.ts";
@@ -122,7 +122,7 @@ async function handOver(context: Context, record: SessionRecord, work: FarJob, i
   const link = requireLink(context, record);
   const far = await contact(context, link, PATIENT_MS);
   const anchors = work.comments.flatMap(({ anchor }) => anchor?.tree ?? []);
-  await withLock(linkLock(layout, record.id), () => furnishClone(context, far, record, anchors));
+  await withLock(linkLock(layout, record.id), () => updateRemoteClone(context, far, record, anchors));
   const key = newRunKey();
   await updateLink(layout, record.id, { run: { key, job: work.job, isAttached } });
   return key;

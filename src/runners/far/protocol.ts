@@ -18,7 +18,7 @@ export const CHUNK_BYTES = 512 * 1024;
 export const HEARTBEAT_MS = 1000;
 
 /** What stands in for the developer's checkout there. */
-export interface Furnishing {
+export interface CloneSettings {
   head: string;
   branch: string | null;
   config: Config;
@@ -69,7 +69,7 @@ export interface Requests {
   put: { name: string; data: string };
   take: { name: string; offset: number };
   unpack: { name: string; shallow: string[] };
-  furnish: Furnishing;
+  updateClone: CloneSettings;
   placeFiles: { files: { name: string; path: string; mode: number }[] };
   make: { record: SessionRecord; state: SharedState };
   look: { id: string; agreed: SharedState; known: SharedState | null };
@@ -161,7 +161,7 @@ export const ANSWERS = {
   put: nothing,
   take: v.string(),
   unpack: nothing,
-  furnish: nothing,
+  updateClone: nothing,
   placeFiles: nothing,
   make: v.object({ port: v.nullable(v.pipe(v.number(), v.integer())), copied: progressSchema }),
   look: v.nullable(

@@ -12,36 +12,23 @@ import { kindOf } from "../../session/provision/builds/find.ts";
 import { listSpares } from "../../session/provision/pool/shelf.ts";
 import { finding } from "./finding.ts";
 
-const sizeOf = ({ env }: Context, paths: string[]): Promise<number> => sizeOnDisk(paths, env);
-
 export async function diskFindings(context: Context): Promise<Finding[]> {
   const { layout } = context;
   const records = scanRecords(layout).records.filter(hasWorktree);
   const copies = records.flatMap(({ path, provisioned }) => provisioned.map((name) => join(path, name)));
   const folder = existingOutsideFolder(layout);
   const outside = (...names: string[]): string[] => (folder === null ? [] : names.map((name) => join(folder, name)));
+  const sizeOf = (paths: string[]): Promise<number> => sizeOnDisk(paths, context.env);
   const [checkouts, dependencies, builds, state, spare, trash] = await Promise.all([
-    sizeOf(
-      context,
-      records.map(({ path }) => path),
-    ),
-    sizeOf(
-      context,
-      copies.filter((path) => path.endsWith("/node_modules")),
-    ),
-    sizeOf(context, copies.filter(kindOf)),
-    sizeOf(context, [join(layout.home, "sessions"), ...outside("sandboxes")]),
-    sizeOf(context, [...listSpares(layout).map(({ folder }) => folder), spareDraftFolder(layout)]),
-    sizeOf(context, [join(layout.home, "trash"), garbageFolder(layout), ...outside("worktrees/.trash", "rubble")]),
+    sizeOf(records.map(({ path }) => path)),
+    sizeOf(copies.filter((path) => path.endsWith("/node_modules"))),
+    sizeOf(copies.filter(kindOf)),
+    sizeOf([join(layout.home, "sessions"), ...outside("sandboxes")]),
+    sizeOf([...listSpares(layout).map(({ folder }) => folder), spareDraftFolder(layout)]),
+    sizeOf([join(layout.home, "trash"), garbageFolder(layout), ...outside("worktrees/.trash", "rubble")]),
   ]);
-  const bytes = {
-    worktrees: Math.max(0, checkouts - dependencies - builds),
-    dependencies,
-    builds,
-    state,
-    spare,
-    trash,
-  };
+  const worktrees = Math.max(0, checkouts - dependencies - builds);
+  const bytes = { worktrees, dependencies, builds, state, spare, trash };
   const parts = Object.entries(bytes).map(([kind, size]) => `${kind} ${(size / 2 ** 20).toFixed(1)} MB`);
   return [{ ...finding("ok", "disk", parts.join(", ")), bytes }];
 }

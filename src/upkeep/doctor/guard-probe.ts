@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { makeProbeRepository, tryGuardedCommands } from "../../base/git/probe.ts";
 import type { Finding } from "../../base/model/upkeep.ts";
-import { exists, makeFolder, randomId, removeTree } from "../../base/system/files.ts";
+import { nearestExisting, randomId, withTemporaryFolder } from "../../base/system/files.ts";
 import type { Context } from "../../core/context/context.ts";
 import { installGuard } from "../../core/guard/git/install.ts";
 import { guardSettings } from "../../core/guard/git/settings.ts";
@@ -11,12 +11,9 @@ import { finding } from "./finding.ts";
  * Makes the guard fire, in a throwaway repository on the same file system as the real one: a mount that forbids
  * running programs is one way for hooks to fall silent.
  */
-export async function probeGuard({ layout, env }: Context): Promise<Finding[]> {
-  const isInstalled = exists(layout.home);
+export function probeGuard({ layout, env }: Context): Promise<Finding[]> {
   const id = randomId();
-  const folder = join(layout.home, "drafts", id);
-  makeFolder(folder);
-  try {
+  return withTemporaryFolder(async (folder) => {
     const { base, session } = await makeProbeRepository(folder, id, env);
     const site = {
       id,
@@ -34,7 +31,5 @@ export async function probeGuard({ layout, env }: Context): Promise<Finding[]> {
         "Check that the repository's file system is not mounted noexec, and that nothing in your environment sets core.hooksPath.",
       ]),
     ];
-  } finally {
-    removeTree(isInstalled ? folder : layout.home);
-  }
+  }, nearestExisting(layout.home));
 }

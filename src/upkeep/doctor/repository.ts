@@ -34,7 +34,7 @@ interface Scene {
 
 const isObject = (word: string): boolean => OBJECT_ID.test(word) && /[^0]/.test(word);
 const logLines = (file: string): string[] => readText(file)?.split("\n").filter(Boolean) ?? [];
-const idsIn = (line: string): string[] => line.split(" ", 2).filter(isObject);
+const idsInLog = (file: string): string[] => logLines(file).flatMap((line) => line.split(" ", 2).filter(isObject));
 const filesUnder = (folder: string): string[] =>
   entriesUnder(folder).flatMap(({ path, kind }) => (kind === "file" && !path.endsWith(".lock") ? path : []));
 
@@ -49,7 +49,7 @@ async function brokenAmong({ repository, mend }: Scene, objects: string[]): Prom
 /** Where a session's branch or HEAD goes when its commit is lost: the last sound place that it was at. */
 async function fallbackFor({ mend, sessions }: Scene, log: string, id: string): Promise<string | null> {
   const start = sessions.find(({ record }) => record.id === id)?.record.baseCommit;
-  for (const commit of [...logLines(log).flatMap(idsIn).reverse(), ...(start ? [start] : [])]) {
+  for (const commit of [...idsInLog(log).reverse(), ...(start ? [start] : [])]) {
     const sound = await mend(commit);
     if (sound !== null) return sound;
   }
@@ -105,13 +105,9 @@ async function reflogFaults(scene: Scene): Promise<Fault[]> {
     ...filesUnder(join(logs, "refs")).filter((file) => isOurRef(relative(logs, file))),
     ...sessions.map(({ checkout }) => join(checkout.gitDir, "logs/HEAD")),
   ];
-  const broken = await brokenAmong(scene, files.flatMap(logLines).flatMap(idsIn));
+  const broken = await brokenAmong(scene, files.flatMap(idsInLog));
   return files
-    .filter((file) =>
-      logLines(file)
-        .flatMap(idsIn)
-        .some((id) => broken.has(id)),
-    )
+    .filter((file) => idsInLog(file).some((id) => broken.has(id)))
     .map((file) => ({
       message: `the reflog ${relative(repository.commonDir, file)} reaches a missing or malformed object`,
       async repair() {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Config } from "../../base/model/config.ts";
 import { toHarnessError } from "../../base/model/error.ts";
 import type { Finding } from "../../base/model/upkeep.ts";
-import { nearestExisting, removeTree } from "../../base/system/files.ts";
+import { nearestExisting, removeTree, withTemporaryFolder } from "../../base/system/files.ts";
 import type { Context } from "../../core/context/context.ts";
 import { sandboxFolder } from "../../core/store/outside.ts";
 import { makeHomeCopyOnWrite } from "../../runners/bubblewrap/home/home.ts";
@@ -46,17 +46,11 @@ async function homeFinding({ layout, env, repository }: Context, config: Config 
 }
 
 /** Makes a network as a launch would, and sends nothing through it. */
-async function networkFinding({ env }: Context): Promise<Finding> {
-  const scratch = mkdtempSync("/tmp/gz-ia-");
-  const { uplink, passedOver } = await holdSessionNamespace({ sandbox: scratch, wantsUplink: true, scratch, env })
-    .then(
-      (namespace) => {
-        namespace.release();
-        return namespace;
-      },
-      (error) => ({ uplink: null, passedOver: [toHarnessError(error).message] }),
-    )
-    .finally(() => removeTree(scratch));
+async function networkFinding({ env }: Context, scratch: string): Promise<Finding> {
+  const namespace = holdSessionNamespace({ sandbox: scratch, wantsUplink: true, scratch, env });
+  const failed = (error: unknown) => ({ uplink: null, passedOver: [toHarnessError(error).message], release() {} });
+  const { uplink, passedOver, release } = await namespace.catch(failed);
+  release();
   if (uplink !== null) return finding("ok", "sandbox", `each session has a network of its own, through ${uplink}`);
   const message = `each session has a network of its own, and reaches the internet only through an HTTP proxy (${passedOver.join("; ")})`;
   return finding("ok", "sandbox", message, [
@@ -69,6 +63,6 @@ export async function sandboxFindings(context: Context, config: Config | null): 
   return [
     finding("ok", "sandbox", "bubblewrap works"),
     await homeFinding(context, config),
-    await networkFinding(context),
+    await withTemporaryFolder((scratch) => networkFinding(context, scratch), "/tmp"),
   ];
 }

@@ -35,7 +35,7 @@ export async function recoverAbandoned(context: Context): Promise<void> {
       (await import("../../run/queue/enqueue.ts")).discardDraft(context, owner),
     );
   await recoverRuns(context);
-  if (usesRunners(context)) (await import("./unfollowed.ts")).settleDebtsLater(context);
+  if (usesRunners(context)) (await import("./unfollowed.ts")).retryOnRunnersLater(context);
 }
 
 /** A session's process has no business with the developer's runners. */

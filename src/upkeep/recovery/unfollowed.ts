@@ -26,8 +26,8 @@ export async function followAgain(context: Context): Promise<void> {
 }
 
 /** In the background, since the runner may still be out of reach. */
-export function settleDebtsLater(context: Context): void {
+export function retryOnRunnersLater(context: Context): void {
   const { layout } = context;
-  const isOwed = listLinks(layout).some(({ stopWanted, leaving }) => stopWanted || leaving);
-  if (isOwed && !isLocked(lockFile(layout, "debts"))) startChore(context, "debts");
+  const isDue = listLinks(layout).some(({ stopWanted, leaving }) => stopWanted || leaving);
+  if (isDue && !isLocked(lockFile(layout, "runners"))) startChore(context, "runners");
 }

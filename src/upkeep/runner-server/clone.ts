@@ -45,7 +45,7 @@ export async function tips(site: Site, { id, objectFormat }: Requests["tips"]): 
   return recentTips(requireRepository(context));
 }
 
-function configThere({ layout, env }: Context, { config, home, base }: Requests["furnish"]): Config {
+function configThere({ layout, env }: Context, { config, home, base }: Requests["updateClone"]): Config {
   const moved = (path: string): string => {
     if (isWithin(base, path)) return join(layout.base, relative(base, path));
     return env.HOME && isWithin(home, path) ? join(env.HOME, relative(home, path)) : path;
@@ -60,7 +60,7 @@ function configThere({ layout, env }: Context, { config, home, base }: Requests[
 }
 
 /** Makes the clone like the developer's checkout: its commit, its config and what it ignores. */
-export async function furnish(site: Site, request: Requests["furnish"]): Promise<void> {
+export async function updateClone(site: Site, request: Requests["updateClone"]): Promise<void> {
   const context = await site.open();
   const { layout } = context;
   const repository = requireRepository(context);

@@ -6,7 +6,7 @@ import { entryPoint } from "../../base/system/entry-points.ts";
 import { parseJson, randomId, removeTree } from "../../base/system/files.ts";
 import type { Context } from "../../core/context/context.ts";
 import { type Answer, asLine, HEARTBEAT_MS, type Requests } from "../../runners/far/protocol.ts";
-import { eraseClone, furnish, placeFiles, tips } from "./clone.ts";
+import { eraseClone, placeFiles, tips, updateClone } from "./clone.ts";
 import { examine } from "./examine.ts";
 import { readLogs } from "./logs.ts";
 import { isAlive, signalRun, startRun, statusOf, stopRuns } from "./runs.ts";
@@ -30,7 +30,7 @@ const HANDLERS: Handlers = {
   put,
   take,
   unpack,
-  furnish,
+  updateClone,
   placeFiles,
   make,
   look,

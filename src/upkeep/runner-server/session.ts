@@ -2,8 +2,7 @@
 
 import { join } from "node:path";
 import { presentAmong, writePack } from "../../base/git/packs.ts";
-import { deleteRefs, updateRefs } from "../../base/git/refs.ts";
-import { largeFilesFolder } from "../../base/git/repository.ts";
+import { updateRefs } from "../../base/git/refs.ts";
 import { fromRaw } from "../../base/git/run.ts";
 import {
   filesInTheWay,
@@ -22,11 +21,10 @@ import { loadConfig } from "../../core/config/load.ts";
 import { startChore } from "../../core/context/chores.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { withSessionLock } from "../../core/context/locks.ts";
-import { type Layout, sessionRefs, trashFolder, trashRef } from "../../core/store/layout.ts";
-import { sandboxFolder } from "../../core/store/outside.ts";
+import { type Layout, sessionRefs } from "../../core/store/layout.ts";
 import { findRecord, readRecord, scanRecords, updateRecord } from "../../core/store/records.ts";
 import { liveRuns } from "../../core/store/runs.ts";
-import { discard, readTrashEntry, scanTrash, writeTrashEntry } from "../../core/store/trash.ts";
+import { readTrashEntry, scanTrash, writeTrashEntry } from "../../core/store/trash.ts";
 import { hasWorktree } from "../../land/review/list.ts";
 import type { Answer, Requests } from "../../runners/far/protocol.ts";
 import { createPlanned } from "../../session/manage/create/create.ts";
@@ -39,7 +37,7 @@ import { takeCheckpoint } from "../../session/worktree/checkpoints.ts";
 import { inspect, isUnchanged, lookAt } from "../../session/worktree/inspect.ts";
 import type { Inspection } from "../../session/worktree/inspection.ts";
 import { ignoredFilesOf } from "../ignored-files.ts";
-import { expire } from "../sweep.ts";
+import { eraseFromTrash, expire } from "../sweep.ts";
 import { leaveClone } from "./clone.ts";
 import { endOfLogs } from "./logs.ts";
 import { forgetRuns, stopRuns } from "./runs.ts";
@@ -146,17 +144,14 @@ export async function ignoredFiles(site: Site, { ids }: Requests["ignoredFiles"]
 /** What has no copy on the developer's side, such as a stash or an ignored file, stays in the trash here. */
 async function remove(context: Context, id: string, isMirrored: boolean): Promise<void> {
   const { layout } = context;
-  const repository = requireRepository(context);
   await withSessionLock(context, id, async () => {
     const record = readRecord(layout, id);
     const inspection = await lookAt(context, record).catch(() => undefined);
     const isCopied = inspection && (isMirrored ? inspection.otherWork.length === 0 : isUnchanged(inspection));
     const isSpare = isCopied && (await filesBeside(inspection.checkout, inspection.snapshot.tree, record)).length === 0;
     await removeSession(context, record, { reason: "archived", inspection, skipTidy: true });
-    if (!isSpare) return;
-    for (const folder of [trashFolder(layout, id), sandboxFolder(layout, id), largeFilesFolder(repository, id)])
-      discard(layout, folder);
-    await deleteRefs(repository, [trashRef(id), sessionRefs(id)]);
+    const entry = isSpare && readTrashEntry(layout, id);
+    if (entry) await eraseFromTrash(context, entry);
   });
 }
 
@@ -183,10 +178,8 @@ export async function release(site: Site, { id, kept }: Requests["release"]): Pr
   const { context } = found;
   const { layout } = context;
   await stopRuns(site, { id });
-  const descendantsOf = (parent: string): string[] =>
-    scanRecords(layout).records.flatMap((one) => (one.parentId === parent ? [...descendantsOf(one.id), one.id] : []));
-  for (const descendant of descendantsOf(id)) await remove(context, descendant, false);
-  await remove(context, id, true);
+  for (const member of [...withDescendants(layout, [id])].reverse())
+    if (findRecord(layout, member)) await remove(context, member, member === id);
   forgetRuns(layout, id);
   await letGo(context, kept);
   await expire(context, requireRepository(context), false);

@@ -1,6 +1,5 @@
 import { readOptions, wordsOf } from "./options.ts";
-import { refuse, UNKNOWN } from "./refusal.ts";
-import type { GuardScope } from "./scope.ts";
+import { type GuardScope, refuse, UNKNOWN } from "./scope.ts";
 import type { CallState } from "./shell/state.ts";
 
 const HUMANS_ONLY = wordsOf("get train preview publish undo redo trust prune uninstall web");

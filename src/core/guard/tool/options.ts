@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { refuseTooInvolved } from "./refusal.ts";
+import { refuseTooInvolved } from "./scope.ts";
 
 // `parseArgs` slows down sharply on very long lists, and makes a list of `-abc` too.
 const MAX_ARGUMENTS = 10_000;

@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import type { Refusal, ToolCall } from "../../../base/model/tool-call.ts";
-import { FactsMissing, Refused, refuse } from "./refusal.ts";
-import type { GuardScope } from "./scope.ts";
+import { FactsMissing, type GuardScope, Refused, refuse } from "./scope.ts";
 import { inspectScript } from "./shell/script.ts";
 import { change, startShell } from "./shell/state.ts";
 

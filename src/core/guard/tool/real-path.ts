@@ -1,7 +1,7 @@
-import { readlinkSync } from "node:fs";
+import { lstatSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { orNull } from "../../../base/model/error.ts";
-import { UNKNOWN } from "./refusal.ts";
+import { UNKNOWN } from "./scope.ts";
 
 const MAX_LINKS = 40;
 const MAX_PATH = 4096;
@@ -62,4 +62,26 @@ function matchesName(pattern: string, name: string | undefined): boolean {
     return token === "?" || token.length > 1 ? "." : `\\${token}`;
   });
   return new RegExp(`^${source}$`).test(name);
+}
+
+/** Whether the disk takes `.GIT` for `.git`, as a Mac's does unless it was formatted otherwise. */
+export function ignoresCase(worktree: string): boolean {
+  const [lower, upper] = [".git", ".GIT"].map((name) => lstatSync(join(worktree, name), { throwIfNoEntry: false }));
+  return lower !== undefined && lower.ino === upper?.ino;
+}
+
+/** Such a disk also takes a letter with its accent for the two written apart. */
+const fold = (name: string): string => name.normalize("NFD").toLowerCase();
+
+/** Spells as much of `path` as leads towards one of the `known` paths the way that one does. */
+export function respell(path: string, known: string[]): string {
+  const names = path.split("/");
+  const folded = names.map(fold);
+  let shared: string[] = [];
+  for (const other of known.map((each) => each.split("/"))) {
+    const split = other.findIndex((name, index) => fold(name) !== folded[index]);
+    const common = split === -1 ? other : other.slice(0, split);
+    if (common.length > shared.length) shared = common;
+  }
+  return [...shared, ...names.slice(shared.length)].join("/");
 }

@@ -1,9 +1,7 @@
 import { isAbsolute, join, relative } from "node:path";
 import { isWithin } from "../../../base/model/path.ts";
-import { globTowards, type Links, realPath } from "./real-path.ts";
-import { refuse, UNKNOWN } from "./refusal.ts";
-import type { GuardScope } from "./scope.ts";
-import { ignoresCase, respell } from "./spelling.ts";
+import { globTowards, ignoresCase, type Links, realPath, respell } from "./real-path.ts";
+import { type GuardScope, refuse, UNKNOWN } from "./scope.ts";
 
 /**
  * How a program treats a path. `write` follows a final symlink, `replace` acts on the link itself, `recurse` changes

@@ -45,7 +45,7 @@ async function filesToCopy(context: Context, loaded: LoadedConfig): Promise<stri
 }
 
 /** Call under the link's lock. Brings the clone to the developer's commit and config, and sends `objects` with that. */
-export async function furnishClone(
+export async function updateRemoteClone(
   context: Context,
   far: Far,
   record: SessionRecord,
@@ -71,7 +71,7 @@ export async function furnishClone(
   const ownExcludes = lastValue(git, "core.excludesfile") ?? join(env.XDG_CONFIG_HOME || "~/.config", "git/ignore");
   const excludes = [ownExcludes.replace(/^~(?=\/)/, home), join(repository.commonDir, "info/exclude")];
   const identity = ["user.name", "user.email"].map((key) => [key, lastValue(git, key)]).filter(([, value]) => value);
-  await far.call("furnish", {
+  await far.call("updateClone", {
     head: commit,
     branch: shortBranch(head?.ref ?? null),
     home,
@@ -125,7 +125,7 @@ async function make(context: Context, record: SessionRecord, earlier: Link | nul
   context.notify({ level: "progress", message: `Making the session on ${address.runner}` });
   const far = await connect(context, address, PATIENT_MS);
   await requireFit(context, far, record);
-  await furnishClone(context, far, record, objectsOf(state));
+  await updateRemoteClone(context, far, record, objectsOf(state));
   // A client keeps its conversations in the home folder, which went with the container.
   const conversationId = isContainer(address.settings) ? null : record.conversationId;
   if (conversationId !== record.conversationId)

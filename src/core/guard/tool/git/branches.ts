@@ -1,11 +1,8 @@
 import { branchOf } from "../../../../base/model/session.ts";
 import { readOptions } from "../options.ts";
-import { factsOf, refuse, UNKNOWN } from "../refusal.ts";
-import { ownsBranch } from "../scope.ts";
-import type { Shell } from "../shell/state.ts";
+import { factsOf, ownsBranch, refuse, UNKNOWN } from "../scope.ts";
+import type { Rule, Shell } from "../shell/state.ts";
 import { refuseSharedConfig } from "./config.ts";
-import type { GitRule } from "./rule.ts";
-import { refuseWholeStash } from "./rule.ts";
 
 function mayBeOwn(branch: string, shell: Shell): boolean {
   return branch.startsWith(UNKNOWN) || ownsBranch(shell.inspection.scope, branch);
@@ -34,7 +31,7 @@ export function checkNotSwitching(target: string | undefined, shell: Shell): voi
   if (factsOf(shell.inspection.scope).branches.includes(target)) refuseSwitch(target, shell);
 }
 
-const branch: GitRule = (args, shell) => {
+const branch: Rule = (args, shell) => {
   const { operands, has } = readOptions(args, "u set-upstream-to sort format points-at");
   if (has("u set-upstream-to unset-upstream edit-description t track")) refuseSharedConfig();
   const renames = has("m M move");
@@ -47,7 +44,7 @@ const branch: GitRule = (args, shell) => {
   else checkOwnBranches(copies ? operands.slice(-1) : operands.slice(0, 1), "create or overwrite", shell);
 };
 
-const checkout: GitRule = (args, shell) => {
+const checkout: Rule = (args, shell) => {
   const { operands, afterDashes, has, values } = readOptions(args, "b B orphan conflict pathspec-from-file");
   const created = values("b B orphan");
   checkOwnBranches(created, "create or overwrite", shell);
@@ -57,7 +54,7 @@ const checkout: GitRule = (args, shell) => {
   checkNotSwitching(operands[0], shell);
 };
 
-const switchBranch: GitRule = (args, shell) => {
+const switchBranch: Rule = (args, shell) => {
   const creators = "c C create force-create orphan";
   const { operands, has, values } = readOptions(args, `${creators} conflict`);
   checkOwnBranches(values(creators), "create or overwrite", shell);
@@ -66,6 +63,12 @@ const switchBranch: GitRule = (args, shell) => {
   refuseSwitch(target, shell);
 };
 
+export const STASH_IS_SHARED = "The stash is shared with the developer and the other sessions.";
+
+export function refuseWholeStash(): never {
+  refuse(`You may not clear or rewrite the stash. ${STASH_IS_SHARED} Drop your own entries one at a time.`);
+}
+
 function checkRefs(refs: string[], verb: string, shell: Shell): void {
   if (refs.includes("refs/stash") && !shell.inspection.scope.sandboxed) refuseWholeStash();
   const branches = refs.flatMap((ref) => /^refs\/heads\/(.*)/s.exec(ref)?.[1] ?? []);
@@ -73,7 +76,7 @@ function checkRefs(refs: string[], verb: string, shell: Shell): void {
 }
 
 /** The git guard would refuse most of these too, but some only after the files had changed, and a few not at all. */
-export const BRANCH_RULES: Record<string, GitRule> = {
+export const BRANCH_RULES: Record<string, Rule> = {
   branch,
   checkout,
   switch: switchBranch,

@@ -3,17 +3,31 @@ import { basename, dirname, join } from "node:path";
 import { isWithin } from "../../../../base/model/path.ts";
 import { shellWord } from "../../../../base/model/text.ts";
 import { byName, type Options, readLeadingOptions, readOptions, wordsOf } from "../options.ts";
-import { factsOf, refuse, UNKNOWN } from "../refusal.ts";
-import { change, type Inspector, locate, type Shell, subshell } from "../shell/state.ts";
+import { factsOf, refuse, UNKNOWN } from "../scope.ts";
+import { change, type Inspector, locate, type Rule, type Shell, subshell } from "../shell/state.ts";
 import { WRITERS } from "../shell/writers.ts";
 import { BRANCH_RULES } from "./branches.ts";
 import { checkOverrides, inspectConfig, inspectRemote, inspectSubmodule, overridesOf } from "./config.ts";
-import type { GitRule } from "./rule.ts";
 import { inspectReflog, inspectStash, mayClean } from "./stash.ts";
-import { CHANGE_FILES, isBuiltIn } from "./subcommands.ts";
 import { inspectWorktree } from "./worktrees.ts";
 
-const SESSION_RULES = byName<GitRule>({
+/** The subcommands that change the worktree, its index or its branch whatever their arguments. */
+const CHANGE_FILES = wordsOf(`
+  add am apply checkout checkout-index cherry-pick clean commit merge mv pull read-tree rebase reset restore revert rm
+  switch update-index update-ref`);
+
+const OTHERS = wordsOf(`
+  archive bisect blame branch bundle cat-file check-ignore clone config describe diff diff-tree fetch for-each-ref
+  format-patch fsck gc grep hash-object help init lfs log ls-files ls-remote ls-tree merge-base notes range-diff reflog
+  remote rev-list rev-parse shortlog show show-ref sparse-checkout stash status submodule symbolic-ref tag version
+  worktree write-tree`);
+
+/** Git lets no alias hide one of its own commands. A rare one that is not listed merely costs a look at the aliases. */
+function isBuiltIn(subcommand: string): boolean {
+  return subcommand === "" || CHANGE_FILES.includes(subcommand) || OTHERS.includes(subcommand);
+}
+
+const SESSION_RULES = byName<Rule>({
   ...BRANCH_RULES,
   remote: inspectRemote,
   submodule: inspectSubmodule,

@@ -1,7 +1,6 @@
 import { type Options, readOptions, wordsOf } from "../options.ts";
-import { refuse, UNKNOWN } from "../refusal.ts";
-import { change, type Shell } from "../shell/state.ts";
-import type { GitRule } from "./rule.ts";
+import { refuse, UNKNOWN } from "../scope.ts";
+import { change, type Rule, type Shell } from "../shell/state.ts";
 
 const HOOK_KEYS = /^(?:core\.hookspath|include\.path|includeif\..*)$/i;
 const OTHER_GUARD_KEYS =
@@ -68,7 +67,7 @@ export function inspectConfig(args: string[], shell: Shell, inSession: boolean):
   if (isGuarded) refuseGuardSetting(key);
 }
 
-export const inspectSubmodule: GitRule = (args, { inspection }) => {
+export const inspectSubmodule: Rule = (args, { inspection }) => {
   const [action = ""] = readOptions(args).operands;
   if (inspection.scope.sandboxed || !["deinit", "set-url"].includes(action)) return;
   refuse(
@@ -77,7 +76,7 @@ export const inspectSubmodule: GitRule = (args, { inspection }) => {
   );
 };
 
-export const inspectRemote: GitRule = (args) => {
+export const inspectRemote: Rule = (args) => {
   const [action = ""] = readOptions(args).operands;
   if (wordsOf("add remove rm rename set-url set-branches").includes(action)) {
     refuse("You may not change remotes: they are in the shared git config. To read from one, use `git fetch <url>`.");

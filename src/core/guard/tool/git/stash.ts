@@ -1,15 +1,12 @@
-import type { GuardFacts } from "../../../../base/model/guard-facts.ts";
 import { branchOf } from "../../../../base/model/session.ts";
+import type { GuardFacts } from "../../../../base/model/tool-call.ts";
 import { readOptions } from "../options.ts";
-import { factsOf, refuse } from "../refusal.ts";
-import { ownsBranch } from "../scope.ts";
-import type { CallState } from "../shell/state.ts";
-import { checkOwnBranches } from "./branches.ts";
-import type { GitRule } from "./rule.ts";
-import { refuseWholeStash, STASH_IS_SHARED } from "./rule.ts";
+import { factsOf, ownsBranch, refuse } from "../scope.ts";
+import type { CallState, Rule } from "../shell/state.ts";
+import { checkOwnBranches, refuseWholeStash, STASH_IS_SHARED } from "./branches.ts";
 
 /** Follows the stash through the call, so that `git stash && npm test && git stash pop` pops the session's own entry. */
-export const inspectStash: GitRule = (args, shell) => {
+export const inspectStash: Rule = (args, shell) => {
   const { inspection } = shell;
   const { operands, afterDashes, has } = readOptions(args, "m message pathspec-from-file");
   const [action = "push", ...rest] = operands.slice(0, operands.length - (afterDashes?.length ?? 0));
@@ -59,7 +56,7 @@ function takeEntry(name: string, inspection: CallState): void {
   inspection.stashes = entries.toSpliced(Number(position ?? 0), 1);
 }
 
-export const inspectReflog: GitRule = (args, shell) => {
+export const inspectReflog: Rule = (args, shell) => {
   const { operands, has } = readOptions(args);
   const [action = "", ...refs] = operands;
   if (!["expire", "delete", "drop"].includes(action) || has("n dry-run") || shell.inspection.scope.sandboxed) return;

@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { type Options, readOptions } from "../options.ts";
-import { refuse } from "../refusal.ts";
-import { change, locate, type Shell } from "../shell/state.ts";
+import { refuse } from "../scope.ts";
+import { change, locate, type Rule, type Shell } from "../shell/state.ts";
 import { checkNotSwitching, checkOwnBranches } from "./branches.ts";
-import type { GitRule } from "./rule.ts";
 
 /** An agent may make a scratch worktree, say to build an old commit, and remove it again. All others are left alone. */
-export const inspectWorktree: GitRule = (args, shell) => {
+export const inspectWorktree: Rule = (args, shell) => {
   const options = readOptions(args, "b B reason expire");
   const [action = "list", path = "", other] = options.operands;
   if (action === "list" || options.has("n dry-run")) return;

@@ -1,5 +1,5 @@
 import { byName, readLeadingOptions, readOptions } from "../options.ts";
-import { UNKNOWN } from "../refusal.ts";
+import { UNKNOWN } from "../scope.ts";
 import { checkFolder, folderAfter, type Inspector, type Shell, setVariable, subshell } from "./state.ts";
 
 type Builtin = (args: string[], shell: Shell, run: Inspector) => string | undefined;

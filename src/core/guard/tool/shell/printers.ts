@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
 import { byName, readOptions } from "../options.ts";
-import { UNKNOWN } from "../refusal.ts";
+import { UNKNOWN } from "../scope.ts";
 import { locate, type Shell } from "./state.ts";
 
 type Printer = (args: string[], shell: Shell) => string;

@@ -1,10 +1,24 @@
-import type { AndOr, Assignment, Command, CompoundList, ParsedScript, Redirection, SyntaxNode } from "unbash";
-import { forEachChild, parse } from "unbash";
-import { refuse, refuseTooInvolved, UNKNOWN } from "../refusal.ts";
+import { basename } from "node:path";
+import {
+  type AndOr,
+  type Assignment,
+  type Command,
+  type CompoundList,
+  forEachChild,
+  type ParsedScript,
+  parse,
+  type Redirection,
+  type SyntaxNode,
+} from "unbash";
+import { inspectGit } from "../git/command.ts";
+import { inspectHarnessCommand } from "../harness-command.ts";
+import { refuse, refuseTooInvolved, UNKNOWN } from "../scope.ts";
 import { BUILTINS } from "./builtins.ts";
-import { inspectProgram } from "./program.ts";
+import { PRINTERS } from "./printers.ts";
 import { change, checkFolder, type Inspector, type Shell, setVariable, spend, subshell } from "./state.ts";
 import { expandText, expandWord, joinElements } from "./words.ts";
+import { WRAPPERS } from "./wrappers.ts";
+import { WRITERS } from "./writers.ts";
 
 const MAX_DEPTH = 24;
 const MAX_LOOP_TURNS = 24;
@@ -180,5 +194,18 @@ function inspectArgv(argv: string[], shell: Shell): string {
   const builtin = BUILTINS.get(name);
   if (builtin) return builtin(args, shell, runner) ?? "";
   checkFolder(shell);
-  return inspectProgram(argv, shell, runner);
+  return inspectProgram(argv, shell);
+}
+
+/** Checks one program with its arguments, and gives what it would print. A program that is not known passes. */
+function inspectProgram([path = "", ...args]: string[], shell: Shell): string {
+  // Where the disk ignores case, `Git` starts git.
+  const name = basename(shell.inspection.territory.ignoresCase ? path.toLowerCase() : path);
+  if (name === "git") return inspectGit(args, subshell(shell), runner);
+  if (name.startsWith("git-")) return inspectGit([name.slice("git-".length), ...args], subshell(shell), runner);
+  if (/^gz-ia(?:@|$)/.test(name)) inspectHarnessCommand(args, shell.inspection);
+  const wrapper = WRAPPERS.get(name);
+  if (wrapper) return wrapper(args, subshell(shell), runner);
+  WRITERS.get(name)?.(args, shell);
+  return PRINTERS.get(name)?.(args, shell) ?? UNKNOWN;
 }

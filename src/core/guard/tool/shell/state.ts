@@ -1,9 +1,8 @@
 import { isAbsolute, resolve } from "node:path";
 import type { Function as FunctionNode } from "unbash";
-import type { GuardFacts } from "../../../../base/model/guard-facts.ts";
+import type { GuardFacts } from "../../../../base/model/tool-call.ts";
 import { exists } from "../../../../base/system/files.ts";
-import { refuseTooInvolved, UNKNOWN } from "../refusal.ts";
-import type { GuardScope } from "../scope.ts";
+import { type GuardScope, refuseTooInvolved, UNKNOWN } from "../scope.ts";
 import { type FileEffect, Territory } from "../territory.ts";
 
 const MAX_STEPS = 50_000;
@@ -43,6 +42,9 @@ export interface Inspector {
   command(argv: string[], shell: Shell): string;
   script(source: string, shell: Shell): string;
 }
+
+/** Checks the arguments of one program, or of one subcommand of git. */
+export type Rule = (args: string[], shell: Shell) => void;
 
 export function startShell(scope: GuardScope, cwd: string): Shell {
   const { home: HOME, base: GZ_IA_BASE, worktree: GZ_IA_WORKTREE, sessionId: GZ_IA_SESSION } = scope;

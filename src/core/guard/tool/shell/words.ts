@@ -1,6 +1,6 @@
 import type { HereDocBody, ParameterExpansionPart, SyntaxNode, Word, WordPart } from "unbash";
 import { wordsOf } from "../options.ts";
-import { UNKNOWN } from "../refusal.ts";
+import { UNKNOWN } from "../scope.ts";
 import { type Shell, spend } from "./state.ts";
 
 /** Inspects the commands inside a node, and gives what they would print. */

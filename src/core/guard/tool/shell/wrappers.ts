@@ -1,5 +1,5 @@
 import { byName, readLeadingOptions, readOptions, wordsOf } from "../options.ts";
-import { UNKNOWN } from "../refusal.ts";
+import { UNKNOWN } from "../scope.ts";
 import { assignAll } from "./builtins.ts";
 import { change, checkFolder, folderAfter, type Inspector, type Shell, setVariable, subshell } from "./state.ts";
 

@@ -1,24 +1,23 @@
 import { basename } from "node:path";
 import { statOf } from "../../../../base/system/files.ts";
 import { byName, type Options, readOptions } from "../options.ts";
-import { refuse } from "../refusal.ts";
+import { refuse } from "../scope.ts";
 import type { FileEffect } from "../territory.ts";
-import { change, locate, type Shell } from "./state.ts";
-
-type Writer = (args: string[], shell: Shell) => void;
+import { change, locate, type Rule, type Shell } from "./state.ts";
 
 /** A program that changes each of its operands. */
-function operands(effect: FileEffect, valued = ""): Writer {
+function operands(effect: FileEffect, valued = ""): Rule {
   return (args, shell) => change(shell, readOptions(args, valued).operands, effect);
 }
 
 /** A program that writes where the options `outputs` say. */
-function outputOption(outputs: string, valued = ""): Writer {
-  return (args, shell) => change(shell, readOptions(args, `${outputs} ${valued}`).values(outputs), "write");
+function outputOption(outputs: string, valued = ""): Rule {
+  return (args, shell) =>
+    change(shell, withoutStdout(readOptions(args, `${outputs} ${valued}`).values(outputs)), "write");
 }
 
 /** A program that changes its operands only when one of `switches` is given. */
-function inPlaceWith(switches: string, valued = ""): Writer {
+function inPlaceWith(switches: string, valued = ""): Rule {
   return (args, shell) => {
     const options = readOptions(args, valued);
     if (options.has(switches)) change(shell, options.operands, "write");
@@ -46,7 +45,7 @@ function checkHardLinks(shell: Shell, sources: string[]): void {
   for (const source of sources) shell.inspection.territory.keepOut(locate(shell, source), "hard-link");
 }
 
-const link: Writer = (args, shell) => {
+const link: Rule = (args, shell) => {
   const { sources, destination, landings, has } = readTransfer(args);
   change(shell, has("n T no-dereference") ? [destination] : [destination, ...landings], "replace");
   if (!has("s symbolic")) return checkHardLinks(shell, sources);
@@ -56,7 +55,7 @@ const link: Writer = (args, shell) => {
 };
 
 /** The first operand is the program, unless an option gave it. */
-function streamEditor(valued: string, programOptions: string): Writer {
+function streamEditor(valued: string, programOptions: string): Rule {
   return (args, shell) => {
     // What follows -i is a suffix for backups, not more options. BSD's sed takes an empty word for none.
     const words = args.filter(Boolean).map((word) => word.replace(/^(-[0-9Eanlprsuwz]*i).*/s, "$1"));
@@ -65,7 +64,7 @@ function streamEditor(valued: string, programOptions: string): Writer {
   };
 }
 
-const tar: Writer = ([first = "", ...others], shell) => {
+const tar: Rule = ([first = "", ...others], shell) => {
   // Without a dash, each letter that takes a value takes the next word: `tar cfz a.tgz`.
   const withValue = (letter: string): string[] => [`-${letter}`, ...others.splice(0, +"fCTX".includes(letter))];
   const args = [...(first.startsWith("-") ? [first] : [...first].flatMap(withValue)), ...others];
@@ -85,7 +84,7 @@ const RSYNC_VALUED = `e f T B rsh filter exclude include exclude-from include-fr
   out-format rsync-path port`;
 
 /** Which of their arguments the common programs write to. */
-export const WRITERS = byName<Writer>({
+export const WRITERS = byName<Rule>({
   "rm unlink rimraf trash": operands("remove"),
   rmdir: operands("replace"),
   "tee sponge": operands("write"),
@@ -125,12 +124,9 @@ export const WRITERS = byName<Writer>({
     if (mirrors) change(shell, [`${operands.at(-1)}/.git`], "remove");
     if (has("remove-source-files")) change(shell, operands.slice(0, -1), "recurse");
   },
-  dd: (args, shell) =>
-    change(
-      shell,
-      args.flatMap((word) => /^of=(.*)/s.exec(word)?.[1] ?? []),
-      "write",
-    ),
+  dd: (args, shell) => {
+    for (const word of args) if (word.startsWith("of=")) change(shell, [word.slice("of=".length)], "write");
+  },
   "sed gsed": streamEditor("l", "e f expression file"),
   "perl ruby": streamEditor("I M m r", "e E"),
   "awk gawk": (args, shell) => {
@@ -151,14 +147,8 @@ export const WRITERS = byName<Writer>({
     const { has, operands } = readOptions(args);
     if (!has("c l t stdout list test")) change(shell, operands, "write");
   },
-  curl: (args, shell) => {
-    const { values } = readOptions(args, "o output output-dir H d X u A w F");
-    change(shell, withoutStdout(values("o output output-dir")), "write");
-  },
-  wget: (args, shell) => {
-    const outputs = "O P output-document directory-prefix";
-    change(shell, withoutStdout(readOptions(args, outputs).values(outputs)), "write");
-  },
+  curl: outputOption("o output output-dir", "H d X u A w F"),
+  wget: outputOption("O P output-document directory-prefix"),
   sort: outputOption("o output", "k t"),
   "prettier biome eslint": inPlaceWith("w write fix", "c config config-path ignore-path"),
 });
