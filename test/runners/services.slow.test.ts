@@ -32,9 +32,9 @@ async function startOwn(repo, config) {
   for (const [name, { command, port, env }] of Object.entries(parse(config).services)) {
     repo.sh(`mkdir ../${name}`);
     const own = { ...repo.env, PORT: port, GZ_IA_DATA: join(repo.root, name) };
-    const server = spawn("sh", ["-c", command], { env: own, stdio: "ignore" });
+    const server = spawn("sh", ["-c", command], { env: own, stdio: "ignore", detached: true });
     const exit = once(server, "exit");
-    onTestFinished(() => server.kill("SIGINT") && exit);
+    onTestFinished(() => process.kill(-server.pid, "SIGINT") && exit);
     for (const [key, value] of Object.entries(env)) variables[key] = value.replace("$PORT", port);
   }
   const ping = 'psql "$DATABASE_URL" -c "select 1" && redis-cli -u "$REDIS_URL" ping';

@@ -11,7 +11,6 @@ import { removeTree } from "../../base/system/files.ts";
 import { loadConfig, requireTrust } from "../../core/config/load.ts";
 import { type Context, requireRepository, warnInSession } from "../../core/context/context.ts";
 import type { Started, StartOptions } from "../runner.ts";
-import { servicesOf } from "../services/service.ts";
 import { INSIDE, inBubblewrap } from "./bubblewrap.ts";
 import { provideCaches } from "./caches.ts";
 import { restoreSettings } from "./client-state.ts";
@@ -91,7 +90,7 @@ export async function confine(
     if (data) mounts.add({ kind: "writable", path: DATA_INSIDE, source: data });
     network = await openNetwork(context, record, {
       providerHosts: needs.hosts,
-      servicePorts: servicesOf(loaded.values, record).map(({ port }) => port),
+      servicePorts: Object.values({ ...loaded.values.services }).map(({ port }) => port),
       sandbox: session.folder,
       mounts,
       scratch,
