@@ -55,7 +55,7 @@ async function bundlePage() {
     cwd: root,
     input: join(source, "main.tsx"),
     platform: "browser",
-    transform: { define: { "process.env.NODE_ENV": '"production"' } },
+    transform: { define: { "process.env.NODE_ENV": '"production"', "process.env": "{}" } },
     // Some libraries are marked "use client", which means nothing here.
     onLog: (level, log, print) => log.code === "MODULE_LEVEL_DIRECTIVE" || print(level, log),
     output: { file: join(dist, "page/page.js"), minify: true },
