@@ -1,5 +1,5 @@
 // A small project with sessions in several states. Shell scripts stand in for the agents.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
@@ -46,6 +46,10 @@ const RETRYING_CLIENT = CLIENT.replace("import type", 'import { withRetry } from
   .replace("    });", "    }));")
   .replace('"The charge failed"', '"The charge failed: " + response.status');
 
+const testOf = (name, path, word) => `const { readFileSync } = require("node:fs");
+require("node:test")("${name}", () => require("node:assert").match(readFileSync("${path}", "utf8"), /${word}/));
+`;
+
 export function sampleProject(root) {
   const project = join(root, "shop");
   const env = { PATH: process.env.PATH, HOME: root, GIT_CONFIG_NOSYSTEM: "1" };
@@ -64,8 +68,11 @@ export function sampleProject(root) {
   };
   const session = (name, task, files, ending = "true", ...flags) => {
     write(root, { "agent.sh": `cp -R "$HOME/work/${name}/." . && ${ending}` });
+    mkdirSync(join(root, "work", name), { recursive: true });
     write(join(root, "work", name), files);
-    gz("run", "--name", name, "-p", "script", "-i", task, ...flags);
+    const argv = [CLI, "run", "--name", name, "-p", "script", "--check", "node --test", "--attempts", "1", "-i", task];
+    // One of them fails its check.
+    spawnSync(process.execPath, [...argv, ...flags], { cwd: project, env });
   };
 
   write(root, {
@@ -74,17 +81,27 @@ export function sampleProject(root) {
   });
   mkdirSync(project);
   run("git", "init", "--initial-branch=main");
-  commit({ "src/payments/client.ts": CLIENT, "src/cart.ts": "export const TAX = 0.2;\n", "README.md": "# Shop\n" });
+  commit({
+    "src/payments/client.ts": CLIENT,
+    "src/cart.ts": "export const TAX = 0.2;\n",
+    "test/cart.test.js": testOf("the cart adds tax", "src/cart.ts", "TAX"),
+    "README.md": "# Shop\n",
+  });
   session("tax-rates", "Read the tax rate from the region", { "src/cart.ts": "export const TAX = rateOf(region);\n" });
   commit({ "src/cart.ts": "export const TAX = 0.21;\n" });
+  session("currency", "Show prices in the customer's currency", {}, `node ${CLI} ask "Round to the cent, or to five?"`);
+  session("coupons", "Take coupons at the till", {
+    "test/coupon.test.js": testOf("a coupon lowers the total", "src/cart.ts", "coupon"),
+  });
   session("setup-guide", "Explain how to run the shop locally", { "README.md": "# Shop\n\nRun `npm start`.\n" });
-  session("retry-charges", "Retry a charge when the payment service answers with a server error", {
+  const retrying = {
     "src/payments/client.ts": RETRYING_CLIENT,
     "src/payments/retry.ts": RETRY,
-    "test/retry.test.ts": 'test("gives up after four tries", () => expectCalls(failing, 4));\n',
-    "yarn.lock": "# yarn lockfile v1\n",
-  });
+    "test/retry.test.js": testOf("a charge is tried again", "src/payments/client.ts", "withRetry"),
+  };
+  const answer = "echo A charge is now tried four times, waiting twice as long each time.";
+  session("retry-charges", "Retry a charge when the payment service answers with a server error", retrying, answer);
   gz("comment", "retry-charges", "src/payments/client.ts:15", "A retry could charge twice. Send an idempotency key.");
   session("search", "Add a search box to the catalogue", { "src/search.ts": "export {};\n" }, "sleep 600", "-b");
-  return { project, env, gz, run, write, commit, session };
+  return { project, env, gz };
 }

@@ -11,11 +11,9 @@ const { project, env, gz } = sampleProject(root);
 const server = await (await openHarness({ dir: project, env })).web();
 const browser = await launchChromium();
 try {
-  const page = await browser.newPage({ viewport: { width: 1360, height: 820 } });
+  const page = await browser.newPage({ viewport: { width: 1360, height: 800 } });
   await page.goto(server.url);
-  await page.getByRole("link", { name: /retry-charges/ }).click();
-  for (const text of ["idempotency key", "Needs you"]) await page.getByText(text).waitFor();
-  await page.locator("nav .size").nth(3).waitFor();
+  await page.locator(".size").nth(4).waitFor();
   await page.screenshot({ path: join(import.meta.dirname, "../docs/web.png") });
 } finally {
   await browser.close();

@@ -5,7 +5,7 @@ import type { SentError } from "../../base/model/error.ts";
 import type { Notice, SessionEvent } from "../../base/model/event.ts";
 import { objectId } from "../../base/model/object-id.ts";
 import { call, id, line, text, texts } from "./call.ts";
-import { CHANGES, PUBLISHING, refuseUnchosen } from "./changes.ts";
+import { CHANGES, LIST_LABEL, PUBLISHING, refuseUnchosen } from "./changes.ts";
 import { titleOf } from "./page/triage.ts";
 
 /** A file with a longer patch is sent only when the page asks for it by name. */
@@ -31,6 +31,10 @@ export const CALLS = {
   conflicts: call({}, (_, { harness }) => harness.conflicts()),
   compare: call({ ids: texts }, ({ ids }, { harness }) => harness.compare(ids)),
   train: call({ except: texts }, ({ except }, { harness }) => harness.train({ except, dryRun: true })),
+  planList: call({ text }, ({ text }, { harness }) => harness.planTasks(LIST_LABEL, { text })),
+  planPublishTrain: call({ except: texts }, ({ except }, { harness }) =>
+    harness.publishPassing({ except, dryRun: true }),
+  ),
   planPublish: call(PUBLISHING, async ({ id, ...options }, { harness }) => {
     await refuseUnchosen(harness, id, options.paths);
     return harness.publish(id, { ...options, dryRun: true });

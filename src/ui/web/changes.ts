@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { HarnessError } from "../../base/model/error.ts";
 import type { Harness } from "../../base/model/harness.ts";
 import type { OperationKind } from "../../base/model/history.ts";
-import type { GetOptions, GetResult } from "../../base/model/integration.ts";
+import type { GetOptions, GetOutcome, GetResult } from "../../base/model/integration.ts";
 import { objectId } from "../../base/model/object-id.ts";
 import { foldersAbove } from "../../base/model/path.ts";
 import { handleOf, isRunning, PERMISSIONS } from "../../base/model/session.ts";
@@ -71,15 +71,16 @@ async function askingAboutHooks(
   }).catch((error) => (hookWarning === undefined ? Promise.reject(error) : { hookWarning }));
 }
 
+const leftOutInWords = (outcomes: Pick<GetOutcome, "id" | "name" | "error">[]): string[] =>
+  outcomes.flatMap((one) => (one.error ? `${handleOf(one)} is left out: ${one.error.message}` : []));
+
 function landedInWords(landed: Landed, title: string, { paths }: { paths?: string[]; expect: string }): Outcome {
   if ("hookWarning" in landed) {
     const consent = { label: "I have read those files: run my hooks", input: { acceptedWarning: landed.hookWarning } };
     return { text: landed.hookWarning, consent };
   }
   const taken = landed.results.filter(({ outcome }) => outcome === "integrated");
-  const leftOut = landed.results.flatMap((one) =>
-    one.error ? `${handleOf(one)} is left out: ${one.error.message}` : [],
-  );
+  const leftOut = leftOutInWords(landed.results);
   const what = title ? `${plural(taken[0]?.files.length ?? 0, "file")} of ${title}` : plural(taken.length, "session");
   const first = taken.length > 0 ? `Integrated ${what} into ${landed.branch ?? "HEAD"}.` : "Nothing was integrated.";
   return { text: [first, ...leftOut].join("\n"), isBad: leftOut.length > 0, settles: paths === undefined };
@@ -97,7 +98,9 @@ async function resume(harness: Harness, id: string): Promise<unknown> {
   return harness.resume(id, { background: true });
 }
 
-export const RULES = {
+export const LIST_LABEL = "the list";
+
+const RULES = {
   provider: v.optional(text),
   on: v.optional(text),
   permission: v.optional(v.picklist(PERMISSIONS)),
@@ -123,6 +126,10 @@ export const CHANGES = {
     async (options, { harness }) => (await harness.agent({ ...options, background: true })).session,
     { doing: "Starting the task", done: () => "Started." },
   ),
+  startList: change({ text, ...RULES }, (options, { harness }) => harness.runTasks(LIST_LABEL, options), {
+    doing: "Starting the list",
+    done: ({ length }) => `Started ${plural(length, "task")}.`,
+  }),
   trust: change(
     { shown: text },
     ({ shown }, { harness }) => harness.trust(async ({ settings }) => JSON.stringify(settings) === shown),
@@ -239,6 +246,18 @@ export const CHANGES = {
       isBad: !sessions.every(isAboard),
     }),
   }),
+  publishTrain: change(
+    { except: texts, expect: objectId, draft: flag },
+    async ({ except, expect, draft }, { harness }) =>
+      harness.publishPassing({ except: await allButShown(harness, except, expect), draft }),
+    {
+      doing: "Publishing the train",
+      done: ({ results, skipped }) => ({
+        text: [`Published ${plural(results.length, "session")}.`, ...leftOutInWords(skipped)].join("\n"),
+        isBad: skipped.length > 0,
+      }),
+    },
+  ),
   landTrain: change(
     { except: texts, ...LANDING },
     async ({ acceptedWarning, expect, ...options }, { harness }) => {

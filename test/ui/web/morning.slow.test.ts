@@ -143,3 +143,54 @@ test("each promise is true: what is queued behind, what is resumed, and what can
   server.child.kill("SIGKILL");
   await see("The server has stopped");
 });
+
+test("an evening: a list is picked, read and started once the config is trusted, and its result is previewed", {
+  timeout: 400_000,
+}, async (context) => {
+  const app =
+    'require("node:http").createServer((_, out) => out.end(require("node:fs").readdirSync(".").join())).listen(process.env.PORT)';
+  const files = { "app.js": app, ".gz-ia/config.toml": 'check = "true"\npreview = "node app.js"\n' };
+  const repo = scratchRepo({ files });
+  const agent = `["sh", "-c", 'touch "made-$GZ_IA_SESSION"', "{prompt}"]`;
+  repo.write(`${repo.home}/.config/gz-ia/config.toml`, `spare = false\n[providers.script]\ncommand = ${agent}\n`);
+  repo.write("../todo.md", "- [ ] Add a cart\n- [x] Add a shop\n- [ ] Add a till\n");
+  const { page, visit, see, gone, click, press, confirm, expectAccessible } = await open(context, repo, WINDOW);
+
+  await visit();
+  await see("No sessions yet");
+  await press("t");
+  await click("A to-do list");
+  await page.getByLabel("Or pick a file").setInputFiles(repo.path("../todo.md"));
+  await see("Start 2 tasks");
+  expect(await page.locator("dialog s").allTextContents()).toEqual(["Add a shop"]);
+  await page.getByLabel("Provider").selectOption("script");
+  await expectAccessible();
+  await confirm();
+  await page
+    .getByRole("complementary")
+    .getByRole("button", { name: /approve|trust/i })
+    .click();
+  await see("node app.js");
+  expect(repo.json("list").sessions).toEqual([]);
+  await confirm();
+  await click("Try again");
+  await see("Started 2 tasks");
+  const { sessions } = repo.json("wait", "--all");
+  expect(sessions).toMatchObject(Array(2).fill({ state: "done", check: { status: "passed" } }));
+
+  await press("L");
+  await see("This choice has passed its check");
+  await click("Preview");
+  const link = page.getByRole("link", { name: /\.localhost/ });
+  const tab = await page.context().browser().newPage();
+  const url = await link.getAttribute("href");
+  expect((await (await tab.goto(url)).text()).match(/made-/g)).toHaveLength(2);
+  await click("Dismiss", page.locator(".toast").filter({ has: link }));
+  await gone(url);
+  await eventually(() =>
+    tab.reload().then(
+      () => false,
+      () => true,
+    ),
+  );
+});

@@ -1,4 +1,4 @@
-import { CheckCircleIcon, GitMergeIcon } from "@primer/octicons-react";
+import { CheckCircleIcon, GitMergeIcon, GitPullRequestIcon } from "@primer/octicons-react";
 import { type ReactElement, useCallback, useState } from "react";
 import type { Repair } from "../../../base/model/review.ts";
 import type { Session } from "../../../base/model/session.ts";
@@ -6,6 +6,7 @@ import { headline, plural, printable, printableLine } from "../../../base/model/
 import { isAboard, type Train, type TrainSession } from "../../../base/model/train.ts";
 import { call, useLoaded } from "./client.ts";
 import { Button, Dialog, Loading, Problem } from "./controls.tsx";
+import { PublishTrainDialog } from "./dialogs/publish.tsx";
 import { useLandingChoices } from "./dialogs/session.tsx";
 import { begin, useIsBusy, useJobEndings } from "./jobs.ts";
 import { useKeys } from "./keys.ts";
@@ -95,7 +96,7 @@ function useTrain(except: string[]): ReturnType<typeof useLoaded<Train & { notes
 }
 
 export function TrainView(): ReactElement {
-  const { sessions } = useOverview();
+  const { sessions, project } = useOverview();
   const [unticked, setUnticked] = useStored("not in the train", NO_IDS);
   const except = unticked.filter((id) => sessions.some((session) => session.id === id && session.needs));
   const { value: train, error, isLoading, reload } = useTrain(except);
@@ -115,7 +116,11 @@ export function TrainView(): ReactElement {
   const hasClash = train?.sessions.some(({ status }) => status === "conflicts" || status === "breaks");
   const check = canAct && (hasClash || !train.checked) ? () => begin("buildTrain", { except }) : undefined;
   const land = canAct && aboard.length > 0 ? () => openDialog(<LandDialog train={train} except={except} />) : undefined;
-  useKeys({ integrate: land, check, reload });
+  const publish =
+    land && project?.hasRemote
+      ? () => openDialog(<PublishTrainDialog except={except} expect={train?.commit ?? ""} />)
+      : undefined;
+  useKeys({ integrate: land, publish, check, reload });
   const verdict = train?.checked ? "This choice has passed its check." : "This choice has not been checked together.";
   return (
     <div className="scroller">
@@ -132,6 +137,11 @@ export function TrainView(): ReactElement {
             <Button icon={CheckCircleIcon} command="check" disabled={!check} onClick={check}>
               Check and repair
             </Button>
+            {publish && (
+              <Button icon={GitPullRequestIcon} command="publish" onClick={publish}>
+                Publish
+              </Button>
+            )}
             <Button icon={GitMergeIcon} tone="primary" command="integrate" disabled={!land} onClick={land}>
               Land {plural(aboard.length, "session")}
             </Button>

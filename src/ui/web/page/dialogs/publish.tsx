@@ -78,3 +78,24 @@ export function PublishDialog(props: { session: Session; review: Review; chosen:
     </Dialog>
   );
 }
+
+export function PublishTrainDialog({ except, expect }: { except: string[]; expect: string }): ReactElement {
+  const [draft, setDraft] = useState(false);
+  const { value, error, isLoading } = useLoaded(useCallback(() => call("planPublishTrain", { except }), [except]));
+  const run = (): Promise<void> => begin("publishTrain", { except, expect, draft });
+  return (
+    <Dialog title="Publish the train" submit={{ label: "Publish", run, disabled: !value?.results.length }}>
+      {isLoading && <Loading what="Asking the remote" />}
+      {error && <Problem error={error} />}
+      {value?.results.map((plan) => (
+        <Plan key={plan.id} plan={plan} />
+      ))}
+      {value?.skipped.map(({ id, name, error }) => (
+        <Warning key={id}>{`${name ?? id} is left out: ${error.message}`}</Warning>
+      ))}
+      <Tick checked={draft} onChange={setDraft}>
+        Open the pull requests as drafts
+      </Tick>
+    </Dialog>
+  );
+}

@@ -1,9 +1,11 @@
-import { type ReactElement, useState } from "react";
+import { type ReactElement, useCallback, useState } from "react";
 import { PERMISSIONS, type Permission } from "../../../../base/model/session.ts";
-import { type CallFailure, usePolled } from "../client.ts";
-import { Choice, Dialog, Field } from "../controls.tsx";
-import { act } from "../jobs.ts";
-import { go, openDialog, useOverview } from "../state.ts";
+import type { TaskPlan } from "../../../../base/model/task-list.ts";
+import { plural, printableLine } from "../../../../base/model/text.ts";
+import { type CallFailure, call, useLoaded, usePolled } from "../client.ts";
+import { Button, Choice, Dialog, Field, Problem, Warning } from "../controls.tsx";
+import { act, begin } from "../jobs.ts";
+import { go, openDialog, showError, useOverview } from "../state.ts";
 import { useStored } from "../stored.ts";
 import { TrustDialog } from "./app.tsx";
 
@@ -11,11 +13,36 @@ export const TASK_KEY = "task";
 
 const NO_CHOICES = { provider: "", permission: "", sandbox: "", on: "", check: "" };
 
+function Tasks({ plan }: { plan: TaskPlan }): ReactElement {
+  return (
+    <>
+      <ul className="rows" aria-label="Tasks">
+        {plan.tasks.map(({ name, title, follows }) => (
+          <li key={name}>
+            <span className="grow">{printableLine(title)}</span>
+            {follows.length > 0 && <span className="muted">after {printableLine(follows.join(", "))}</span>}
+            <code className="muted">{printableLine(name)}</code>
+          </li>
+        ))}
+        {plan.passedOver.map(({ origin, title, why }) => (
+          <li key={origin} className="muted">
+            <s className="grow">{printableLine(title)}</s> {printableLine(why)}
+          </li>
+        ))}
+      </ul>
+      {plan.warnings.map((warning) => (
+        <Warning key={warning}>{warning}</Warning>
+      ))}
+    </>
+  );
+}
+
 export function StartDialog(): ReactElement {
   const { project } = useOverview();
   const [text, setText] = useStored(TASK_KEY, "");
   const [name, setName] = useState("");
   // For this tab alone, so that tomorrow's defaults are the config's again.
+  const [isList, setList] = useStored("is a list", false, sessionStorage);
   const [choices, setChoices] = useStored("choices", NO_CHOICES, sessionStorage);
   const bound = (key: keyof typeof choices) => ({
     value: choices[key],
@@ -30,7 +57,16 @@ export function StartDialog(): ReactElement {
     on: choices.on || undefined,
     check: choices.check.trim() || undefined,
   };
-  const run = async (): Promise<"stay" | undefined> => {
+  const isEmpty = text.trim() === "";
+  const plan = useLoaded(
+    useCallback(async () => (isList && !isEmpty ? call("planList", { text }) : null), [isList, isEmpty, text]),
+  );
+
+  const startList = async (): Promise<void> => {
+    await begin("startList", { text, ...rules });
+    go("");
+  };
+  const startTask = async (): Promise<"stay" | undefined> => {
     try {
       const { id } = await act("start", { prompt: text, name: name.trim() || undefined, ...rules });
       setText(null);
@@ -41,9 +77,35 @@ export function StartDialog(): ReactElement {
       return "stay";
     }
   };
+  const count = plan.value?.tasks.length ?? 0;
+  const submit = isList
+    ? { label: `Start ${plural(count, "task")}`, run: startList, disabled: count === 0 || plan.isLoading }
+    : { label: "Start", run: startTask, disabled: isEmpty };
   return (
-    <Dialog title="New task" wide submit={{ label: "Start", run, disabled: text.trim() === "" }}>
-      <Field label="What should the agent do?" rows={8} isFirst value={text} onChange={setText} />
+    <Dialog title="New task" wide submit={submit}>
+      <div className="actions">
+        <Button aria-pressed={!isList} onClick={() => setList(false)}>
+          One task
+        </Button>
+        <Button aria-pressed={isList} onClick={() => setList(true)}>
+          A to-do list
+        </Button>
+      </div>
+      <Field
+        label={isList ? "Paste the list" : "What should the agent do?"}
+        rows={7}
+        isFirst
+        value={text}
+        onChange={setText}
+      />
+      {isList && (
+        <label>
+          Or pick a file
+          <input type="file" onChange={(event) => event.target.files?.[0]?.text().then(setText, showError)} />
+        </label>
+      )}
+      {plan.error && <Problem error={plan.error} />}
+      {plan.value && <Tasks plan={plan.value} />}
       <div className="columns">
         <Choice label="Provider" byDefault={project?.provider} options={providers} {...bound("provider")} />
         <Choice label="Permission" options={PERMISSIONS} {...bound("permission")} />
@@ -56,7 +118,7 @@ export function StartDialog(): ReactElement {
           placeholder={project?.check ? "optional" : "such as npm test. Without one, nothing is tested"}
           {...bound("check")}
         />
-        <Field label="Name" placeholder="optional" value={name} onChange={setName} />
+        {!isList && <Field label="Name" placeholder="optional" value={name} onChange={setName} />}
       </div>
     </Dialog>
   );
