@@ -3,6 +3,7 @@
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { diffArrays } from "diff";
+import { fromRaw, toRaw } from "../../base/git/run.ts";
 import { dependencyReader, parseTable, type Table } from "../provision/install/manifests.ts";
 
 /** The three versions of a file that conflicts. */
@@ -88,10 +89,11 @@ function mergeValues(base: unknown, ours: unknown, theirs: unknown, key = ""): u
 }
 
 function mergePackageJson({ base, ours, theirs }: Sides): string | null {
-  const [was, one, two] = [base, ours, theirs].map((text) => parseTable(".json", text));
+  // Each character stands for a byte, and an escape such as `\u4e2d` parses to one that does not.
+  const [was, one, two] = [base, ours, theirs].map((bytes) => parseTable(".json", fromRaw(bytes)));
   const merged = mergeValues(was, one, two);
   if (merged === CLASH || [one, two].some((side) => isDeepStrictEqual(side, {}))) return null;
-  const text = JSON.stringify(merged, null, ours.match(/^[ \t]+/m)?.[0]) + (ours.endsWith("\n") ? "\n" : "");
+  const text = toRaw(JSON.stringify(merged, null, ours.match(/^[ \t]+/m)?.[0])) + (ours.endsWith("\n") ? "\n" : "");
   return ours.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
 }
 

@@ -4,19 +4,23 @@ import type { Harness } from "../../base/model/harness.ts";
 import { showNotice } from "./terminal.ts";
 
 export const DIR_OPTION = ["-d, --dir <path>", "the project's folder (default: the current one)"] as const;
-export const JSON_OPTION = ["--json", "print one JSON document"] as const;
 export const ID_HELP = "a session's id, a prefix of it, or its name";
 
 /** The other front ends that a command can start. `bin/cli.ts` supplies them, since no front end imports another. */
 export type FrontEnds = Record<"dashboard" | "mcp", (dir?: string) => Promise<void>>;
 
+type CommonFlags = { dir?: string; json?: true };
+
+/** These give no one result to print. */
+const WITHOUT_JSON = ["attach", "completion", "logs", "mcp"];
+
 /** Each entry defines the command of its name, starting from `add`. */
 export type Commands = Record<
   string,
-  (add: (description: string, ...examples: string[]) => Command<[], { dir?: string }>, frontEnds: FrontEnds) => void
+  (add: (description: string, ...examples: string[]) => Command<[], CommonFlags>, frontEnds: FrontEnds) => void
 >;
 
-/** Every command takes `--dir`, and its help ends with an example. */
+/** Every command takes `--dir` and nearly every one `--json`, and its help ends with an example. */
 export function addCommands(parent: CommandUnknownOpts, commands: Commands, frontEnds: FrontEnds): void {
   for (const [name, define] of Object.entries(commands)) {
     define(
@@ -27,6 +31,7 @@ export function addCommands(parent: CommandUnknownOpts, commands: Commands, fron
           .addHelpText("after", `\nExample:\n${examples.map((example) => `  gz-ia ${example}`).join("\n")}`),
       frontEnds,
     );
+    if (!WITHOUT_JSON.includes(name)) parent.commands.at(-1)?.option("--json", "print one JSON document");
   }
 }
 

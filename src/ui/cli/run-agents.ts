@@ -55,18 +55,7 @@ export async function reportAll(results: RunResult[], flags: LaunchFlags): Promi
 }
 
 export async function resumeAll(self: CommandUnknownOpts, flags: LaunchFlags & RuleFlags): Promise<void> {
-  const rules = [
-    "check",
-    "baseline",
-    "attempts",
-    "protect",
-    "model",
-    "maxCost",
-    "maxTokens",
-    "maxMemory",
-    "idleTimeout",
-  ];
-  const allowed = [...rules, "onLimit", "timeout", "all", "jobs", "json", "background", "dir"];
+  const allowed = [...Object.keys(ruleOptions(flags)), "idleTimeout", "timeout", "all", "json", "background", "dir"];
   const other = self.options.find((option) => {
     const name = option.attributeName();
     return !allowed.includes(name) && self.getOptionValueSource(name) === "cli";

@@ -2,22 +2,10 @@ import { type Command, Option } from "@commander-js/extra-typings";
 import { CLIENTS } from "../../api/clients.ts";
 import { parseDuration } from "../../base/model/duration.ts";
 import { checkNetwork } from "../../base/model/network.ts";
-import { type Isolation, type Network, PERMISSIONS, type Permission } from "../../base/model/session.ts";
+import { type Network, PERMISSIONS, type Permission } from "../../base/model/session.ts";
 import type { LaunchOptions, SessionOptions } from "../../base/model/start.ts";
-import { JSON_OPTION } from "./command.ts";
 
-export type SessionFlags = {
-  name?: string;
-  base?: string;
-  issue?: string;
-  pr?: string;
-  withChanges?: true;
-  isolation?: Isolation;
-  keep?: true;
-  sandbox?: boolean;
-  network?: Network;
-  on?: string;
-};
+export type SessionFlags = Omit<SessionOptions, "description" | "permission">;
 
 export type LaunchFlags = {
   background?: true;
@@ -52,18 +40,8 @@ export function withSessionFlags<Args extends unknown[], Flags extends Record<st
     ) as never;
 }
 
-export function sessionOptions({
-  name,
-  base,
-  issue,
-  pr,
-  withChanges,
-  isolation,
-  keep,
-  sandbox,
-  network,
-  on,
-}: SessionFlags): SessionOptions {
+export function sessionOptions(flags: SessionFlags): SessionOptions {
+  const { name, base, issue, pr, withChanges, isolation, keep, sandbox, network, on } = flags;
   return { name, base, issue, pr, withChanges, isolation, keep, sandbox, network, on };
 }
 
@@ -89,8 +67,7 @@ export function withLaunchFlags<Args extends unknown[], Flags extends Record<str
 ): Command<Args, Flags & LaunchFlags> {
   return command
     .option("-b, --background", "return at once")
-    .option("--timeout <duration>", "stop it after this long, keeping its work", parseDuration)
-    .option(...JSON_OPTION) as never;
+    .option("--timeout <duration>", "stop it after this long, keeping its work", parseDuration) as never;
 }
 
 export function withTaskFlags<Args extends unknown[], Flags extends Record<string, unknown>>(

@@ -36,3 +36,9 @@ test.for([
 ])("%s: %j, changed to %j and to %j", ([path, base, ours, theirs, merged]) => {
   expect(keepBoth(path, { base: lines(base), ours: lines(ours), theirs: lines(theirs) })).toBe(lines(merged));
 });
+
+test("package.json keeps text that is not ASCII, escaped or not", () => {
+  const side = (more) => Buffer.from(`{"author": "\\u4e2d é", "dependencies": {${more}}}`).toString("latin1");
+  const merged = keepBoth("package.json", { base: side(""), ours: side('"a": "1"'), theirs: side('"b": "1"') });
+  expect(JSON.parse(Buffer.from(merged, "latin1").toString()).author).toBe("中 é");
+});

@@ -2,7 +2,7 @@ import type { CheckOutcome } from "../../../base/model/check.ts";
 import { exitStatusOf } from "../../../base/model/error.ts";
 import { handleOf } from "../../../base/model/session.ts";
 import { printable } from "../../../base/model/text.ts";
-import { type Commands, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { type Commands, harnessOf, ID_HELP } from "../command.ts";
 import { errorLines, print, printJson } from "../terminal.ts";
 
 function outcomeLine(outcome: CheckOutcome): string {
@@ -20,7 +20,6 @@ export const ATTEMPT_COMMANDS: Commands = {
     )
       .argument("<ids...>", ID_HELP)
       .option("--command <command>", "a shell command (default: the session's check, or the configured one)")
-      .option(...JSON_OPTION)
       .action(async (ids, { command, json }, self) => {
         const results = await (await harnessOf(self)).check(ids, { command });
         if (json) printJson({ results });
@@ -34,7 +33,6 @@ export const ATTEMPT_COMMANDS: Commands = {
   compare(add) {
     add("Set attempts side by side: check, size, cost, time, and where they differ", "compare fix-claude fix-codex")
       .argument("<ids...>", ID_HELP)
-      .option(...JSON_OPTION)
       .action(async (ids, { json }, self) => {
         const comparison = await (await harnessOf(self)).compare(ids);
         if (json) printJson(comparison);

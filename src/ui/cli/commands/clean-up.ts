@@ -4,7 +4,7 @@ import { handleOf } from "../../../base/model/session.ts";
 import { printable, printableLine, shortId } from "../../../base/model/text.ts";
 import type { PruneAction } from "../../../base/model/upkeep.ts";
 import { sessionNamer } from "../../../base/model/wording.ts";
-import { type Commands, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { type Commands, harnessOf, ID_HELP } from "../command.ts";
 import { print, printJson, tell } from "../terminal.ts";
 
 const PRUNE_VERBS: Record<PruneAction["action"], [done: string, planned: string]> = {
@@ -18,7 +18,6 @@ export const CLEAN_UP_COMMANDS: Commands = {
   checkpoints(add) {
     add("List the snapshots taken after each turn and each run", "checkpoints fix")
       .argument("<id>", ID_HELP)
-      .option(...JSON_OPTION)
       .action(async (id, { json }, self) => {
         const checkpoints = await (await harnessOf(self)).checkpoints(id);
         if (json) return printJson({ checkpoints });
@@ -38,7 +37,6 @@ export const CLEAN_UP_COMMANDS: Commands = {
     add("Return a session's files, index and branch to a checkpoint", "rewind fix 2")
       .argument("<id>", ID_HELP)
       .argument("<checkpoint>", "its number or commit")
-      .option(...JSON_OPTION)
       .action(async (id, checkpoint, { json }, self) => {
         const before = await (await harnessOf(self)).rewind(id, checkpoint);
         if (json) return printJson({ before });
@@ -49,7 +47,6 @@ export const CLEAN_UP_COMMANDS: Commands = {
   delete(add) {
     add("Stop sessions and move them to the trash", "delete fix")
       .argument("<ids...>", ID_HELP)
-      .option(...JSON_OPTION)
       .action(async (ids, { json }, self) => {
         const sessions = await (await harnessOf(self)).delete(ids);
         if (json) return printJson({ sessions });
@@ -67,7 +64,6 @@ export const CLEAN_UP_COMMANDS: Commands = {
   restore(add) {
     add("Bring back a deleted or swept session, uncommitted files included", "restore fix")
       .argument("<id>", ID_HELP)
-      .option(...JSON_OPTION)
       .action(async (id, { json }, self) => {
         const session = await (await harnessOf(self)).restore(id);
         if (json) printJson(session);
@@ -79,7 +75,6 @@ export const CLEAN_UP_COMMANDS: Commands = {
     add("Remove unchanged and integrated sessions, and spares; archive those idle for 30 days", "prune --dry-run")
       .option("--dry-run", "show what would happen")
       .option("--older-than <duration>", "keep whatever was used more recently", parseDuration)
-      .option(...JSON_OPTION)
       .action(async ({ dryRun, olderThan, json }, self) => {
         const harness = await harnessOf(self);
         const nameOf = await sessionNamer(harness);

@@ -2,7 +2,7 @@ import { Option } from "@commander-js/extra-typings";
 import { commentLines, parsePlace } from "../../../base/model/comment.ts";
 import { HarnessError, hint, hintLines } from "../../../base/model/error.ts";
 import { printableLine } from "../../../base/model/text.ts";
-import { type Commands, dirOf, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { type Commands, dirOf, harnessOf, ID_HELP } from "../command.ts";
 import { repositoryPaths } from "../paths.ts";
 import { print, printJson, tell } from "../terminal.ts";
 import { warnIfBroken } from "../words.ts";
@@ -13,7 +13,6 @@ export const COMMENT_COMMANDS: Commands = {
       .argument("<id>", ID_HELP)
       .argument("<place>", "path, path:line or path:line-line, as the file is now")
       .argument("<text...>", "the comment")
-      .option(...JSON_OPTION)
       .action(async (id, place, words, { json }, self) => {
         warnIfBroken(words, "text");
         const harness = await harnessOf(self);
@@ -37,7 +36,6 @@ export const COMMENT_COMMANDS: Commands = {
       .option("--fetch", "first bring in its pull request's review comments and failed checks")
       .option("--resolve <comment>", "mark this comment as resolved")
       .addOption(new Option("--reply <comment>", "answer this comment, which opens it again").conflicts("resolve"))
-      .option(...JSON_OPTION)
       .action(async (id, words, { fetch, resolve, reply, json }, self) => {
         if (reply === undefined && words.length > 0) {
           throw new HarnessError("usage", "Text goes with --reply.", [

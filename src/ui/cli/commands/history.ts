@@ -1,6 +1,6 @@
 import { type Operation, operationInWords, type Reversal, timeOf } from "../../../base/model/history.ts";
 import { printableLine } from "../../../base/model/text.ts";
-import { type Commands, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { type Commands, harnessOf, ID_HELP } from "../command.ts";
 import { print, printJson, tell } from "../terminal.ts";
 
 const DRY_RUN_OPTION = ["--dry-run", "say what would be taken back"] as const;
@@ -18,7 +18,6 @@ export const HISTORY_COMMANDS: Commands = {
   history(add) {
     add("List what has been done, newest first", "history", "history fix")
       .argument("[id]", ID_HELP)
-      .option(...JSON_OPTION)
       .action(async (id, { json }, self) => {
         const operations = await (await harnessOf(self)).history(id);
         if (json) return printJson({ operations });
@@ -44,7 +43,6 @@ export const HISTORY_COMMANDS: Commands = {
       .argument("[operation]", "its id from gz-ia history, or a session to take out of your branch")
       .option("--no-check", "with a session: do not check what remains")
       .option(...DRY_RUN_OPTION)
-      .option(...JSON_OPTION)
       .action(async (operation, { dryRun, check, json }, self) => {
         const reversal = await (await harnessOf(self)).undo({ operation, dryRun, check });
         if (json) return printJson(reversal);
@@ -56,7 +54,6 @@ export const HISTORY_COMMANDS: Commands = {
   redo(add) {
     add("Take back the last undo", "redo")
       .option(...DRY_RUN_OPTION)
-      .option(...JSON_OPTION)
       .action(async ({ dryRun, json }, self) => {
         const reversal = await (await harnessOf(self)).redo({ dryRun });
         if (json) printJson(reversal);

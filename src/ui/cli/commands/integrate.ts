@@ -4,11 +4,10 @@ import type { GetOutcome, GetResult } from "../../../base/model/integration.ts";
 import { fileTable, sizeInWords } from "../../../base/model/review-text.ts";
 import { handleOf } from "../../../base/model/session.ts";
 import { listOf, printableLine, shortId } from "../../../base/model/text.ts";
-import { type Commands, dirOf, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
-import { canAsk, confirm } from "../confirm.ts";
+import { type Commands, dirOf, harnessOf, ID_HELP } from "../command.ts";
 import { forEachSession } from "../each-session.ts";
 import { pathsToChange } from "../paths.ts";
-import { errorLines, print, printJson, showNotice, tell } from "../terminal.ts";
+import { canAsk, confirm, errorLines, print, printJson, showNotice, tell } from "../terminal.ts";
 
 function outcomeLines(result: GetOutcome, branch: string): string[] {
   const handle = handleOf(result);
@@ -91,7 +90,6 @@ export const INTEGRATE_COMMANDS: Commands = {
         ),
       )
       .option("--with-ancestors", "take those commits too")
-      .option(...JSON_OPTION)
       .action(async (words, { onlySession, withAncestors, passing, json, dir: _, ...options }, self) => {
         if (passing && words.length > 0)
           throw new HarnessError("usage", "--passing chooses the sessions itself.", ["Leave out their names."]);
@@ -119,7 +117,6 @@ export const INTEGRATE_COMMANDS: Commands = {
       .argument("<id>", ID_HELP)
       .argument("<paths...>", "files or folders, after --")
       .option("--expect <snapshot>", "refuse unless its diff is the one that you read, at this snapshot")
-      .option(...JSON_OPTION)
       .action(async (id, given, { expect, json }, self) => {
         const harness = await harnessOf(self);
         const result = await harness.drop(id, await pathsToChange(harness, dirOf(self), id, given), { expect });
@@ -134,7 +131,6 @@ export const INTEGRATE_COMMANDS: Commands = {
       .argument("<id>", ID_HELP)
       .argument("[more...]", "other sessions")
       .option("--resolve", "hand the conflicts to its agent")
-      .option(...JSON_OPTION)
       .action(async (first, more, { resolve, json }, self) => {
         const harness = await harnessOf(self);
         await forEachSession([first, ...more], json, "results", async (id) => {

@@ -3,9 +3,8 @@ import { CLIENTS } from "../../../api/clients.ts";
 import { HarnessError } from "../../../base/model/error.ts";
 import { printable, printableLine, shortId } from "../../../base/model/text.ts";
 import type { Finding, ProjectSetUp, TrustRequest } from "../../../base/model/upkeep.ts";
-import { type Commands, dirOf, harnessOf, JSON_OPTION } from "../command.ts";
-import { canAsk, confirm } from "../confirm.ts";
-import { paint, print, printJson, type Style, showNotice, tell } from "../terminal.ts";
+import { type Commands, dirOf, harnessOf } from "../command.ts";
+import { canAsk, confirm, paint, print, printJson, type Style, showNotice, tell } from "../terminal.ts";
 
 const FINDING_STYLES: Record<Finding["status"], Style> = {
   ok: "green",
@@ -37,7 +36,6 @@ export const PROJECT_COMMANDS: Commands = {
     add("Find this project's check, try it, and write it into the project's config", "init", 'init --check "make test"')
       .option("--check <command>", "try this, in place of what the project's files suggest")
       .option("-p, --provider <name>", "the agent client (default: the first that is installed)")
-      .option(...JSON_OPTION)
       .action(async ({ check, provider, json }, self) => {
         const ask = ({ file, added }: ProjectSetUp): Promise<boolean> => {
           tell(`For ${printableLine(file)}:`, ...indented(added));
@@ -59,7 +57,6 @@ export const PROJECT_COMMANDS: Commands = {
   doctor(add) {
     add("Check git, the guard, the sandbox, the providers and this project", "doctor --fix")
       .option("--fix", "repair gz-ia's own state")
-      .option(...JSON_OPTION)
       .action(async ({ fix, json }, self) => {
         const findings = await (await harnessOf(self)).doctor({ fix });
         if (json) printJson({ findings, disk: findings.find(({ bytes }) => bytes)?.bytes ?? null });
@@ -69,22 +66,19 @@ export const PROJECT_COMMANDS: Commands = {
   },
 
   trust(add) {
-    add("Approve the commands and paths in the project's config", "trust")
-      .option(...JSON_OPTION)
-      .action(async ({ json }, self) => {
-        const request = await (await harnessOf(self)).trust(canAsk() ? askToTrust : undefined);
-        if (!request.trusted)
-          throw new HarnessError("untrusted", "Nothing was approved.", ["Edit the file if need be, then: gz-ia trust"]);
-        if (json) printJson(request);
-        else if (request.settings.length === 0) print("The project's config has nothing that needs approval.");
-        else print(`Approved in ${printableLine(request.file)}:`, ...settingLines(request));
-      });
+    add("Approve the commands and paths in the project's config", "trust").action(async ({ json }, self) => {
+      const request = await (await harnessOf(self)).trust(canAsk() ? askToTrust : undefined);
+      if (!request.trusted)
+        throw new HarnessError("untrusted", "Nothing was approved.", ["Edit the file if need be, then: gz-ia trust"]);
+      if (json) printJson(request);
+      else if (request.settings.length === 0) print("The project's config has nothing that needs approval.");
+      else print(`Approved in ${printableLine(request.file)}:`, ...settingLines(request));
+    });
   },
 
   warm(add) {
     add("Build spare checkouts now, so that the next sessions are ready at once", "warm")
       .option("--count <n>", "how many (default: as many as the pool keeps)", Number)
-      .option(...JSON_OPTION)
       .action(async ({ json, count }, self) => {
         const warmed = await (await harnessOf(self)).warm({ count });
         const subject = warmed.spares === 1 ? "The spare is" : `${warmed.spares} spares are`;
@@ -96,7 +90,6 @@ export const PROJECT_COMMANDS: Commands = {
   uninstall(add) {
     add("Remove every trace of gz-ia from this repository", "uninstall")
       .option("--force", "even if that erases work which is not integrated")
-      .option(...JSON_OPTION)
       .action(async ({ force, json }, self) => {
         await (await harnessOf(self)).uninstall({ force });
         if (json) printJson({ uninstalled: true });
@@ -119,7 +112,6 @@ export const PROJECT_COMMANDS: Commands = {
     )
       .addArgument(new Argument("<client>", "the client").choices(names))
       .option("--remove", "take the hooks out again")
-      .option(...JSON_OPTION)
       .action(async (name, flags, self) => {
         const { integrateClient } = await import("../../../api/integrate-client.ts");
         const options = { dir: (await harnessOf(self)).root, env: process.env, onNotice: showNotice };

@@ -3,7 +3,7 @@ import { exitStatusOf, HarnessError, hint, hintLines } from "../../../base/model
 import type { PublishedTrain, PublishResult } from "../../../base/model/publish.ts";
 import { handleOf } from "../../../base/model/session.ts";
 import { plural, printable, printableLine, shortId } from "../../../base/model/text.ts";
-import { type Commands, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { type Commands, harnessOf, ID_HELP } from "../command.ts";
 import { errorLines, print, printJson, showNotice, tell } from "../terminal.ts";
 
 function planLines({ remote, branch, remoteUrl, base, commits, files, proposal, url }: PublishResult): string[] {
@@ -76,7 +76,6 @@ export const PUBLISH_COMMANDS: Commands = {
       .option("--allow-secrets", "also push files that are named like secrets")
       .option("--run-hooks", "run your pre-push hook outside the sandbox, even on a sandboxed session's code")
       .option("--with-ancestors", "also push commits that it began from or merged, and the base branch lacks")
-      .option(...JSON_OPTION)
       .action(async (id, { passing, except, json, dir: _, ...options }, self) => {
         if (passing ? id !== undefined : id === undefined || except)
           throw new HarnessError("usage", "Name one session, or give --passing.", ["--except goes with --passing."]);

@@ -4,7 +4,7 @@ import type { ConflictReport, Review } from "../../../base/model/review.ts";
 import { accountLines, reviewHeading, sessionLine, truncationNote } from "../../../base/model/review-text.ts";
 import { listOf, printable, printableLine } from "../../../base/model/text.ts";
 import { sessionNamer } from "../../../base/model/wording.ts";
-import { type Commands, dirOf, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { type Commands, dirOf, harnessOf, ID_HELP } from "../command.ts";
 import { forEachSession } from "../each-session.ts";
 import { repositoryPaths } from "../paths.ts";
 import { pour, print, printJson, tell } from "../terminal.ts";
@@ -22,7 +22,6 @@ export const REVIEW_COMMANDS: Commands = {
   list(add) {
     add("List the sessions: state, size of the change, and how each would merge", "list", "list --deleted")
       .option("--deleted", "list those that can be restored")
-      .option(...JSON_OPTION)
       .action(async ({ deleted, json }, self) => {
         const harness = await harnessOf(self);
         const gone = deleted ? await harness.listDeleted() : null;
@@ -38,7 +37,6 @@ export const REVIEW_COMMANDS: Commands = {
   show(add) {
     add("Show one session, and what to do next", "show fix")
       .argument("<id>", ID_HELP)
-      .option(...JSON_OPTION)
       .action(async (id, { json }, self) => {
         const session = await (await harnessOf(self)).show(id);
         if (json) printJson(session);
@@ -49,7 +47,6 @@ export const REVIEW_COMMANDS: Commands = {
   path(add) {
     add("Print the absolute path of a session's worktree", "path fix")
       .argument("<id>", ID_HELP)
-      .option(...JSON_OPTION)
       .action(async (id, { json }, self) => {
         const path = await (await harnessOf(self)).path(id);
         if (json) printJson({ path });
@@ -63,7 +60,6 @@ export const REVIEW_COMMANDS: Commands = {
       .argument("[paths...]", "only these paths, after --")
       .option("--stat", "only the size of each file's change")
       .option("--again", "all of its work, whatever was integrated before")
-      .option(...JSON_OPTION)
       .action(async (id, given, { stat, again, json }, self) => {
         const harness = await harnessOf(self);
         const paths = await repositoryPaths(harness, dirOf(self), id, given);
@@ -82,7 +78,6 @@ export const REVIEW_COMMANDS: Commands = {
       .option("--stat", "leave out the diff")
       .option("--since-read", "only what changed since you last read it")
       .option("--again", "all of its work, whatever was integrated before")
-      .option(...JSON_OPTION)
       .action(async (first, more, { stat, again, sinceRead, json }, self) => {
         const given = first === undefined ? [] : [first, ...more];
         const harness = await harnessOf(self);
@@ -121,13 +116,11 @@ export const REVIEW_COMMANDS: Commands = {
   },
 
   conflicts(add) {
-    add("Find the sessions that conflict with the base or each other", "conflicts")
-      .option(...JSON_OPTION)
-      .action(async ({ json }, self) => {
-        const harness = await harnessOf(self);
-        const report = await harness.conflicts();
-        if (json) printJson(report);
-        else print(...conflictLines(report, await sessionNamer(harness)));
-      });
+    add("Find the sessions that conflict with the base or each other", "conflicts").action(async ({ json }, self) => {
+      const harness = await harnessOf(self);
+      const report = await harness.conflicts();
+      if (json) printJson(report);
+      else print(...conflictLines(report, await sessionNamer(harness)));
+    });
   },
 };

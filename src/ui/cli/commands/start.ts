@@ -3,7 +3,7 @@ import { HarnessError, hint } from "../../../base/model/error.ts";
 import { parseCount } from "../../../base/model/rules.ts";
 import { handleOf } from "../../../base/model/session.ts";
 import { headline, printableLine } from "../../../base/model/text.ts";
-import { type Commands, dirOf, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { type Commands, dirOf, harnessOf, ID_HELP } from "../command.ts";
 import { ruleOptions, withRuleFlags } from "../rule-flags.ts";
 import { report, reportAll, resumeAll, runAgents } from "../run-agents.ts";
 import {
@@ -92,13 +92,13 @@ export const RUN_COMMANDS: Commands = {
 
 export const START_COMMANDS: Commands = {
   new(add) {
-    withSessionFlags(add("Make a session with no agent, and print its id", "new --name spike"))
-      .option(...JSON_OPTION)
-      .action(async (flags, self) => {
+    withSessionFlags(add("Make a session with no agent, and print its id", "new --name spike")).action(
+      async (flags, self) => {
         const session = await (await harnessOf(self)).create(sessionOptions(flags));
         if (flags.json) printJson(session);
         else print(session.id);
-      });
+      },
+    );
   },
 
   exec(add) {
@@ -156,7 +156,6 @@ export const START_COMMANDS: Commands = {
       .argument("<id>", ID_HELP)
       .argument("[text...]", "the message")
       .option("--comments", "also give it all open comments, each with its code")
-      .option(...JSON_OPTION)
       .action(async (id, words, flags, self) => {
         warnIfBroken(words, "text");
         const [harness, text] = [await harnessOf(self), words.join(" ")];
@@ -169,7 +168,6 @@ export const START_COMMANDS: Commands = {
   ask(add) {
     add("For an agent: ask the developer, and wait for the answer once this turn ends", 'ask "Which database?"')
       .argument("<text...>", "the question")
-      .option(...JSON_OPTION)
       .action(async (words, flags, self) => {
         warnIfBroken(words, "text");
         // Not through the library, which opens state that a sandbox does not show.

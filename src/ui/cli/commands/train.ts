@@ -2,7 +2,7 @@ import { exitStatusOf } from "../../../base/model/error.ts";
 import { handleOf } from "../../../base/model/session.ts";
 import { plural, printable, printableLine } from "../../../base/model/text.ts";
 import { isAboard, type Train } from "../../../base/model/train.ts";
-import { type Commands, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { type Commands, harnessOf, ID_HELP } from "../command.ts";
 import { print, printJson, tell } from "../terminal.ts";
 
 function showTrain({ sessions, runs, checked }: Train): void {
@@ -37,7 +37,6 @@ export const TRAIN_COMMANDS: Commands = {
       .option("--except <ids...>", "leave these out")
       .option("--no-repair", "start no agent")
       .option("--dry-run", "merge only: run no check and start no agent")
-      .option(...JSON_OPTION)
       .action(async (ids, { except, repair, dryRun, json }, self) => {
         const train = await (await harnessOf(self)).train({ ids, except, repair, dryRun });
         if (json) printJson(train);

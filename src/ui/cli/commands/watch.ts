@@ -6,7 +6,7 @@ import type { SessionEvent } from "../../../base/model/event.ts";
 import { handleOf } from "../../../base/model/session.ts";
 import { printable } from "../../../base/model/text.ts";
 import { eventInWords } from "../../../base/model/wording.ts";
-import { type Commands, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { type Commands, harnessOf, ID_HELP } from "../command.ts";
 import { paint, pour, print, printJson, toJson } from "../terminal.ts";
 
 async function* eventLines(events: AsyncIterable<SessionEvent>, json: boolean): AsyncGenerator<string> {
@@ -48,7 +48,6 @@ export const WATCH_COMMANDS: Commands = {
       .addOption(new Option("--all", "in place of ids: until nothing more happens without you").conflicts("any"))
       .option("--any", "return when the first one does")
       .option("--timeout <duration>", "give up after this long, with exit status 124", parseDuration)
-      .option(...JSON_OPTION)
       .action(async (ids, { all = false, any, timeout, json }, self) => {
         if (all === ids.length > 0)
           throw new HarnessError("usage", "Name the sessions to wait for, or give --all.", [
@@ -66,7 +65,6 @@ export const WATCH_COMMANDS: Commands = {
       .argument("[ids...]", ID_HELP)
       .usage("[options] <ids...>")
       .option("--all", "in place of ids: all that run or wait for their turn")
-      .option(...JSON_OPTION)
       .action(async (ids, { all = false, json }, self) => {
         if (all === ids.length > 0)
           throw new HarnessError("usage", "Name the sessions to stop, or give --all.", [

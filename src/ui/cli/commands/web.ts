@@ -1,5 +1,5 @@
 import { HarnessError, hint } from "../../../base/model/error.ts";
-import { type Commands, harnessOf, ID_HELP, JSON_OPTION } from "../command.ts";
+import { type Commands, harnessOf, ID_HELP } from "../command.ts";
 import { paint, print, tell, toJson } from "../terminal.ts";
 
 export const WEB_COMMANDS: Commands = {
@@ -7,7 +7,6 @@ export const WEB_COMMANDS: Commands = {
     add("Review and integrate in your browser", "web", "web --port 7000 --no-open")
       .option("--port <n>", "the port on 127.0.0.1 (default: a free one)", (text) => Number(text.trim() || Number.NaN))
       .option("--no-open", "do not open the browser")
-      .option(...JSON_OPTION)
       .action(async ({ port, open, json }, self) => {
         const { url, address, code } = await (await harnessOf(self)).web({ port, open });
         if (json) return print(toJson({ url, address, code }));
@@ -29,7 +28,6 @@ export const WEB_COMMANDS: Commands = {
       .argument("[command...]", "after --; default: the config's preview, else package.json's dev or start script")
       .option("--train", "in place of an id: all that get --passing would land")
       .option("--no-open", "do not open the browser")
-      .option(...JSON_OPTION)
       .action(async (id, rest, { train, open, json }, self) => {
         const target = train ? { train } : id;
         const command = train && id !== undefined ? [id, ...rest] : rest;
