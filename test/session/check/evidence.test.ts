@@ -118,6 +118,43 @@ describe("a test of the base", () => {
     expect(compared.removed.map(({ name }) => name)).toEqual(removed.map((title) => `a.test.js > ${title}`));
   });
 
+  test("that is renamed along with the function that it calls is not removed, unless that function stays", () => {
+    const calls = (name) => `ok(${name}(0), 1); ok(${name}(1), 2); ok(${name}(5), 3);`;
+    const [old, now] = [{ "typed method": calls("getTypedMethod") }, { typed: calls("getTyped") }];
+    const removed = (...defined) =>
+      compareTests(report(old, "a.test.js"), report(now, "a.test.js"), [
+        { path: "a.test.js", before: source(old), after: source(now) },
+        {
+          path: "a.js",
+          before: "function getTypedMethod() {}",
+          after: defined.map((name) => `function ${name}() {}`).join("\n"),
+        },
+      ]).removed;
+
+    expect(removed("getTyped")).toEqual([]);
+    expect(removed("getTyped", "getTypedMethod")).toHaveLength(1);
+  });
+
+  test("that is one of tape's assertions may get another title, but not another claim", () => {
+    const titles = (...names) => ({
+      cases: names.map((name) => ({ name, status: "passed" })),
+      flaky: [],
+      isWhole: true,
+    });
+    const before =
+      "t.equal(uri.error, 'URI malformed', 'errors')\nt.equal(uri.fragment, 'A4A', 'bad fragment stays')\n";
+    const after = "t.equal(uri.error, undefined, 'no error')\nt.equal(uri.fragment, 'A4A', 'fragment stays')\n";
+    const files = [{ path: "test/parse.js", before, after }];
+
+    const { removed } = compareTests(
+      titles("errors", "bad fragment stays"),
+      titles("no error", "fragment stays"),
+      files,
+    );
+
+    expect(removed.map(({ name }) => name)).toEqual(["errors"]);
+  });
+
   test("that a failing run never reached is not removed", () => {
     const compared = compareTests(
       report({ pops: POP, counts: SIZE }, "a"),

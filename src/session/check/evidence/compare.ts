@@ -2,7 +2,16 @@ import { type Concern, hasFailed, type TestCase, type TestReport } from "../../.
 import { listOf, plural, printableLine } from "../../../base/model/text.ts";
 import type { ChangedText } from "../../changes/texts.ts";
 import { WHOLE_BUILD } from "./read-output.ts";
-import { belongsToTests, declaredTests, findTest, isNamedLikeTest, partsOf, shareKept, wordPairs } from "./source.ts";
+import {
+  belongsToTests,
+  declaredTests,
+  findTest,
+  isNamedLikeTest,
+  partsOf,
+  renamedNames,
+  shareKept,
+  wordPairs,
+} from "./source.ts";
 
 /** How much of its code a test keeps when it is renamed and edited. */
 const KEPT_BY_RENAME = 0.6;
@@ -59,9 +68,10 @@ function pairUp(gone: TestCase[], fresh: TestCase[], files: ChangedText[]): Pair
   const unmoved = gone.filter((old) => !pair(old, byTitle.get(titleOf(old))?.shift()));
   if (unmoved.length === 0) return pairs;
 
+  const renamed = renamedNames(files);
   const codeOf = (test: TestCase, side: "before" | "after"): { test: TestCase; code: Set<string>; isOwn: boolean } => {
     const found = findTest(test.name, files, side);
-    const code = wordPairs(found?.body ?? "");
+    const code = wordPairs(found?.body ?? "", renamed);
     return { test, code, isOwn: found?.isOwn === true && code.size > 0 };
   };
   const olds = unmoved.slice(0, MOST_SOUGHT).map((test) => codeOf(test, "before"));

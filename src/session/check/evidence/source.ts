@@ -38,9 +38,11 @@ export function blockAt(text: string, offset: number): string {
   return [first, ...(end < 0 ? rest : rest.slice(0, end))].join("\n");
 }
 
+const literally = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
 /** Go writes the spaces of a title as underscores. */
 function declarationOf(title: string): RegExp {
-  const literal = title.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const literal = literally(title);
   const quoted = literal.replaceAll("_", "[_ ]").replace(/["']/g, "\\\\?$&");
   return new RegExp(`\\b(?:def|fn|func|fun|void) ${literal}\\b|(?:[({]\\s*|[nN]ame: *|@test )["'\`]${quoted}["'\`]`);
 }
@@ -52,8 +54,13 @@ export function findTest(name: string, files: ChangedText[], side: "before" | "a
   const ordered = [...files.filter(isMentioned), ...files.filter((file) => !isMentioned(file))];
   const last = parts.at(-1) ?? "";
   const withoutParameters = /^\w+(?=[[(])/.exec(last)?.[0];
-  for (const title of [last, withoutParameters, parts.at(-2)].filter((one) => one !== undefined)) {
-    const declaration = declarationOf(title);
+  const titles = [last, withoutParameters, parts.at(-2)].filter((one) => one !== undefined);
+  // To tape, each assertion is a test, and its last argument the title.
+  const assertion = new RegExp(`,\\s*["'\`]${literally(last)}["'\`]\\s*\\)`);
+  for (const [title, declaration] of [
+    ...titles.map((one) => [one, declarationOf(one)] as const),
+    [last, assertion] as const,
+  ]) {
     for (const { path, [side]: text } of ordered) {
       const found = text === null ? null : declaration.exec(text);
       if (text === null || found === null) continue;
@@ -88,9 +95,19 @@ export function declaredTests(files: ChangedText[], side: "before" | "after"): T
   });
 }
 
-/** Each two words that follow one another in some code, whatever its layout. */
-export function wordPairs(code: string): Set<string> {
-  const words = (code.match(/\w+/g) ?? []).filter((word) => !COMMON_WORDS.has(word));
+/** The functions and classes that these files define on one side only. Any of them may be another's new name. */
+export function renamedNames(files: ChangedText[]): Set<string> {
+  const namesIn = (side: "before" | "after"): string[] =>
+    files.flatMap((file) => file[side]?.match(/(?<=\b(?:def|fn|func|function|class) )\w+/g) ?? []);
+  const [before, after] = [new Set(namesIn("before")), new Set(namesIn("after"))];
+  return new Set([...before, ...after].filter((name) => before.has(name) !== after.has(name)));
+}
+
+/** Each two words that follow one another in some code, whatever its layout. All that are `renamed` count as one word. */
+export function wordPairs(code: string, renamed?: Set<string>): Set<string> {
+  const words = (code.match(/\w+/g) ?? [])
+    .filter((word) => !COMMON_WORDS.has(word))
+    .map((word) => (renamed?.has(word) ? "*" : word));
   return new Set(words.length === 1 ? words : words.slice(1).map((word, index) => `${words[index]} ${word}`));
 }
 
