@@ -20,8 +20,7 @@ import { commentsOn } from "../review/comments/list.ts";
 import { LIMITS } from "../review/comments/write.ts";
 import { fetchBranch } from "./destination.ts";
 import type { Check, Forge, Pull, Remark } from "./forges/forge.ts";
-import { notePull } from "./pull-request.ts";
-import { withPublishLock } from "./push.ts";
+import { notePull, withPublishLock } from "./push.ts";
 import { readRemotes, remoteNamed, requireForge } from "./remotes.ts";
 
 const LOG_LINES = 60;

@@ -10,8 +10,8 @@ import { readPublication } from "../../core/store/publication.ts";
 import { requireTarget } from "../../session/changes/target.ts";
 import { type Incoming, syncSession } from "../integrate/sync.ts";
 import { fetchBranch } from "./destination.ts";
-import { lostMerge } from "./lost-merge.ts";
 import { settlePending, withPublishLock } from "./push.ts";
+import { lostMerge } from "./refusals.ts";
 import { readRemotes, remoteNamed } from "./remotes.ts";
 
 async function fetchIncoming(context: Context, record: SessionRecord): Promise<Incoming | null> {

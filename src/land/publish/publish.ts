@@ -16,8 +16,7 @@ import { type Destination, findDestination } from "./destination.ts";
 import type { Forge, Pull } from "./forges/forge.ts";
 import { type PublishPlan, planPublish } from "./plan.ts";
 import { describeWork, readTemplate } from "./proposal.ts";
-import { notePull } from "./pull-request.ts";
-import { isSamePlace, pushAndRecord, sessionsIn, settlePending, withPublishLock } from "./push.ts";
+import { isSamePlace, notePull, pushAndRecord, sessionsIn, settlePending, withPublishLock } from "./push.ts";
 import { NAME_THE_FORGE } from "./remotes.ts";
 import type { Stacking } from "./stack.ts";
 

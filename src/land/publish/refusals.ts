@@ -1,16 +1,23 @@
-import { type CommitDetails, filesOf, isAncestor, listCommits } from "../../base/git/commits.ts";
+import {
+  type CommitDetails,
+  countCommits,
+  filesOf,
+  hasObject,
+  isAncestor,
+  listCommits,
+} from "../../base/git/commits.ts";
 import { mergeHeads } from "../../base/git/merge.ts";
 import { type Checkout, fromRaw, type RawPath } from "../../base/git/run.ts";
 import { HarnessError, type Hint, hint } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { headline, plural, printableLine, shortId } from "../../base/model/text.ts";
-import type { Context } from "../../core/context/context.ts";
+import { type Context, requireRepository } from "../../core/context/context.ts";
+import { readEvents } from "../../core/store/events.ts";
 import type { Push } from "../../core/store/publication.ts";
 import { isNamedLikeSecret } from "../../session/changes/risks.ts";
 import type { Inspection } from "../../session/worktree/inspection.ts";
 import type { Destination } from "./destination.ts";
-import { lostMerge } from "./lost-merge.ts";
 import type { Stacking } from "./stack.ts";
 
 const publish = (record: SessionRecord, ...flags: string[]): string[] => [
@@ -115,4 +122,20 @@ export async function refuseSecrets(
     hint("Or push them", publish(record, "--allow-secrets")),
   ];
   throw new HarnessError("refused", "These files are named like secrets, so nothing was pushed.", hints, files);
+}
+
+/** A commit that a sync merged and `pushed` has, but that `kept` no longer reach: a rewind or a reset has taken it out. */
+export async function lostMerge(
+  context: Context,
+  { id }: SessionRecord,
+  pushed: string,
+  kept: string[],
+): Promise<string | null> {
+  const base = requireRepository(context);
+  for (const event of readEvents(context.layout, id).events.toReversed()) {
+    if (event.type !== "synced" || !(await hasObject(base, event.commit))) continue;
+    const { commit } = event;
+    if ((await isAncestor(base, commit, pushed)) && (await countCommits(base, [commit], kept)) > 0) return commit;
+  }
+  return null;
 }

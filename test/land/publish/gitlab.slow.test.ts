@@ -70,7 +70,18 @@ test("GitLab through the real glab: a subgroup, a draft, pages, discussions and 
   repo.write("../home/.config/glab-cli/config.yml", `check_update: false\ntelemetry: false\n${hosts}`, 0o600);
   const gz = jsonWith(repo, await closedNetwork());
 
-  const run = ["run", "--issue", `${SITE}/-/issues/2`, "--name", "fix", "--", "sh", "-c", "echo ONE > a.txt"];
+  const run = [
+    "run",
+    "--issue",
+    `${SITE}/-/issues/2`,
+    "--no-sandbox",
+    "--name",
+    "fix",
+    "--",
+    "sh",
+    "-c",
+    "echo ONE > a.txt",
+  ];
   expect((await gz(...run)).error.hints).toEqual(["Log in: glab auth login --hostname gitlab.example.test"]);
   routes[`GET ${API}/issues/2`] = { title: "Louder", description: "Please", web_url: `${SITE}/-/issues/2`, author };
   await gz(...run);
