@@ -2,7 +2,7 @@ import { isOurRef, listRefs, shortBranch } from "../base/git/refs.ts";
 import { listRemotes } from "../base/git/remotes.ts";
 import type { Config } from "../base/model/config.ts";
 import type { KindOfName, ListNames } from "../base/model/names.ts";
-import { LOCAL_RUNNER } from "../base/model/runner.ts";
+import { runnerNames } from "../base/model/runner.ts";
 import { loadConfig } from "../core/config/load.ts";
 import { type Context, requireRepository } from "../core/context/context.ts";
 import { CLIENTS } from "../core/providers/clients.ts";
@@ -15,7 +15,7 @@ const LISTS: Record<KindOfName, (context: Context) => Promise<string[]>> = {
     return [...new Set([...CLIENTS.map(({ name }) => name), ...Object.keys(providers)])];
   },
   async runner(context: Context): Promise<string[]> {
-    return [LOCAL_RUNNER, ...Object.keys((await configOf(context)).runners)];
+    return runnerNames((await configOf(context)).runners);
   },
   async branch(context: Context): Promise<string[]> {
     const refs = await listRefs(requireRepository(context), ["refs/heads"]);

@@ -5,6 +5,7 @@ import type { Env } from "../base/model/session.ts";
 import type { Setback } from "../base/model/setback.ts";
 import type { LaunchOptions } from "../base/model/start.ts";
 import { type Channel, type ChannelHandlers, openChannel } from "../base/system/channel.ts";
+import { afterAwake, FINDS_ORPHANS_BY_GROUP } from "../base/system/platform.ts";
 import { type ProcessIdentity, processInfo } from "../base/system/process-table.ts";
 import { forwardSignals, holdSignals } from "../base/system/signals.ts";
 import { type Exit, ended, start } from "../base/system/spawn.ts";
@@ -73,7 +74,6 @@ const UNSTARTABLE: Record<string, [status: number, why: string]> = {
   ENOENT: [127, "no such command"],
   EACCES: [126, "it is not executable"],
 };
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs one process in a session, under its guard and on its runner, to its end. */
 export async function runProcess(
@@ -184,7 +184,8 @@ async function watchProcess(
     : options.stdio === "log"
       ? null
       : forwardSignals(send, !started.hasOwnGroup);
-  const child = start(started.launch, stdioFor(options.stdio, program), started.hasOwnGroup);
+  const hasOwnGroup = started.hasOwnGroup || (FINDS_ORPHANS_BY_GROUP && options.stdio === "log");
+  const child = start(started.launch, stdioFor(options.stdio, program), hasOwnGroup);
   const exit = ended(child);
   const closeOutput = connectPipes(context, record.id, child, options.stdio, program);
   const identity = child.pid === undefined ? undefined : processInfo(child.pid);
@@ -199,13 +200,12 @@ async function watchProcess(
     timedOut = true;
     stop();
   };
-  const timer =
-    options.timeoutMs === undefined ? undefined : setTimeout(onTimeout, Math.min(options.timeoutMs, LONGEST_TIMER_MS));
+  const cancelTimeout = options.timeoutMs === undefined ? undefined : afterAwake(options.timeoutMs, onTimeout);
   try {
     if (options.onStart?.(roots[0] ?? { pid: 0, started: "ended" }) || program.halt?.aborted) stop();
     return { ...(await exit), timedOut };
   } finally {
-    clearTimeout(timer);
+    cancelTimeout?.();
     program.halt?.removeEventListener("abort", stop);
     await stopping;
     await closeOutput();

@@ -248,3 +248,30 @@ test("a devcontainer is built after trust, with its user, variables and commands
   repo.gz("uninstall", "--force");
   expect(box.podman("images", "--format", "{{.Repository}}")).not.toContain("gz-ia-repo");
 });
+
+test("--on container needs no config: it builds an image with the client, once, and passes only its key", async (t) => {
+  const env = { GEMINI_API_KEY: "dummy", ANTHROPIC_API_KEY: "secret" };
+  const repo = await repoWithBox(t, { env });
+  repo.write("../home/.config/gz-ia/config.toml", "");
+  // It stands in for Node's image, and its npm installs a client that writes down what it was given.
+  const client = '#!/bin/sh\n[ "$1" = --version ] && exec echo 0.0.0; { id -un; env; cat /usr/installed; } > seen';
+  const node = box.derive(
+    "node",
+    `echo node:x:1001:1001::/home/worker:/bin/sh >> /etc/passwd; cd /usr/bin; echo '#!/bin/sh' > corepack
+    printf '%s\\n' '${client}' > ../client; chmod +x ../client
+    printf '#!/bin/sh\\necho "$*" > /usr/installed; cp /usr/client /usr/bin/gemini' > npm; chmod +x npm corepack`,
+  );
+  box.podman("tag", node, "docker.io/library/node:22-bookworm");
+  repo.write("../registries.conf", '[[registry]]\nlocation = "docker.io"\nblocked = true\n');
+  const offline = at(repo.dir, { ...repo.env, CONTAINERS_REGISTRIES_CONF: repo.path("../registries.conf") });
+  const run = (name, provider) =>
+    offline.tryGz("run", "--on", "container", "--name", name, "--perm", "autonomous", "-p", provider, "-i", "Go");
+
+  expect(run("none", "codex")).toMatchObject({ status: 4, stderr: expect.stringContaining("CODEX_API_KEY") });
+  expect(run("first", "gemini").stderr).toContain("Building localhost/gz-ia-gemini");
+  expect(run("second", "gemini").stderr).not.toContain("Building");
+
+  const seen = repo.read(`${repo.gz("path", "second")}/seen`);
+  expect(seen).toMatch(/^node\n.*GEMINI_API_KEY=dummy\n.*install -g @google\/gemini-cli@\d/s);
+  expect(seen).not.toContain("secret");
+});

@@ -47,6 +47,8 @@ describe("Slurm as a scheduler", () => {
     expect(logs.map(folder.read)).toEqual([shown, shown]);
     expect(folder.read("lost")).toMatch(/^[^\n]*missing\n$/);
     expect(await scheduler.stateOf("job")).toBeNull();
+    folder.write("old", "error: *** JOB 7 ON node1 CANCELLED AT 2026-09-21T10:00:00 DUE to SIGNAL Terminated ***\n");
+    expect((await scheduler.stateOf("forgotten", folder.path("old"))).cause.reason).toBe("killed");
     const { argv, env } = await scheduler.attached("new", show, { beside: "job0", terminal: false });
     expect(at("/", env).run(argv).stdout).toBe(shown);
   });

@@ -1,17 +1,9 @@
-import {
-  constants,
-  copyFileSync,
-  existsSync,
-  realpathSync,
-  renameSync,
-  type Stats,
-  statfsSync,
-  unlinkSync,
-} from "node:fs";
+import { existsSync, realpathSync, renameSync, type Stats, statfsSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { HarnessError } from "../model/error.ts";
 import { bytesInWords } from "../model/text.ts";
 import { exists, flush, makeFolder, readText, removeTree, statOf, writeAtomically } from "../system/files.ts";
+import { cloneFile } from "../system/platform.ts";
 import { type Checkout, fromRaw, git, type RawPath, rawLocation } from "./run.ts";
 import { type IndexEntry, listIndex } from "./status.ts";
 
@@ -66,7 +58,7 @@ export function keepLargeFiles({ workTree, largeFiles }: Checkout, standIns: Sta
     }
     const draft = join(largeFiles, "draft");
     removeTree(draft);
-    copyFileSync(rawLocation(workTree, path), draft, constants.COPYFILE_FICLONE);
+    cloneFile(rawLocation(workTree, path), draft);
     flush(draft);
     renameSync(draft, join(largeFiles, id));
   }
@@ -83,7 +75,7 @@ export async function giveBackLargeFiles(at: Checkout, paths: RawPath[]): Promis
     // It is outside a sparse checkout.
     if (!exists(file)) continue;
     unlinkSync(file);
-    copyFileSync(join(largeFiles, id), file, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+    cloneFile(join(largeFiles, id), file);
     // So that the next snapshot is the tree that was given back, and no second copy is kept.
     const stats = statOf(file);
     if (stats) writeAtomically(join(largeFiles, stampOf(stats)), id);
@@ -101,6 +93,6 @@ export function copyLargeFiles(from: Checkout, standIns: StandIn[], workTree: st
     if (statIfLarge(from, path) === null || !realpathSync(source, "buffer").equals(source))
       throw new HarnessError("failed", `${fromRaw(path)} changed while it was being copied.`, ["Try again."]);
     unlinkSync(file);
-    copyFileSync(source, file, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+    cloneFile(source, file);
   }
 }

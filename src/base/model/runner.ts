@@ -24,6 +24,13 @@ export const isContainer = ({ image, devcontainer }: RunnerSettings): boolean =>
 /** What `--on` takes for this machine. */
 export const LOCAL_RUNNER = "local";
 
+/** The runner that needs no config. */
+export const CONTAINER_RUNNER = "container";
+
+export const runnerNames = (configured: object): string[] => [
+  ...new Set([LOCAL_RUNNER, CONTAINER_RUNNER, ...Object.keys(configured)]),
+];
+
 /** Says which far side is meant. */
 export const addressSchema = v.object({
   runner: v.string(),

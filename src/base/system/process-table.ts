@@ -11,6 +11,8 @@ export interface ProcessIdentity {
 
 export interface ProcessInfo extends ProcessIdentity {
   parent: number;
+  /** Its process group, where `ps` is the source. */
+  group?: number;
   /** Whether a terminal sends Ctrl-C to it. */
   inForeground: boolean;
   variable(name: string): string | undefined;
@@ -34,7 +36,7 @@ function fromProc(pid: number): ProcessInfo[] {
 }
 
 /** The state, the start time, and then the command with its variables. */
-const PS_LINE = /^ *(\d+) +(\d+) +(\S+) +(\w+ +\w+ +\d+ [\d:]+ \d+) +(.*)$/gm;
+const PS_LINE = /^ *(\d+) +(\d+) +(\d+) +(\S+) +(\w+ +\w+ +\d+ [\d:]+ \d+) +(.*)$/gm;
 /** Only a space parts the variables, and a value may hold spaces too: it ends where the next name begins. */
 const BEFORE_ASSIGNMENT = / (?=[^\s=/]+=)/;
 
@@ -43,16 +45,25 @@ export function fromPs(pid?: number, run = spawnSync): ProcessInfo[] {
   const selection = pid === undefined ? ["-ax"] : ["-p", String(pid)];
   const { stdout, stderr, status, error } = run(
     "/bin/ps",
-    [...selection, "-Eww", "-o", "pid=,ppid=,stat=,lstart=,command="],
+    [...selection, "-Eww", "-o", "pid=,ppid=,pgid=,stat=,lstart=,command="],
     // A start time must read the same after the laptop has moved to another time zone.
     { env: { LC_ALL: "C", TZ: "UTC0" }, encoding: "utf8", maxBuffer: 2 ** 28 },
   );
   const isAbsent = pid !== undefined && status === 1 && stderr === "";
   if (status !== 0 && !isAbsent) throw error ?? new Error(`ps could not list processes: ${stderr.trim()}`);
-  return [...stdout.matchAll(PS_LINE)].flatMap(([, id, parent, state = "", started = "", command = ""]) => {
+  return [...stdout.matchAll(PS_LINE)].flatMap(([, id, parent, group, state = "", started = "", command = ""]) => {
     if (state.startsWith("Z")) return [];
     const variable = (name: string): string | undefined => valueIn(command.split(BEFORE_ASSIGNMENT), name);
-    return [{ pid: Number(id), parent: Number(parent), started, inForeground: state.includes("+"), variable }];
+    return [
+      {
+        pid: Number(id),
+        parent: Number(parent),
+        group: Number(group),
+        started,
+        inForeground: state.includes("+"),
+        variable,
+      },
+    ];
   });
 }
 

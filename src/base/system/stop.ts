@@ -19,13 +19,25 @@ const GIVE_UP_MS = 10_000;
 
 const keyOf = ({ pid, started }: ProcessIdentity): string => `${pid} ${started}`;
 
+/** The ids of the groups that these roots lead, or led. An id that has gone to another process, or is from before a restart, is not one. */
+function groupsOf(roots: ProcessIdentity[], table: ProcessInfo[]): number[] {
+  const startOf = (id: number): string | undefined => table.find(({ pid }) => pid === id)?.started;
+  const boot = Date.parse(startOf(1) ?? "");
+  return roots
+    .filter(({ pid, started }) => (startOf(pid) ?? started) === started && Date.parse(started) > boot)
+    .map(({ pid }) => pid);
+}
+
 export function membersOf(
   { variable, value, roots, isStranger }: ProcessFamily,
   table = allProcesses(),
 ): ProcessInfo[] {
   const everyone = table.filter(({ pid }) => pid !== process.pid);
   const rootKeys = new Set(roots.map(keyOf));
-  const marked = everyone.filter((info) => rootKeys.has(keyOf(info)) || info.variable(variable) === value);
+  const groups = groupsOf(roots, table);
+  const marked = everyone.filter(
+    (info) => rootKeys.has(keyOf(info)) || groups.includes(info.group ?? -1) || info.variable(variable) === value,
+  );
   const members = new Set(marked.filter((info) => !isStranger?.(info)));
   for (const member of members) {
     for (const info of everyone) if (info.parent === member.pid) members.add(info);

@@ -6,6 +6,7 @@ import { ownerOf, type Task } from "../../base/model/lifecycle.ts";
 import { isUnbuilt, type SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import type { LaunchOptions, RunResult } from "../../base/model/start.ts";
+import { whileAwake } from "../../base/system/platform.ts";
 import { giveWayToDeveloper } from "../../base/system/priority.ts";
 import type { Context } from "../../core/context/context.ts";
 import { toSession } from "../../core/context/describe.ts";
@@ -52,10 +53,13 @@ async function runToEnd(context: Context, owned: Owned, setting: JobSetting): Pr
   const { layout } = context;
   const { id } = owned;
   for (;;) {
-    const task = await waitForTurn(context, owned, setting);
+    // A pause ends by itself. Any other wait is for a task that keeps the machine awake, or for the developer.
+    const wait = () => waitForTurn(context, owned, setting);
+    const task = await (readState(layout, id)?.kind === "paused" ? whileAwake(context.env, wait) : wait());
     if (task === null && setting.background) return inBackground(context, id);
     if (task === null) throw outOfQueue(context, id);
-    const result = await runOnce(context, owned, task, setting).catch(async (error) => {
+    const run = () => runOnce(context, owned, task, setting);
+    const result = await (task.isChat ? run() : whileAwake(context.env, run)).catch(async (error) => {
       // On a full disk this fails too, and the session then counts as interrupted.
       await failToStart(context, id, owned.owner, error).catch(() => {});
       await announceEnd(context, id);

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { HarnessError, toHarnessError } from "../../base/model/error.ts";
 import { exists, randomId, removeTree, writeAtomically } from "../../base/system/files.ts";
 import { isLocked } from "../../base/system/lock.ts";
+import { processInfo } from "../../base/system/process-table.ts";
 import { ended, start } from "../../base/system/spawn.ts";
 import { stopFamily } from "../../base/system/stop.ts";
 import { loadConfig, requireTrust } from "../../core/config/load.ts";
@@ -23,9 +24,12 @@ export function markBusy(layout: Layout): void {
 }
 
 async function runCommand({ layout, env }: Context, command: string, event: object): Promise<void> {
-  const family = { variable: "GZ_IA_OPERATION", value: randomId(), roots: [] };
-  const launch = { argv: ["/bin/sh", "-c", command], cwd: layout.base, env: { ...env, GZ_IA_OPERATION: family.value } };
+  const value = randomId();
+  const launch = { argv: ["/bin/sh", "-c", command], cwd: layout.base, env: { ...env, GZ_IA_OPERATION: value } };
   const child = start(launch, ["pipe", "ignore", "ignore"]);
+  // On macOS the shell's variables are hidden, so it is named too.
+  const shell = child.pid === undefined ? undefined : processInfo(child.pid);
+  const family = { variable: "GZ_IA_OPERATION", value, roots: shell ? [shell] : [] };
   child.stdin?.on("error", () => {}).end(`${JSON.stringify(event)}\n`);
   const timer = setTimeout(() => stopFamily(family).catch(() => child.kill("SIGKILL")), TIME_LIMIT_MS);
   const { status } = await ended(child).finally(() => clearTimeout(timer));

@@ -56,6 +56,7 @@ export async function runProgram(
 ): Promise<ProcessEnd> {
   const { layout } = context;
   appendEvent(layout, run.id, { type: "started", command: program.label ?? program.argv, sandboxed: record.sandboxed });
+  let started = run;
   const end = await runProcess(
     context,
     record,
@@ -66,20 +67,26 @@ export async function runProgram(
       key: run.key,
       notBefore: options.notBefore,
       onStart(child) {
-        saveRun(layout, { ...run, child });
+        started = { ...run, child };
+        saveRun(layout, started);
         options.onStart?.();
         return isStopRequested(layout, run.key);
       },
     },
   );
-  if (options.main) await stopLeftovers(context, record, run, program);
+  if (options.main) await stopLeftovers(context, record, started, program);
   return (await program.conclude?.(end, isStopRequested(layout, run.key))) ?? end;
 }
 
 /** A background job would go on writing to a session that is said to be done. A sandbox takes its own along as it ends. */
-async function stopLeftovers(context: Context, record: SessionRecord, { key }: Run, program: Program): Promise<void> {
+async function stopLeftovers(
+  context: Context,
+  record: SessionRecord,
+  { key, child }: Run,
+  program: Program,
+): Promise<void> {
   if (runnerOf(record).hasPrivateGit || !record.isWorktree) return;
-  const hadAny = await stopFamily({ variable: "GZ_IA_RUN", value: key, roots: [] });
+  const hadAny = await stopFamily({ variable: "GZ_IA_RUN", value: key, roots: child ? [child] : [] });
   // A client's own helpers often outlast it by a moment, which is not worth a word.
   if (hadAny && !program.handlers?.hook)
     context.notify({ level: "info", message: "Stopped the jobs that it left in the background." });

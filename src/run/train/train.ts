@@ -8,6 +8,7 @@ import { handleOf } from "../../base/model/session.ts";
 import type { AgentOptions } from "../../base/model/start.ts";
 import type { Train, TrainOptions } from "../../base/model/train.ts";
 import { tryLock, withLock } from "../../base/system/lock.ts";
+import { whileAwake } from "../../base/system/platform.ts";
 import { throwIfInterrupted } from "../../base/system/signals.ts";
 import { requireHuman } from "../../core/context/caller.ts";
 import { type Context, warnInSession } from "../../core/context/context.ts";
@@ -117,7 +118,7 @@ export async function buildDueTrain(context: Context, onStart: () => void): Prom
   try {
     for (let due = readTrainDue(layout); due !== null && isQueueEmpty(layout); due = readTrainDue(layout)) {
       const id = due;
-      await buildAndRepair(context, {}).catch((error) => {
+      await whileAwake(context.env, () => buildAndRepair(context, {})).catch((error) => {
         const { message, advice } = toHarnessError(error);
         warnInSession(context, id, { message: `The train could not be built: ${message}`, hints: advice });
       });

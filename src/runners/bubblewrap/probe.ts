@@ -1,18 +1,20 @@
 import { HarnessError } from "../../base/model/error.ts";
 import type { Env } from "../../base/model/session.ts";
+import { canHaveSandbox, type System } from "../../base/system/platform.ts";
 import { capture } from "../../base/system/spawn.ts";
-import { canHaveSandbox, inContainer } from "../container-hint.ts";
+import { inContainer } from "../container-hint.ts";
+import { INSTALL_ENGINE, installedEngine } from "../far/places/engine.ts";
 import { AGENT_PREFIX, findBubblewrap, ISOLATION, WITHOUT_SANDBOX } from "./bubblewrap.ts";
 import { remedyFor, thisMachine } from "./remedies.ts";
 
 /** Makes a real sandbox and runs nothing in it, since no setting says for sure whether one can be made. */
-export async function probeSandbox(
-  env: Env,
-  system: Pick<NodeJS.Process, "platform" | "arch"> = process,
-): Promise<void> {
+export async function probeSandbox(env: Env, system: System = process): Promise<void> {
   if (!canHaveSandbox(system)) {
-    const message = `The sandbox needs Linux on x64 or arm64, and this is ${system.platform} on ${system.arch}.`;
-    throw new HarnessError("no-sandbox", message, [inContainer("Start a session")]);
+    const message = `On ${system.platform} with ${system.arch}, the sandbox is a container.`;
+    const next = installedEngine(env)
+      ? inContainer("Start a session")
+      : `${INSTALL_ENGINE} Then run the command again.`;
+    throw new HarnessError("no-sandbox", message, [next]);
   }
   const argv = [findBubblewrap(env), ...ISOLATION, "--", ...AGENT_PREFIX];
   const { status, stderr } = await capture({ argv, cwd: "/", env });

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { hostname } from "node:os";
 import { basename, join } from "node:path";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { type Address, addressSchema } from "../../base/model/runner.ts";
 import { listFolder, writeJson } from "../../base/system/files.ts";
+import { machineName } from "../../base/system/platform.ts";
 import type { Layout } from "../../core/store/layout.ts";
 import { linksFolder } from "../../core/store/links.ts";
 import { readStateFile } from "../../core/store/state-file.ts";
@@ -21,7 +21,7 @@ export function newAddress(
       .replace(/[^A-Za-z0-9]+/g, "-")
       .replace(/^-|-$/g, "")
       .slice(0, 20) || "repo";
-  const repository = `${name}-${digest([hostname(), layout.base, runner?.name])}`;
+  const repository = `${name}-${digest([machineName(), layout.base, runner?.name])}`;
   return { runner: runner?.name ?? "", settings: runner?.settings ?? {}, repository, id, network };
 }
 

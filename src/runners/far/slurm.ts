@@ -56,6 +56,7 @@ function toJobState(state: string, reason: string): JobState {
 
 const LAST_WORDS: Record<string, string> = {
   "***": "CANCELLED",
+  "DUE TO SIGNAL": "CANCELLED",
   "DUE TO TIME LIMIT": "TIMEOUT",
   "DUE TO PREEMPTION": "PREEMPTED",
   "DUE TO NODE FAILURE": "NODE_FAIL",

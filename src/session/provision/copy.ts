@@ -5,11 +5,10 @@ import { HarnessError } from "../../base/model/error.ts";
 import { isWithin } from "../../base/model/path.ts";
 import type { Env } from "../../base/model/session.ts";
 import { exists, makeFolder, removeTree, statOf, unlessMissing } from "../../base/system/files.ts";
+import { CLONE_FLAG } from "../../base/system/platform.ts";
 import { capture } from "../../base/system/spawn.ts";
 import { withFoldersAbove } from "./includes.ts";
 
-/** Copy-on-write where the file system has it. */
-const CLONE_FLAG = process.platform === "darwin" ? "-c" : "--reflink=auto";
 const BATCH_LIMIT = 400;
 const LONG_AGO = new Date(2000, 0, 1);
 

@@ -3,14 +3,20 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import type { Config } from "../../base/model/config.ts";
 import { toHarnessError } from "../../base/model/error.ts";
+import { CONTAINER_RUNNER } from "../../base/model/runner.ts";
 import type { Finding } from "../../base/model/upkeep.ts";
 import { nearestExisting, removeTree, withTemporaryFolder } from "../../base/system/files.ts";
+import { canHaveSandbox } from "../../base/system/platform.ts";
+import { findProgram } from "../../base/system/spawn.ts";
 import type { Context } from "../../core/context/context.ts";
+import { CLIENTS } from "../../core/providers/clients.ts";
 import { sandboxFolder } from "../../core/store/outside.ts";
 import { makeHomeCopyOnWrite } from "../../runners/bubblewrap/home/home.ts";
 import { MountTable, realLocation } from "../../runners/bubblewrap/mounts.ts";
 import { holdSessionNamespace } from "../../runners/bubblewrap/network/namespace.ts";
 import { probeSandbox } from "../../runners/bubblewrap/probe.ts";
+import { builtInContainer } from "../../runners/far/places/built-in.ts";
+import { installedEngine } from "../../runners/far/places/engine.ts";
 import { finding } from "./finding.ts";
 
 /** Mounts the overlays as a launch would, with the writes on the same disk, since that too decides whether it works. */
@@ -59,6 +65,13 @@ async function networkFinding({ env }: Context, scratch: string): Promise<Findin
 }
 
 export async function sandboxFindings(context: Context, config: Config | null): Promise<Finding[]> {
+  const engine = canHaveSandbox() ? undefined : installedEngine(context.env);
+  if (engine) {
+    const provider = config?.provider ?? CLIENTS.find(({ name }) => findProgram(name, context.env))?.name ?? null;
+    // It throws if that provider's login would not reach the container.
+    if (!config?.runners[CONTAINER_RUNNER]) builtInContainer(provider, context.env);
+    return [finding("ok", "sandbox", `each sandboxed session gets a container, through ${engine}`)];
+  }
   await probeSandbox(context.env);
   return [
     finding("ok", "sandbox", "bubblewrap works"),

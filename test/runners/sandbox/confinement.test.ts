@@ -131,7 +131,7 @@ test("where no sandbox can be had, nothing runs and the fix is given", (t) => {
   expect(missing.status).toBe(4);
   expect(JSON.parse(missing.stdout).error).toMatchObject({
     code: "no-sandbox",
-    hints: [/install/, /--on <runner>/, /no-sandbox/].map((hint) => expect.stringMatching(hint)),
+    hints: [/install/, /--on container/, /no-sandbox/].map((hint) => expect.stringMatching(hint)),
   });
 
   const forbidding = ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"];

@@ -1,6 +1,7 @@
 import type { StopReason } from "../../../base/model/session.ts";
 import type { RunRules } from "../../../base/model/start.ts";
 import { statOf } from "../../../base/system/files.ts";
+import { awakeMs } from "../../../base/system/platform.ts";
 import { memoryOf } from "../../../base/system/process-table.ts";
 import { membersOf } from "../../../base/system/stop.ts";
 import type { Context } from "../../../core/context/context.ts";
@@ -21,6 +22,7 @@ export class Watchdog {
   private lastActive: number | null = null;
   /** When the first turn's process started, which is where the time limit counts from. */
   private began: number | null = null;
+  private subagentsWrote = 0;
   private readonly timer: NodeJS.Timeout;
 
   constructor(
@@ -35,16 +37,16 @@ export class Watchdog {
   /** Undefined where there is no time limit. */
   timeLeftMs(): number | undefined {
     const { timeoutMs, began } = this;
-    return timeoutMs === undefined || began === null ? timeoutMs : Math.max(0, began + timeoutMs - performance.now());
+    return timeoutMs === undefined || began === null ? timeoutMs : Math.max(0, began + timeoutMs - awakeMs());
   }
 
   noteTurnStarted(): void {
-    this.lastActive = performance.now();
+    this.lastActive = awakeMs();
     this.began ??= this.lastActive;
   }
 
   noteActivity(): void {
-    if (this.lastActive !== null) this.lastActive = performance.now();
+    if (this.lastActive !== null) this.lastActive = awakeMs();
   }
 
   noteTurnEnded(): void {
@@ -70,13 +72,16 @@ export class Watchdog {
 
   private isIdle(): boolean {
     const { idleTimeoutMs = Infinity } = this.rules;
-    if (this.lastActive === null || performance.now() - this.lastActive < idleTimeoutMs) return false;
-    // An agent that waits for its subagents is silent while they work.
+    if (this.lastActive === null || awakeMs() - this.lastActive < idleTimeoutMs / 2) return false;
+    // An agent that waits for its subagents is silent while they work. A file's age would count sleep, so a change counts.
     const { layout } = this.context;
-    return familyOf(this.context, this.run.id)
+    const written = familyOf(this.context, this.run.id)
       .slice(1)
       .flatMap((id) => [eventsFile(layout, id), outputFile(layout, id)])
-      .every((file) => Date.now() - (statOf(file)?.mtimeMs ?? 0) >= idleTimeoutMs);
+      .reduce((latest, file) => Math.max(latest, statOf(file)?.mtimeMs ?? 0), 0);
+    if (written > this.subagentsWrote) this.noteActivity();
+    this.subagentsWrote = written;
+    return awakeMs() - this.lastActive >= idleTimeoutMs;
   }
 
   private memory(): number {

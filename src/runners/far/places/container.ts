@@ -6,6 +6,7 @@ import { withLock } from "../../../base/system/lock.ts";
 import type { Context } from "../../../core/context/context.ts";
 import { lockFile } from "../../../core/store/layout.ts";
 import type { Address, Opened, Place } from "../place.ts";
+import { recipeOf } from "./built-in.ts";
 import { buildDevcontainer, findDevcontainer } from "./devcontainer.ts";
 import type { Blueprint } from "./devcontainer-metadata.ts";
 import { Engine } from "./engine.ts";
@@ -18,6 +19,8 @@ const MOUNT_POINT = "/var/tmp";
  * It outlasts an agent's `pkill sleep`, and ends if the image has no `sleep`.
  */
 const IDLE = 'trap "exit 0" TERM; while :; do sleep 86400 & wait $!; [ $? != 127 ] || exit 127; done';
+
+const UNTYPED_KEYS = "ctrl-^,ctrl-@,ctrl-^,ctrl-@";
 
 /** What an engine mounts into any container. */
 const USUAL_MOUNT =
@@ -59,7 +62,13 @@ function checkSettings({ runner, settings: { folder }, network }: Address): void
 async function blueprintFor(context: Context, address: Address, engine: Engine): Promise<Blueprint> {
   const { image } = address.settings;
   if (image === undefined) return buildDevcontainer(context, address, engine, ownerOf(address));
-  if ((await engine.runIfPresent(`look up the image ${image}`, ["image", "inspect", "--", image])) === null) {
+  const isMissing =
+    (await engine.runIfPresent(`look up the image ${image}`, ["image", "inspect", "--", image])) === null;
+  const recipe = recipeOf(image);
+  if (isMissing && recipe !== null) {
+    context.notify({ level: "info", message: `Building ${image}. This takes some minutes, once.` });
+    await engine.build(image, recipe);
+  } else if (isMissing) {
     context.notify({ level: "progress", message: `Pulling ${image}` });
     await engine.run(
       `pull the image ${image}`,
@@ -189,15 +198,12 @@ export const container: Place = {
   open: (context, address, patienceMs) =>
     withLock(openingLock(context, address), () => open(context, address, patienceMs)),
 
-  // Podman looks for its keys that detach even in a pipe.
-  launch: (context, address, argv, terminal) =>
-    new Engine(context, address).launch([
-      "exec",
-      terminal ? "-it" : "-i",
-      "--detach-keys=",
-      containerOf(address),
-      ...argv,
-    ]),
+  launch(context, address, argv, terminal) {
+    const engine = new Engine(context, address);
+    // Podman looks for its keys that detach even in a pipe. Docker takes none to mean its own, which begin with Ctrl-P.
+    const keys = terminal && engine.name !== "podman" ? UNTYPED_KEYS : "";
+    return engine.launch(["exec", terminal ? "-it" : "-i", `--detach-keys=${keys}`, containerOf(address), ...argv]);
+  },
 
   async close(context, address, keepsFiles) {
     const engine = new Engine(context, address);

@@ -1,13 +1,18 @@
-import { basename } from "node:path";
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
 import { HarnessError, type Hint, hint, OutOfReach } from "../../../base/model/error.ts";
 import type { Launch } from "../../../base/model/launch.ts";
 import type { Env } from "../../../base/model/session.ts";
+import { removeTree } from "../../../base/system/files.ts";
 import { capture, findProgram } from "../../../base/system/spawn.ts";
 import type { Context } from "../../../core/context/context.ts";
 import type { Address } from "../place.ts";
 
 /** Podman comes first, since `docker` is often only another name for it. */
 const ENGINES = ["podman", "docker"];
+
+export const INSTALL_ENGINE = "Install Docker Desktop, OrbStack, Colima or Podman, and start it.";
 
 const MISSING = /no such (container|image|object|volume)|image not known/i;
 
@@ -25,7 +30,7 @@ export class Engine {
     const [program] = names.flatMap((name) => findProgram(name, env) ?? []);
     if (program === undefined) {
       throw new HarnessError("failed", `Runner ${runner} needs ${names.join(" or ")}, which is not on the PATH.`, [
-        `Install it, or change engine in [runners.${runner}].`,
+        settings.engine === undefined ? INSTALL_ENGINE : `Install it, or change engine in [runners.${runner}].`,
       ]);
     }
     this.program = program;
@@ -51,6 +56,13 @@ export class Engine {
     if (status === 0) return stdout.toString().trim();
     if (MISSING.test(stderr)) return null;
     throw this.failure(purpose, stderr || `exit status ${status}`);
+  }
+
+  /** The build is given no file but its recipe. */
+  async build(image: string, recipe: string): Promise<void> {
+    const folder = mkdtempSync(join(tmpdir(), "gz-ia-"));
+    writeFileSync(join(folder, "Dockerfile"), recipe);
+    await this.run(`build ${image}`, ["build", "--quiet", `--tag=${image}`, folder]).finally(() => removeTree(folder));
   }
 
   /** Each contact begins with this, so an engine that is stopped or stuck shows here. Null if there is none. */

@@ -16,6 +16,7 @@ import { branchOf, PERMISSIONS, type Permission } from "../../../base/model/sess
 import type { SessionOptions } from "../../../base/model/start.ts";
 import { headline, printableLine } from "../../../base/model/text.ts";
 import { nearestExisting, randomId } from "../../../base/system/files.ts";
+import { canHaveSandbox } from "../../../base/system/platform.ts";
 import { loadConfig, requireTrust } from "../../../core/config/load.ts";
 import { callingRecord } from "../../../core/context/caller.ts";
 import { type Context, requireRepository } from "../../../core/context/context.ts";
@@ -186,8 +187,10 @@ export async function planSession(context: Context, request: SessionRequest): Pr
   const loaded = await loadConfig(layout, context.env);
   const parent = request.parent === undefined ? callingRecord(context) : request.parent;
   const repository = request.isolation === "none" ? null : context.repository;
+  const lacksSandbox = !canHaveSandbox() && runnerOf(confinementFor(request, loaded.values, parent)).confines;
   const runner =
-    request.runner ?? (repository || request.on ? chooseRunner(loaded, request, parent, context.env) : undefined);
+    request.runner ??
+    (repository || request.on ? chooseRunner(loaded, request, parent, context.env, lacksSandbox) : undefined);
   const isInContainer = runner !== undefined && isContainer(runner.settings);
   const confinement = confinementFor(isInContainer ? { ...request, sandbox: true } : request, loaded.values, parent);
   if (repository) requireTrust(loaded, "worktrees", "setup", "sandbox");

@@ -1,35 +1,45 @@
 import type { Config, LoadedConfig } from "../../../base/model/config.ts";
 import { HarnessError } from "../../../base/model/error.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
-import { isContainer, LOCAL_RUNNER, type RunnerSettings } from "../../../base/model/runner.ts";
+import {
+  CONTAINER_RUNNER,
+  isContainer,
+  LOCAL_RUNNER,
+  type RunnerSettings,
+  runnerNames,
+} from "../../../base/model/runner.ts";
 import type { Env } from "../../../base/model/session.ts";
 import type { SessionOptions } from "../../../base/model/start.ts";
 import { headline } from "../../../base/model/text.ts";
 import { listFolder } from "../../../base/system/files.ts";
 import { requireTrust } from "../../../core/config/load.ts";
 import type { Context } from "../../../core/context/context.ts";
+import { builtInContainer } from "../../../runners/far/places/built-in.ts";
 import { installedEngine } from "../../../runners/far/places/engine.ts";
 import { installCommandFor } from "../../provision/dependencies.ts";
 
 /** Undefined for this machine. A subagent runs beside its parent, and a session with no worktree where it is started. */
 export function chooseRunner(
   loaded: LoadedConfig,
-  { on, isolation }: SessionOptions,
+  { on, isolation, provider }: SessionOptions & { provider?: string },
   parent: SessionRecord | null,
   env: Env,
+  lacksSandbox = false,
 ): SessionRecord["runner"] {
   const { runner, runners } = loaded.values;
   const mustStay = parent !== null || isolation === "none";
-  const name = on ?? (mustStay ? null : runner);
+  const standIn = lacksSandbox && installedEngine(env) ? CONTAINER_RUNNER : null;
+  const name = on ?? (mustStay ? null : (runner ?? standIn));
   if (name === null || name === LOCAL_RUNNER) return undefined;
   if (mustStay) {
     const why = parent ? "A subagent runs where its parent does" : "A session on a runner needs a worktree";
     throw new HarnessError("usage", `${why}.`, ["Leave out --on."]);
   }
-  const settings = Object.hasOwn(runners, name) ? runners[name] : undefined;
+  const own = Object.hasOwn(runners, name) ? runners[name] : undefined;
+  const settings = own ?? (name === CONTAINER_RUNNER ? builtInContainer(provider ?? null, env) : undefined);
   if (settings === undefined) {
     throw new HarnessError("usage", `There is no runner named "${headline(name, 40)}".`, [
-      `The runners are: ${[LOCAL_RUNNER, ...Object.keys(runners)].join(", ")}.`,
+      `The runners are: ${runnerNames(runners).join(", ")}.`,
       'To add one, put in ~/.config/gz-ia/config.toml: [runners.<name>] and below it ssh = "me@host"',
     ]);
   }
