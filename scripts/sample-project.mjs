@@ -99,8 +99,7 @@ export function sampleProject(root) {
     "src/payments/retry.ts": RETRY,
     "test/retry.test.js": testOf("a charge is tried again", "src/payments/client.ts", "withRetry"),
   };
-  const answer = "echo A charge is now tried four times, waiting twice as long each time.";
-  session("retry-charges", "Retry a charge when the payment service answers with a server error", retrying, answer);
+  session("retry-charges", "Retry a charge when the payment service answers with a server error", retrying);
   gz("comment", "retry-charges", "src/payments/client.ts:15", "A retry could charge twice. Send an idempotency key.");
   session("search", "Add a search box to the catalogue", { "src/search.ts": "export {};\n" }, "sleep 600", "-b");
   return { project, env, gz };

@@ -83,7 +83,8 @@ function landedInWords(landed: Landed, title: string, { paths }: { paths?: strin
   const leftOut = leftOutInWords(landed.results);
   const what = title ? `${plural(taken[0]?.files.length ?? 0, "file")} of ${title}` : plural(taken.length, "session");
   const first = taken.length > 0 ? `Integrated ${what} into ${landed.branch ?? "HEAD"}.` : "Nothing was integrated.";
-  return { text: [first, ...leftOut].join("\n"), isBad: leftOut.length > 0, settles: paths === undefined };
+  const warnings = new Set(taken.flatMap((one) => one.warnings));
+  return { text: [first, ...leftOut, ...warnings].join("\n"), isBad: leftOut.length > 0, settles: paths === undefined };
 }
 
 /** A headless agent takes no input while it works, so the message waits for its turn to end. */

@@ -2,6 +2,7 @@ import { HarnessError, packError, type SentError } from "../../base/model/error.
 import type { Notice } from "../../base/model/event.ts";
 
 const GOOD_NEWS_MS = 10_000;
+const OUTPUT_LINES = 40;
 
 /** How a job ended, in words. */
 export interface Outcome {
@@ -25,6 +26,8 @@ export interface Job {
   doing: string;
   progress: string | null;
   warnings: string[];
+  /** The last lines that its check, hook or app printed. */
+  output: string[];
   isRunning: boolean;
   outcome?: Outcome;
   error?: SentError;
@@ -49,12 +52,13 @@ export class Jobs {
   }
 
   begin(about: Pick<Job, "name" | "input" | "session" | "doing">): Job {
-    const job = { ...about, id: ++this.count, progress: null, warnings: [], isRunning: true };
+    const job = { ...about, id: ++this.count, progress: null, warnings: [], output: [], isRunning: true };
     this.entries.set(job.id, { job, until: Number.POSITIVE_INFINITY });
     return job;
   }
 
   hear(job: Job, { level, message }: Notice): void {
+    if (level === "output") job.output = [...job.output, message].slice(-OUTPUT_LINES);
     if (level !== "warning") job.progress = message;
     else if (!job.warnings.includes(message)) job.warnings.push(message);
   }
@@ -69,7 +73,7 @@ export class Jobs {
     const stays = error || undo || outcome?.isBad || outcome?.link || outcome?.consent || warnings.length > 0;
     this.entries.set(job.id, { job, lasting, until: stays ? Number.POSITIVE_INFINITY : Date.now() + GOOD_NEWS_MS });
     void lasting?.ended.then(() => {
-      job.error = packError(new HarnessError("failed", `It has ended. ${job.progress ?? ""}`));
+      job.error = packError(new HarnessError("failed", "It has ended."));
       job.outcome = undefined;
     });
   }

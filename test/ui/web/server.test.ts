@@ -193,3 +193,36 @@ test("a file that is left out does not come along with one that had its folder's
   expect(error?.message).toContain("a.txt/inner");
   expect(repo.read("a.txt")).toBe("one\n");
 });
+
+test("attempts are compared on one start, and a conflict with the branch is blamed on no pair", async () => {
+  const lines = (top, middle, end) => `${top}\n1\n2\n3\n${middle}\n4\n5\n6\n${end}\n`;
+  const repo = scratchRepo({ files: { f: lines("top", "middle", "end") } });
+  const early = repo.session("early", "sed -i s/top/early/ f; echo early > own");
+  repo.session("stale", "sed -i s/middle/stale/ f");
+  repo.commit({ f: lines("top", "mine", "end") });
+  const late = repo.session("late", "sed -i s/end/late/ f");
+  expect(repo.json("conflicts")).toMatchObject({ withBase: [{ files: ["f"] }], pairs: [] });
+  const { call } = await serve(repo);
+  const changedLines = async () => {
+    const [from, to] = (await call("compare", { ids: [early.id, late.id] })).result.sessions.map(({ tree }) => tree);
+    const files = (await call("files", { id: late.id, from, to })).result;
+    return files.flatMap(({ hunks }) => hunks.flatMap((hunk) => hunk.lines)).filter((line) => line[0] !== " ");
+  };
+
+  const expected = ["-early", "+top", "-end", "+late", "-early"];
+  expect(await changedLines()).toEqual(expected);
+  repo.gz("get", "early");
+  expect(await changedLines()).toEqual(expected);
+});
+
+test("a train lands only as it was shown", async () => {
+  const repo = scratchRepo();
+  repo.session("seen", "touch seen", "--check", "true");
+  const { call } = await serve(repo);
+  const { commit } = (await call("train", { except: [] })).result;
+  const { id } = repo.session("unseen", "touch unseen", "--check", "true");
+
+  expect((await call("landTrain", { except: [], expect: commit })).error.message).toContain("has changed");
+  expect((await call("landTrain", { except: [id], expect: commit })).error).toBeUndefined();
+  expect(["seen", "unseen"].map(repo.has)).toEqual([true, false]);
+});

@@ -11,7 +11,8 @@ import { GROUPS, groupOf, titleOf } from "./triage.ts";
 
 function toneOf(check: SessionCheck): string {
   if (check.status === "failed" || check.hadFailed) return "bad";
-  return check.status === "passed" && holdingConcerns(check).length === 0 ? "good" : "warn";
+  if (check.status === "outdated" || holdingConcerns(check).length > 0) return "warn";
+  return check.concerns.length === 0 ? "good" : "";
 }
 
 /** State, check, conflicts, size and cost. */

@@ -1,6 +1,6 @@
 import { XIcon } from "@primer/octicons-react";
 import type { ReactElement, ReactNode } from "react";
-import { type Hint, unpackError } from "../../../base/model/error.ts";
+import { unpackError } from "../../../base/model/error.ts";
 import { printable, printableLine } from "../../../base/model/text.ts";
 import type { ChangeName } from "../calls.ts";
 import type { Job } from "../jobs.ts";
@@ -34,12 +34,14 @@ function EndedJob({ job }: { job: Job }): ReactElement {
     else REMEDIES[step.remedy][1](step.session);
   };
   const ways = waysOn(job, sessions);
-  const isOffered = (next: Hint): boolean => ways.some(({ replaces }) => replaces === next);
+  const hints = error?.hints.filter((next) => !ways.some(({ replaces }) => replaces === next)) ?? [];
   useKeys({ undo: undo && !error ? () => void begin("undo", { operation: undo }) : null });
   return (
     <Toast onDismiss={dismiss}>
       <div className="grow">
-        {error && <Problem error={unpackError({ ...error, hints: error.hints.filter((next) => !isOffered(next)) })} />}
+        {error && (
+          <Problem error={Object.assign(unpackError({ ...error, hints }), { output: job.output.join("\n") })} />
+        )}
         {outcome && <p className={`text ${outcome.isBad ? "bad" : ""}`}>{printable(outcome.text)}</p>}
         {outcome?.link && (
           <a href={outcome.link} target="_blank" rel="noreferrer">

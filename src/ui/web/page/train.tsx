@@ -143,7 +143,7 @@ export function TrainView(): ReactElement {
               </Button>
             )}
             <Button icon={GitMergeIcon} tone="primary" command="integrate" disabled={!land} onClick={land}>
-              Land {plural(aboard.length, "session")}
+              Land{aboard.length > 0 && ` ${plural(aboard.length, "session")}`}
             </Button>
           </div>
         </header>
