@@ -15,8 +15,9 @@ const OPEN_BOX = /^[\s>]*(?:[-*+]|\d+[.)])\s+\[ ?\]\s/;
 interface Note {
   part: ListPart;
   text: string;
-  /** Why the author may have meant it as a task. */
+  /** Its author may have meant it as a task. */
   isDoubtful: boolean;
+  isTooLong?: boolean;
   tasks: number;
 }
 
@@ -54,9 +55,9 @@ class Reader {
     this.#readGroup(this.#root, []);
     for (const [task, groups] of this.#groupsOf) task.prompt += this.#contextFrom(groups);
     const list = this.#list;
-    for (const { part, tasks } of this.#notes) {
+    for (const { part, tasks, isTooLong } of this.#notes) {
       if (tasks > 0) list.context.push({ ...part, tasks });
-      else this.#passOver(part, "no open task needs it, or it is too long to add to one");
+      else this.#passOver(part, isTooLong ? "a task takes at most 30 kB of context" : "no open task stands under it");
     }
     const doubtful = this.#notes.filter(({ isDoubtful }) => isDoubtful).map(({ part }) => String(part.line));
     if (doubtful.length > 0)
@@ -221,7 +222,8 @@ class Reader {
     let room = CONTEXT_BYTES;
     for (const note of notes) {
       const size = Buffer.byteLength(note.text) + 2;
-      if (size > room) continue;
+      note.isTooLong = size > room;
+      if (note.isTooLong) continue;
       room -= size;
       note.tasks++;
       if (note.text !== "") texts.push(note.text);

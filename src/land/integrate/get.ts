@@ -20,6 +20,7 @@ import { checkMergedResult, landingCheck } from "./check.ts";
 import { type Hooks, withHooks } from "./hooks.ts";
 import { commitsInCheckout, land } from "./land.ts";
 import { commitLanding, hooksBeforeCommit, type Landing, outcomeOf, planLanding, targetOf } from "./landing.ts";
+import { tickFile, withListOptions } from "./lists.ts";
 
 export function checkOptions(count: number, options: GetOptions): void {
   const refuse = (message: string, next: Hint): never => {
@@ -49,12 +50,9 @@ export function checkOptions(count: number, options: GetOptions): void {
   }
 }
 
-export async function getSessions(
-  context: Context,
-  handles: string | string[],
-  options: GetOptions,
-): Promise<GetResult> {
+export async function getSessions(context: Context, handles: string | string[], given: GetOptions): Promise<GetResult> {
   requireHuman(context, "get");
+  const options = await withListOptions(context, given);
   const records = findSessions(context, handles);
   checkOptions(records.length, options);
   // Under the lock, so that a session which is half-way to the trash is reported as deleted.
@@ -100,6 +98,8 @@ export async function inOneOperation(
   const results = new Map<string, GetOutcome>();
   const request = { sessions, events: hooksBeforeCommit(options), runHooks: options.runHooks };
   await withHooks(context, request, (hooks) => work({ operation, options, hooks, results }));
+  for (const { id, outcome } of options.tick && options.into === undefined && !options.paths ? results.values() : [])
+    if (outcome === "integrated") await tickFile(context, id).catch((error) => warnOf(context, toHarnessError(error)));
   for (const outcome of options.delete && !options.dryRun ? results.values() : []) {
     if (outcome.outcome === "integrated" || outcome.outcome === "nothing-new")
       outcome.deleted = await deleteAfterwards(context, outcome, operation);
@@ -153,11 +153,12 @@ async function planChain(
   const landed = [...results.values()].flatMap(({ id, outcome }) =>
     outcome === "integrated" ? (findRecord(context.layout, id)?.record ?? []) : [],
   );
-  for (const record of records) {
+  for (const [index, record] of records.entries()) {
     try {
       throwIfInterrupted("Interrupted before its turn.");
+      context.notify({ level: "progress", message: `Merging ${handleOf(record)}, ${index + 1} of ${records.length}` });
       const before = [...landed, ...chain.map((one) => one.record)];
-      const check = await landingCheck(context, record, options, throws, before);
+      const check = await landingCheck(context, record, options, false, before);
       const first = earlier.find((landing) => landing.record.id === record.id);
       const planned = await planLanding(context, record.id, { start, chain, options, hooks, first });
       if ("outcome" in planned) {

@@ -16,6 +16,7 @@ import type { Context } from "../../core/context/context.ts";
 import { withBaseLock } from "../../core/context/locks.ts";
 import { readLink } from "../../core/store/links.ts";
 import { recordOwnMerge } from "../../session/changes/borrowed.ts";
+import { withNotesCombined } from "../../session/changes/combine.ts";
 import { isAgentsCommit } from "../../session/changes/commits.ts";
 import { requireTarget, targetName } from "../../session/changes/target.ts";
 import { changeWorktree } from "../../session/worktree/change.ts";
@@ -26,6 +27,7 @@ import { requireIdle, saveWork } from "../../session/worktree/save-work.ts";
 import { requireNoOverlap } from "./base-state.ts";
 import { type CommitPlan, chooseMessage, planCommit } from "./commit-plan.ts";
 import { type Hooks, OUTSIDE_HINT } from "./hooks.ts";
+import { tickInTree } from "./lists.ts";
 import { branchTarget } from "./move-branch.ts";
 import { conflictError, type GetPlan, planGet } from "./plan.ts";
 
@@ -104,10 +106,13 @@ export function planLanding(context: Context, id: string, request: LandingReques
       chain.map((one) => one.plan),
     );
     if (await bringsNothing(asMerged, options)) return outcomeOf(asMerged, "nothing-new");
-    const mended = await request.mend?.(asMerged);
+    const mended = await withTick(context, asMerged, await (request.mend ?? combineNotes)(asMerged), options);
     const repairs = mended?.repairs ?? [];
-    const tree = repairs.at(-1)?.tree ?? asMerged.merged.tree;
-    const plan = mended && repairs.length > 0 ? await withRepairs(asMerged, mended.tree, tree) : asMerged;
+    const tree = repairs.at(-1)?.tree ?? mended?.tree ?? asMerged.merged.tree;
+    const plan =
+      mended && (repairs.length > 0 || tree !== asMerged.merged.tree)
+        ? await withRepairs(asMerged, mended.tree, tree)
+        : asMerged;
     const saved =
       first?.commit.saved ?? (options.dryRun ? await plan.offer.theirs() : await saveWork(context, inspection));
     if (!plan.merged.clean && (options.dryRun || !options.leaveConflicts)) throw conflictError(plan, options);
@@ -118,6 +123,24 @@ export function planLanding(context: Context, id: string, request: LandingReques
     return { record, plan, commit, repairs, after, integration };
   };
   return withBaseLock(context, () => changeWorktree(context, id, planSession));
+}
+
+async function combineNotes({ offer, merged }: GetPlan): Promise<Mended | null> {
+  const { clean, tree } = await withNotesCombined(offer.base, merged);
+  return clean ? { tree, repairs: [] } : null;
+}
+
+/** The tick goes into the landing's last commit. */
+async function withTick(
+  context: Context,
+  plan: GetPlan,
+  mended: Mended | null,
+  { tick }: GetOptions,
+): Promise<Mended | null> {
+  if (!tick || mended === null || plan.part !== null) return mended;
+  const last = mended.repairs.at(-1);
+  const tree = await tickInTree(context, plan.inspection.record.id, (last ?? mended).tree);
+  return last ? { ...mended, repairs: mended.repairs.with(-1, { ...last, tree }) } : { ...mended, tree };
 }
 
 async function withRepairs(plan: GetPlan, own: string, repaired: string): Promise<GetPlan> {

@@ -24,6 +24,7 @@ import {
 import type { Hooks } from "../integrate/hooks.ts";
 import { land } from "../integrate/land.ts";
 import { commitLanding, type Landing, outcomeOf, planLanding } from "../integrate/landing.ts";
+import { withListOptions } from "../integrate/lists.ts";
 import { type Break, type Clash, mend } from "./assemble.ts";
 import { buildTrain, withTrainLock } from "./build.ts";
 import { type Built, warnOfLeftOut, whyLeftOut } from "./describe.ts";
@@ -152,8 +153,9 @@ async function landBuilt(context: Context, built: Built, batch: Batch, refused: 
 }
 
 /** Lands the train, after building whatever is out of date. It starts no agent. */
-export async function getPassing(context: Context, options: PassingOptions): Promise<GetResult> {
+export async function getPassing(context: Context, given: PassingOptions): Promise<GetResult> {
   requireHuman(context, "get");
+  const options = await withListOptions(context, given);
   checkOptions(Number.POSITIVE_INFINITY, options);
   if (options.check === false) {
     throw new HarnessError("usage", "--passing lands only what has been checked together.", ["Leave out --no-check."]);

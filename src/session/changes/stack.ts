@@ -1,4 +1,12 @@
-import { commitTree, independentCommits, isAncestor, listCommits, mergeBases, treeOf } from "../../base/git/commits.ts";
+import {
+  commitTree,
+  independentCommits,
+  isAncestor,
+  isOwnCommit,
+  listCommits,
+  mergeBases,
+  treeOf,
+} from "../../base/git/commits.ts";
 import { listRefCommits, listRefsFrom, type RefUpdate, updateRefs } from "../../base/git/refs.ts";
 import type { Checkout } from "../../base/git/run.ts";
 import type { Integration, SessionRecord } from "../../base/model/record.ts";
@@ -93,6 +101,11 @@ export async function landedCommits(
     if (!integration) continue;
     const work = await workBetween([holder.commit], [integration.onto, integration.footing]);
     if (work.length > 0 && hasLanded(await deliveryOf(base, id, integration, target))) landed.push(...work);
+  }
+  // The merges from which a follower of several sessions started bring nothing but the work of those.
+  for (const { id, parents } of record.follows.length > 1 ? lacking.filter(isOwnCommit) : []) {
+    const sides = parents.split(" ");
+    if (sides.length > 1 && sides.every((side) => !ids.has(side) || landed.includes(side))) landed.push(id);
   }
   for (const commit of borrowed.filter((one) => ids.has(one) && !landed.includes(one))) {
     if (!(await wentWithOwnWork(base, record, commit)) && (await hasLandedByItsFiles(base, commit, target)))

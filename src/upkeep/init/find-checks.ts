@@ -82,6 +82,6 @@ export function findChecks(root: string, files: string[]): string[] {
   // Beside another build system, a Makefile with no tests may do anything, such as deploy.
   const fallback = make === null || (make === "make" && own.length > 0) ? [] : [make];
   // pipx and conda install pytest where `python3` does not find it.
-  const bare = own.includes("python3 -m pytest") ? ["pytest"] : [];
+  const bare = own.includes("python3 -m pytest") ? ["PYTHONPATH=. pytest"] : [];
   return [...new Set([own.join(" && "), ...own, ...bare, ...fallback])].filter(Boolean);
 }

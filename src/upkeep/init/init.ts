@@ -13,6 +13,7 @@ import { requireHuman } from "../../core/context/caller.ts";
 import { type Context, requireRepository, warnOf } from "../../core/context/context.ts";
 import { BUILT_IN, chooseProvider } from "../../core/providers/providers.ts";
 import { lockFile } from "../../core/store/layout.ts";
+import { quietly } from "../../land/integrate/check.ts";
 import { requireTarget } from "../../session/changes/target.ts";
 import type { Place } from "../../session/check/place.ts";
 import { configuredCheck } from "../../session/check/required.ts";
@@ -28,13 +29,18 @@ async function tryChecks(context: Context, commands: string[], place: Place): Pr
   for (const command of commands) {
     context.notify({ level: "info", message: `Trying on a fresh checkout: ${command}` });
     const question = { command, commit, tree, place };
-    const verdict = await verdictOf(context, question, { output: "on-failure", recheck: true, expectsFailure: true });
+    const verdict = await verdictOf(quietly(context), question, {
+      output: "never",
+      recheck: true,
+      expectsFailure: true,
+    });
     if (verdict.status === "passed") return verdict;
     verdicts.push(verdict);
   }
   const ranTests = verdicts.find(({ report }) => report?.cases.some(({ status }) => status !== "unloadable"));
   if (ranTests) return ranTests;
-  throw new HarnessError("check-failed", `No check works yet, so nothing was written. ${verdicts[0]?.failure}`, [
+  const failures = verdicts.map(({ failure, digest }) => `${failure}\n${digest}`.trim()).join("\n");
+  throw new HarnessError("check-failed", `No check works yet, so nothing was written.\n${failures}`, [
     "It runs on your last commit. Install or commit what it lacks, then: gz-ia init",
     NAME_ONE,
   ]);

@@ -15,7 +15,7 @@ test("phases run on merged work, land with their ticks, and only what is new or 
   repo.gz("wait", "--all");
 
   expect(repo.gz("list")).toMatch(
-    /^Needs you \(1\):\n {2}touch-bad \(failure\)\n +Its check failed.*\n +gz-ia read touch-bad/,
+    /^Needs you \(1\):\n {2}touch-bad \(failure\)\n +The check command failed.*\n +gz-ia read touch-bad/,
   );
   expect(repo.gz("read")).toMatch(
     /^Session +touch-bad.*Task\n {2}touch bad\n.*Check: test ! -e bad\n {2}failed.*\+c\n/s,
@@ -43,6 +43,10 @@ test("sessions that tick neighbouring boxes land one by one, and one can be take
   expect(repo.tryGz("run", "--tasks", "TODO.md").stderr).toContain("There is no check");
   const [one, two, three] = names(repo.json("wait", "--all"));
   expect(repo.json("run", "--tasks", "TODO.md")).toMatchObject({ sessions: [], passedOver: { length: 3 } });
+  expect(repo.json("sync", two, "nobody").results).toMatchObject([
+    { outcome: "up-to-date" },
+    { error: { code: "not-found" } },
+  ]);
 
   repo.gz("get", one);
   expect(repo.json("show", two).change.merge).toBe("clean");
@@ -50,10 +54,6 @@ test("sessions that tick neighbouring boxes land one by one, and one can be take
   repo.gz("undo", two);
 
   expect(repo.sh("cut -c3-5 TODO.md; ls f?")).toBe("[x]\n[ ]\n[x]\nf1\nf3");
-  expect(repo.json("sync", two, "nobody").results).toMatchObject([
-    { outcome: "merged" },
-    { error: { code: "not-found" } },
-  ]);
 });
 
 test("a list with uncommitted lines is stopped, corrected, resumed and ticked", async () => {

@@ -58,7 +58,7 @@ test("twelve tasks, three at a time, each end in the right state with their work
   expect(supervisors).toHaveLength(1);
   repo.run(["kill", "-KILL", ...[...supervisors, ...family].map(String)]);
   await eventually(() => repo.json("show", "killed").stopReason === "interrupted");
-  expect(repo.gz("list")).toMatch(/^ID.*\n.*killed .*interrupted/);
+  expect(repo.gz("list")).toMatch(/^Needs you.*\n +killed [\s\S]*\nID.*\n.*killed .*interrupted/);
   repo.write("../home/go", "");
   expect(repo.json("resume", "--all").sessions).toMatchObject([{ name: "killed" }]);
 
