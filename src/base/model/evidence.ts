@@ -1,66 +1,60 @@
-import * as v from "valibot";
+// These are the library's types too, so none may come from a schema: its users do not have valibot.
+
 import { plural } from "./text.ts";
 
-const testCaseSchema = v.object({
+export interface TestCase {
   /** From the file or suite down to the test's own title, joined by ` > `. */
-  name: v.string(),
+  name: string;
   /** `unloadable` is a file or package whose tests could not be run, as when it does not compile. */
-  status: v.picklist(["passed", "failed", "skipped", "unloadable"]),
-  message: v.optional(v.string()),
-});
+  status: "passed" | "failed" | "skipped" | "unloadable";
+  message?: string;
+}
 
 /** The result of each test in one run of a check. All of it is the session's text. */
-export const testReportSchema = v.object({
-  cases: v.array(testCaseSchema),
+export interface TestReport {
+  cases: TestCase[];
   /** The tests that failed, and passed when the check ran again. */
-  flaky: v.array(v.string()),
+  flaky: string[];
   /** False after a failure, at which a runner may have stopped. */
-  isWhole: v.boolean(),
-});
+  isWhole: boolean;
+}
 
-const names = v.array(v.string());
-
-const testsSchema = v.object({
-  passed: v.number(),
-  failed: v.number(),
-  skipped: v.number(),
+export interface Tests {
+  passed: number;
+  failed: number;
+  skipped: number;
   /** A test that was moved or renamed is neither added nor removed. */
-  added: names,
-  removed: names,
-  fixed: names,
+  added: string[];
+  removed: string[];
+  fixed: string[];
   /** They fail, and did not on the base. */
-  broken: names,
+  broken: string[];
   /** They fail on the base too. */
-  inherited: names,
+  inherited: string[];
   /** They fail without the change and pass with it. */
-  proving: names,
-});
+  proving: string[];
+}
 
 const HOLDING_KINDS = ["check-changed", "tests-removed", "tests-skipped"] as const;
+export const CONCERN_KINDS = [...HOLDING_KINDS, "unproven", "flaky"] as const;
 
-const concernSchema = v.object({
-  kind: v.picklist([...HOLDING_KINDS, "unproven", "flaky"]),
-  text: v.string(),
+export interface Concern {
+  kind: (typeof CONCERN_KINDS)[number];
+  text: string;
   /** The file that raised it. */
-  path: v.optional(v.string()),
+  path?: string;
   /** In the session's version of that file. For `tests-removed`, in the base's. */
-  line: v.optional(v.number()),
-});
+  line?: number;
+}
 
 /** What a check's status rests on. */
-export const evidenceSchema = v.object({
+export interface Evidence {
   /** Null where there is no report, so that only the exit status is known. */
-  tests: v.optional(v.nullable(testsSchema), null),
-  concerns: v.optional(v.array(concernSchema), []),
+  tests: Tests | null;
+  concerns: Concern[];
   /** The first failing tests, the session's own before the inherited. */
-  failures: v.optional(v.array(v.object({ name: v.string(), message: v.string() })), []),
-});
-
-export type TestCase = v.InferOutput<typeof testCaseSchema>;
-export type TestReport = v.InferOutput<typeof testReportSchema>;
-export type Tests = v.InferOutput<typeof testsSchema>;
-export type Concern = v.InferOutput<typeof concernSchema>;
-export type Evidence = v.InferOutput<typeof evidenceSchema>;
+  failures: { name: string; message: string }[];
+}
 
 export const NO_EVIDENCE: Evidence = { tests: null, concerns: [], failures: [] };
 

@@ -12,7 +12,7 @@ const optionalText = v.nullable(v.string());
 const integrationSchema = v.object({
   /** The session's commit that was handed to the base. */
   commit: objectId,
-  /** The offer's `forkPoint`, and where its diff started: see `Offer`. */
+  /** Where the session had forked from the branch, and the commit that its diff started from. */
   footing: objectId,
   from: objectId,
   /** The base's commit just before, and the tree that the merge gave, with markers in the files that conflicted. */

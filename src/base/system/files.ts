@@ -46,11 +46,8 @@ export function readText(path: string): string | null {
   return content && new TextDecoder().decode(content);
 }
 
-/** Reads one of gz-ia's own small state files. */
-export function readJson<T>(path: string): T | null {
-  const text = readText(path);
-  return text === null ? null : (JSON.parse(text) as T);
-}
+/** Reads one of gz-ia's own small files. Null if it is missing, or a crash of the machine has left it torn. */
+export const readJson = <T>(path: string): T | null => (parseJson(readText(path) ?? "") ?? null) as T | null;
 
 export function listFolder(path: string): string[] {
   return unlessMissing(() => fs.readdirSync(path)) ?? [];

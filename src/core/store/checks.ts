@@ -1,8 +1,20 @@
 import * as v from "valibot";
-import { evidenceSchema } from "../../base/model/evidence.ts";
+import { CONCERN_KINDS, type Concern, type Tests } from "../../base/model/evidence.ts";
 import { exists, readText, writeAtomically } from "../../base/system/files.ts";
 import { type Layout, stateFolder } from "./layout.ts";
 import { inSession, stateFile } from "./state-file.ts";
+
+const testsSchema = v.object({
+  ...v.entriesFromList(["passed", "failed", "skipped"], v.number()),
+  ...v.entriesFromList(["added", "removed", "fixed", "broken", "inherited", "proving"], v.array(v.string())),
+}) satisfies v.GenericSchema<Tests>;
+
+const concernSchema = v.object({
+  kind: v.picklist(CONCERN_KINDS),
+  text: v.string(),
+  path: v.optional(v.string()),
+  line: v.optional(v.number()),
+}) satisfies v.GenericSchema<Concern>;
 
 export const savedCheckSchema = v.object({
   /** Empty where only the protected paths were checked. */
@@ -18,7 +30,9 @@ export const savedCheckSchema = v.object({
   failure: v.nullable(v.string()),
   /** It failed merged with the developer's branch, so only a pass there mends it. */
   isClash: v.optional(v.boolean()),
-  ...evidenceSchema.entries,
+  tests: v.optional(v.nullable(testsSchema), null),
+  concerns: v.optional(v.array(concernSchema), []),
+  failures: v.optional(v.array(v.object({ name: v.string(), message: v.string() })), []),
 });
 
 export type SavedCheck = v.InferOutput<typeof savedCheckSchema>;

@@ -9,14 +9,15 @@ import { commentsFile } from "./comments.ts";
 import { jobFile } from "./jobs.ts";
 import { journalFile } from "./journal.ts";
 import { type Layout, stateFolder } from "./layout.ts";
+import { publicationFile } from "./publication.ts";
 import { rulesFile } from "./rules.ts";
 import { damagedRunFiles } from "./runs.ts";
 import { inSession, stateFile } from "./state-file.ts";
 
-/** Their schemas are elsewhere, so these count as damaged only if they are torn. */
-const OTHERS = ["publication.json", "folder.json"].map((name) => stateFile(inSession(name), v.object({})));
+/** Its schema is in a higher layer, so it counts as damaged only if it is torn. */
+const agentFolderFile = stateFile(inSession("folder.json"), v.object({}));
 /** What exists nowhere else. The record has a copy, and the other files of a session are caches. */
-const FILES = [rulesFile, checkFile, commentsFile, jobFile, journalFile, ...OTHERS];
+const FILES = [rulesFile, checkFile, commentsFile, jobFile, journalFile, publicationFile, agentFolderFile];
 
 export function damagedFiles(layout: Layout, id: string): string[] {
   const damaged = FILES.filter((file) => file.isDamaged(layout, id));

@@ -1,13 +1,10 @@
-import { join } from "node:path";
 import * as v from "valibot";
-import { HarnessError } from "../../base/model/error.ts";
 import { objectId } from "../../base/model/object-id.ts";
 import { CHECK_STATES, type Origin, PULL_REQUEST_STATES, type PullRequest } from "../../base/model/publish.ts";
 import { recordSchema } from "../../base/model/record.ts";
-import { exists, writeJsonDurably } from "../../base/system/files.ts";
-import { type Layout, stateFolder } from "./layout.ts";
+import type { Layout } from "./layout.ts";
 import { readRecord, withRecordsLock } from "./records.ts";
-import { readStateFile } from "./state-file.ts";
+import { inSession, stateFile } from "./state-file.ts";
 
 const pullRequestSchema = v.object({
   url: v.string(),
@@ -59,15 +56,12 @@ const publicationSchema = v.object({
 export type Publication = v.InferOutput<typeof publicationSchema>;
 export type Push = v.InferOutput<typeof pushSchema>;
 
-const publicationFile = (layout: Layout, id: string): string => join(stateFolder(layout, id), "publication.json");
+export const publicationFile = stateFile(inSession("publication.json"), publicationSchema, { durably: true });
 
 export function readPublication(layout: Layout, id: string): Publication {
-  const file = publicationFile(layout, id);
-  const publication = readStateFile(file, publicationSchema);
-  if (publication || !exists(file)) return publication ?? {};
-  throw new HarnessError("bad-record", `What session ${id} has published is on record in a corrupt file: ${file}`, [
-    "Mend that file, or move it away and publish under another branch name.",
-  ]);
+  const complaint = `What session ${id} has published is on record in a corrupt file`;
+  const remedy = "Mend that file, or move it away and publish under another branch name.";
+  return publicationFile.readOrRefuse(layout, id, complaint, remedy) ?? {};
 }
 
 /** The session's own pull request, or until it has pushed, the one that it started from. */
@@ -77,21 +71,20 @@ export function pullRequestOf({ origin, pushed, pullRequest }: Publication): Pul
 
 /** For display, which a corrupt file must not stop. */
 export function lastKnownPullRequest(layout: Layout, id: string): PullRequest | null {
-  return pullRequestOf(readStateFile(publicationFile(layout, id), publicationSchema) ?? {});
+  return pullRequestOf(publicationFile.read(layout, id) ?? {});
 }
 
-export const lastPush = (layout: Layout, id: string): Push | null =>
-  readStateFile(publicationFile(layout, id), publicationSchema)?.pushed ?? null;
+export const lastPush = (layout: Layout, id: string): Push | null => publicationFile.read(layout, id)?.pushed ?? null;
 
 /** For a new session, of which nothing else is on record yet. */
 export function saveOrigin(layout: Layout, id: string, { origin }: { origin?: Origin }): void {
-  if (origin) writeJsonDurably(publicationFile(layout, id), { origin });
+  if (origin) publicationFile.save(layout, id, { origin });
 }
 
 export function updatePublication(layout: Layout, id: string, patch: Publication): Promise<void> {
   return withRecordsLock(layout, () => {
     // Throws if the session has been deleted meanwhile.
     readRecord(layout, id);
-    writeJsonDurably(publicationFile(layout, id), { ...readPublication(layout, id), ...patch });
+    publicationFile.save(layout, id, { ...readPublication(layout, id), ...patch });
   });
 }

@@ -3,10 +3,17 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { now } from "../../base/model/clock.ts";
 import { DAY_MS } from "../../base/model/duration.ts";
-import { testReportSchema } from "../../base/model/evidence.ts";
+import type { TestReport } from "../../base/model/evidence.ts";
 import { listFolder, removeTree, statOf, writeJson } from "../../base/system/files.ts";
 import type { Layout } from "./layout.ts";
 import { readStateFile } from "./state-file.ts";
+
+const caseStatus = v.picklist(["passed", "failed", "skipped", "unloadable"]);
+const reportSchema = v.object({
+  cases: v.array(v.object({ name: v.string(), status: caseStatus, message: v.optional(v.string()) })),
+  flaky: v.array(v.string()),
+  isWhole: v.boolean(),
+}) satisfies v.GenericSchema<TestReport>;
 
 const verdictSchema = v.object({
   command: v.string(),
@@ -20,7 +27,7 @@ const verdictSchema = v.object({
   output: v.string(),
   digest: v.string(),
   /** Null where only the exit status is known. */
-  report: v.nullable(testReportSchema),
+  report: v.nullable(reportSchema),
 });
 const storedSchema = v.object({ verdict: verdictSchema, expiresAt: v.number() });
 

@@ -16,7 +16,6 @@ import { mountPrivateGit, type PrivateGit } from "./git/directories.ts";
 import { localRemote } from "./git/set-up.ts";
 import { MountTable, realLocation } from "./mounts.ts";
 import { hideRepository, showRepository } from "./repository-view.ts";
-import { showSiblings } from "./siblings.ts";
 import {
   hideCredentials,
   hideSockets,
@@ -24,6 +23,7 @@ import {
   replaceTemporaryFolders,
   showCommand,
   showGitConfig,
+  showSiblings,
 } from "./view.ts";
 
 export interface FileSystemRequest {

@@ -8,6 +8,7 @@ import { isWithin } from "../../base/model/path.ts";
 import type { Env } from "../../base/model/session.ts";
 import { isAccessible, randomId, readText, statOf } from "../../base/system/files.ts";
 import { findProgram, isExecutable } from "../../base/system/spawn.ts";
+import { siblingLinks } from "../../core/guard/siblings.ts";
 import { registryFiles, withoutTokenLines } from "./credentials.ts";
 import { type MountTable, realLocation } from "./mounts.ts";
 
@@ -115,5 +116,13 @@ function showToolsIn(mounts: MountTable, folder: string): void {
     mounts.reveal(installationOf(realLocation(tool) ?? tool));
     // The link may lead there by way of another, such as `current`.
     mounts.reveal(isFolderLost ? tool : resolve(real, readlinkSync(tool)));
+  }
+}
+
+/** Keeps `../shared` within reach where it or the link to it would vanish. A hidden folder stays hidden. */
+export function showSiblings(mounts: MountTable, worktree: string): void {
+  for (const { link, target } of siblingLinks(dirname(worktree))) {
+    mounts.reveal(target, ["temporary"]);
+    if (!isShown(mounts, link)) mounts.add({ kind: "link", path: link, target });
   }
 }

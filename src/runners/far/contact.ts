@@ -1,4 +1,4 @@
-// Each contact with a far side: it does what is owed, and notes whether the mirror can be relied on.
+// Each contact with a far side: it does what is left to do there, and notes whether the mirror can be relied on.
 
 import { Unsound } from "../../base/git/side.ts";
 import { HarnessError, hint, OutOfReach, toHarnessError } from "../../base/model/error.ts";

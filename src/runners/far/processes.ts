@@ -90,7 +90,7 @@ export async function startProcess(context: Context, record: SessionRecord, opti
   };
 }
 
-/** A stop that cannot be delivered now is owed, and comes first at the next contact. */
+/** A stop that cannot be delivered now comes first at the next contact. */
 export async function stopProcesses(context: Context, id: string): Promise<boolean> {
   const { layout } = context;
   const link = readLink(layout, id);

@@ -55,7 +55,7 @@ async function release(context: Context, known: Link): Promise<void> {
   });
 }
 
-/** Frees a removed session's far side, after fetching all its work. If that fails, it stays owed. Safe to repeat. */
+/** Frees a removed session's far side, after fetching all its work. If that fails, it is tried again later. Safe to repeat. */
 export async function releaseFarSide(context: Context, id: string, how: NonNullable<Link["leaving"]>): Promise<void> {
   const { layout } = context;
   await updateLink(layout, id, { leaving: how });

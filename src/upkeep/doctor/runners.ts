@@ -1,4 +1,4 @@
-import type { Config, LoadedConfig } from "../../base/model/config.ts";
+import type { LoadedConfig } from "../../base/model/config.ts";
 import { toHarnessError } from "../../base/model/error.ts";
 import { isContainer, type RunnerSettings } from "../../base/model/runner.ts";
 import { listOf } from "../../base/model/text.ts";
@@ -12,11 +12,6 @@ import { newAddress, noteClone } from "../../runners/far/address.ts";
 import { connect, disconnect, GLANCE_MS } from "../../runners/far/connection.ts";
 import { placeOf } from "../../runners/far/places/place-of.ts";
 import { finding } from "./finding.ts";
-
-/** A script of the project's is left out, since it comes with the clone. */
-function clientsOf({ providers }: Config): { name: string; program: string; install: string | null }[] {
-  return allProviders(providers).filter(({ program }) => !program.includes("/"));
-}
 
 async function examineRunner(
   context: Context,
@@ -34,7 +29,8 @@ async function examineRunner(
   noteClone(context.layout, address);
   try {
     const far = await connect(context, address, 2 * GLANCE_MS);
-    const clients = clientsOf(values);
+    // A script of the project's is left out, since it comes with the clone.
+    const clients = allProviders(values.providers).filter(({ program }) => !program.includes("/"));
     const programs = clients.map(({ program }) => program);
     const { versions, found } = await far.call("examine", { sandboxed: false, programs });
     const sandbox = await far.call("examine", { sandboxed: true, programs: [] }).then(() => null, toHarnessError);
@@ -70,14 +66,8 @@ export async function runnerFindings(context: Context, loaded: LoadedConfig): Pr
       return finding("error", "runner", message, own);
     }),
   );
-  const owed = listLinks(context.layout)
-    .filter(({ leaving }) => leaving !== null)
-    .map(({ address }) =>
-      finding(
-        "warning",
-        "runner",
-        `deleted session ${address.id} is still on ${address.runner}, until the next contact`,
-      ),
-    );
-  return [...(await Promise.all(examined)).flat(), ...owed];
+  const leftovers = listLinks(context.layout).flatMap(({ leaving, address: { id, runner } }) =>
+    leaving ? finding("warning", "runner", `deleted session ${id} is still on ${runner}, until the next contact`) : [],
+  );
+  return [...(await Promise.all(examined)).flat(), ...leftovers];
 }

@@ -1,6 +1,7 @@
 import { basename, join } from "node:path";
 import { sessionCheckout } from "../../base/git/repository.ts";
 import { isLinked } from "../../base/git/worktrees.ts";
+import { queueHolds } from "../../base/model/attention.ts";
 import { hint } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
@@ -9,6 +10,7 @@ import type { Finding } from "../../base/model/upkeep.ts";
 import { exists, listFolder, readText } from "../../base/system/files.ts";
 import { isLocked } from "../../base/system/lock.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
+import { toSession } from "../../core/context/describe.ts";
 import { ensureGuard } from "../../core/context/guard.ts";
 import { excludeHarnessFolder, isExcluded } from "../../core/context/installation.ts";
 import { withSessionLock } from "../../core/context/locks.ts";
@@ -47,27 +49,14 @@ function sessionFaults(context: Context, record: SessionRecord): Fault[] {
     faults.push({ message: `the events of ${name} have ${plural(damaged, "damaged line")}, which logs passes over` });
   if (!hasWorktree(record)) return faults;
   const checkout = sessionCheckout(requireRepository(context), record);
-  if (!exists(record.path))
-    return [
-      ...faults,
-      {
-        message: `${name} has lost its worktree`,
-        hints: [hint("Bring it back", ["gz-ia", "restore", handleOf(record)])],
-      },
-    ];
   const repair = (): unknown =>
     withSessionLock(context, id, () => registerAgain(context, record).then(() => ensureGuard(context, record)));
-  if (!isLinked(checkout)) faults.push({ message: `git has lost track of the worktree of ${name}`, repair });
+  const hints = [hint("Bring it back", ["gz-ia", "restore", handleOf(record)])];
+  if (!exists(record.path)) faults.push({ message: `${name} has lost its worktree`, hints });
+  else if (!isLinked(checkout)) faults.push({ message: `git has lost track of the worktree of ${name}`, repair });
   else if (!isGuardIntact(guardFolder(layout, id), checkout.gitDir))
     faults.push({ message: `the guard of ${name} has been overwritten`, repair });
   return faults;
-}
-
-async function runnerFaults(context: Context, records: SessionRecord[]): Promise<Fault[]> {
-  const faults = await Promise.all(
-    records.filter(hasWorktree).map((record) => runnerOf(record).findFault(context, record)),
-  );
-  return faults.filter((fault) => fault !== null);
 }
 
 function leftovers(context: Context, records: SessionRecord[]): Fault[] {
@@ -107,13 +96,26 @@ export async function stateFindings(context: Context, fix: boolean): Promise<Fin
   const { records, problems } = scanRecords(context.layout);
   const unreadable = [...problems].filter(([id]) => !records.some((record) => record.id === id));
   const findings = unreadable.map(([, { message, hints }]) => finding("error", "sessions", message, hints));
-  const faults = [
-    ...records.flatMap((record) => sessionFaults(context, record)),
-    ...(await runnerFaults(context, records)),
-    ...leftovers(context, records),
-  ];
+  const own = records.flatMap((record) => sessionFaults(context, record));
+  const onRunners = await Promise.all(records.filter(hasWorktree).map((one) => runnerOf(one).findFault(context, one)));
+  const faults = [...own, ...onRunners.filter((fault) => fault !== null), ...leftovers(context, records)];
   findings.push(...(await findingsOf("sessions", faults, fix, "warning")));
   return findings.length > 0
     ? findings
     : [finding("ok", "sessions", `${plural(records.length, "session")}, and nothing left over`)];
+}
+
+/** The tasks that will not go on until the developer acts. */
+export function queueFindings({ layout }: Context): Finding[] {
+  const sessions = scanRecords(layout).records.map((record) => toSession(layout, record));
+  const findings = queueHolds(sessions).map((hold) => finding("warning", "queue", hold));
+  const { length } = sessions.filter(
+    ({ state, stopReason }) => stopReason === "interrupted" && (state === "queued" || state === "paused"),
+  );
+  if (length === 0) return findings;
+  const goOn = hint("Go on", ["gz-ia", "resume", "--all"]);
+  return [
+    ...findings,
+    finding("warning", "queue", `it was interrupted with ${plural(length, "session")} in it`, [goOn]),
+  ];
 }

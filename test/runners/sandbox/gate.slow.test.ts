@@ -146,3 +146,14 @@ test.for([
   const review = repo.json("read", session.id);
   expect([review.commits.length, paths(review), review.warnings]).toEqual([2, ["early", "late"], []]);
 });
+
+test("with its notes of the last exchange torn, a session's commits on both sides are still joined", (t) => {
+  const repo = sandboxRepo(t);
+  const session = repo.sandboxed();
+  session.sh("echo x > inside; git add inside; git commit -qm inside");
+  repo.sh('for file in "$(cat .git/gz-ia/outside)"/sandboxes/*/agreed/session/*.json; do : > "$file"; done');
+  session.outside.sh("echo x > outside; git add outside; git commit -qm outside");
+
+  expect(paths(repo.json("read", session.id))).toEqual(["inside", "outside"]);
+  expect(session.sh("git log --format=%s -2")).toBe("outside\ninside");
+});

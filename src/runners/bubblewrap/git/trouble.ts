@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { readText, removeTree, writeJson } from "../../../base/system/files.ts";
+import { removeTree, writeJson } from "../../../base/system/files.ts";
+import { readStateFile } from "../../../core/store/state-file.ts";
 import type { PrivateGit } from "./directories.ts";
 
 const TroubleSchema = v.object({
@@ -18,10 +19,7 @@ export type Trouble = v.InferOutput<typeof TroubleSchema>;
 
 const troubleFile = ({ folder }: PrivateGit): string => join(folder, "trouble.json");
 
-export function readTrouble(session: PrivateGit): Trouble | null {
-  const stored = v.safeParse(v.pipe(v.string(), v.parseJson(), TroubleSchema), readText(troubleFile(session)));
-  return stored.success ? stored.output : null;
-}
+export const readTrouble = (session: PrivateGit): Trouble | null => readStateFile(troubleFile(session), TroubleSchema);
 
 export function writeTrouble(session: PrivateGit, trouble: Trouble | null): void {
   if (trouble === null) removeTree(troubleFile(session));
