@@ -8,7 +8,7 @@ import { ndJsonStream, RequestError } from "@agentclientprotocol/sdk";
 import { timeInWords } from "../base/model/duration.ts";
 import { headline } from "../base/model/text.ts";
 import { askSupervisor } from "../base/system/channel.ts";
-import { parseJson } from "../base/system/files.ts";
+import { exists, parseJson, writeAtomically } from "../base/system/files.ts";
 import { ended, start } from "../base/system/spawn.ts";
 import { type AcpJob, Conversation } from "../core/providers/acp/conversation.ts";
 import { MCP_SERVER_NAME, mcpServer, variablesMatching } from "../core/providers/injection.ts";
@@ -16,6 +16,7 @@ import { MCP_SERVER_NAME, mcpServer, variablesMatching } from "../core/providers
 const FAREWELL_MS = 3000;
 
 const job: AcpJob = JSON.parse(readFileSync(0, "utf8"));
+for (const [path, content] of job.copies) if (!exists(path)) writeAtomically(path, content, 0o600);
 const child = start({ argv: process.argv.slice(2), cwd: process.cwd(), env: process.env }, ["pipe", "pipe", "inherit"]);
 const [input, output] = [child.stdin as Writable, child.stdout as Readable];
 const exit = ended(child);
@@ -33,11 +34,15 @@ const conversation = new Conversation(stream, job, {
 /** Rejects once the agent hangs, exits or prints something else than the protocol. */
 const breakdown = new Promise<never>((_, reject) => {
   const fail = (why: string) => reject(new Error(why));
-  const silence = setInterval(() => {
-    if (conversation.calls.size === 0) fail(`It said nothing for ${timeInWords(job.patienceMs)}.`);
-  }, job.patienceMs);
+  // Silence is counted in ticks, so that a machine's sleep is one tick. Starting is allowed two.
+  const tickMs = job.patienceMs / 10;
+  let [ticks, mostTicks] = [0, 2];
+  setInterval(() => {
+    if (conversation.calls.size === 0 && ++ticks >= mostTicks)
+      fail(`It said nothing for ${timeInWords(ticks * tickMs)}.`);
+  }, tickMs);
   createInterface({ input: output }).on("line", (line) => {
-    silence.refresh();
+    [ticks, mostTicks] = [0, 10];
     if (line.trim() && !Object(parseJson(line)).jsonrpc)
       fail(`It printed what is not the Agent Client Protocol: ${headline(line, 200)}`);
   });
@@ -53,7 +58,7 @@ async function leave(): Promise<void> {
 
 for (const signal of ["SIGINT", "SIGTERM"]) {
   process.once(signal, async () => {
-    tell({ isCalling: true });
+    tell({ isCancelled: true });
     await conversation.cancel().catch(() => {});
     await leave();
     process.kill(process.pid, signal);

@@ -98,6 +98,26 @@ test.for([
   expect(protocolOf("opencode").readHook({ event: "retry", status }).retry.setback).toEqual(setback);
 });
 
+const copilotSays = (text) => [{ text }, { answer: { stopReason: "end_turn" } }];
+const RETRIED =
+  "Error: Failed to get response from the AI model; retried 5 times (total retry wait time: 5.00 seconds)";
+const rpcError = (data) => [{ failure: { code: -32603, message: "Internal error", data } }];
+
+test.for([
+  ["copilot", copilotSays(`${RETRIED} Last error: 529 Overloaded`), OUTAGE],
+  ["copilot", copilotSays(`${RETRIED} Last error: error reading a body from connection: unexpected EOF`), OUTAGE],
+  ["copilot", copilotSays(`${RETRIED} Last error: 429 Rate limit reached for tokens per min.`), LIMIT],
+  ["copilot", copilotSays(`${RETRIED} Last error: 429 Please check your plan and billing details.`), NO_CREDIT],
+  ["copilot", copilotSays("HTTP 429 is a rate limit."), undefined],
+  ["qwen", rpcError({ details: "terminated" }), OUTAGE],
+  ["qwen", rpcError({ details: "Connection error." }), OUTAGE],
+  ["cline", rpcError({ message: "The usage limit has been reached" }), LIMIT],
+  ["cline", rpcError({ message: "Cannot connect to API: The socket connection was closed unexpectedly." }), OUTAGE],
+  ["cline", [{ failure: { code: -32000, message: "Authentication required" } }], { kind: "login" }],
+])("%s ends with %j", ([client, lines, setback]) => {
+  expect(lines.map(protocolOf(client).outputReader()).at(-1).setback).toEqual(setback);
+});
+
 test("a client is left to retry for a minute of an outage, and not at all without credit", () => {
   expect(isHopeless({ setback: OUTAGE, attempt: 6, nextAt: 32_000 }, 0, 16_000)).toBe(false);
   expect(isHopeless({ setback: OUTAGE, attempt: 7, nextAt: 64_000 }, 0, 32_000)).toBe(true);

@@ -1,4 +1,5 @@
 import { entryPoint } from "../../../base/system/entry-points.ts";
+import { exists, readText } from "../../../base/system/files.ts";
 import { findProgram } from "../../../base/system/spawn.ts";
 import type { Adapter, AgentRun, ClientLaunch } from "../adapter.ts";
 import { instructionsIn, subfolderInstructions } from "../instructions.ts";
@@ -9,8 +10,11 @@ const PATIENCE_MS = 600_000;
 const INSTRUCTION_FILES = [["AGENTS.md"], ["CLAUDE.md"]];
 
 export interface AcpAgent extends Pick<Adapter, "name" | "title" | "program" | "install" | "enforces"> {
-  /** Its own command line. Without a `model`, the run's is chosen through the protocol. */
-  prepare(run: AgentRun): Promise<Omit<ClientLaunch, "input"> & { model?: string | null }>;
+  /**
+   * Its own command line. Without a `model`, the run's is chosen through the protocol. `copies` are settings that it
+   * must be able to replace, which a file that is mounted in the sandbox does not allow.
+   */
+  prepare(run: AgentRun): Promise<Omit<ClientLaunch, "input"> & { model?: string | null; copies?: string[] }>;
 }
 
 /** A provider for any program that speaks the Agent Client Protocol. */
@@ -20,7 +24,7 @@ export function acpProvider(agent: AcpAgent): Adapter {
     restrictsTools: false,
     isHeadlessOnly: true,
     async prepare(run) {
-      const { argv, needs, model = run.model, ...launch } = await agent.prepare(run);
+      const { argv, needs, model = run.model, copies = [], ...launch } = await agent.prepare(run);
       const program = findProgram(agent.program, run.env, run.base) ?? agent.program;
       const { permission, sandboxed, cwd, conversationId, briefing } = run;
       const job: AcpJob = {
@@ -31,6 +35,7 @@ export function acpProvider(agent: AcpAgent): Adapter {
         ],
         prompt: run.prompt ?? "",
         recap: run.recap(),
+        copies: copies.filter((path) => sandboxed && exists(path)).map((path) => [path, readText(path) ?? ""]),
         patienceMs: PATIENCE_MS,
       };
       return {

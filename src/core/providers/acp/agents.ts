@@ -43,11 +43,12 @@ export const copilot = acpProvider({
       "--allow-all-paths",
     ],
     model: null,
+    copies: ["config.json", "settings.json"].map((name) => join(clients.copilotFolder(run.env), name)),
     env: { COPILOT_ALLOW_ALL: undefined },
     needs: {
       ...folderWith(
         clients.copilotFolder(run.env),
-        "config.json settings.json mcp-config.json copilot-instructions.md instructions agents skills hooks",
+        "mcp-config.json copilot-instructions.md instructions agents skills hooks",
       ),
       shared: clients.copilotClient.userFiles(run.env).shared,
       variables: ["COPILOT_*"],
@@ -76,12 +77,13 @@ export const qwen = acpProvider({
       // In its usual mode a model decides which calls to ask about.
       argv: ["qwen", "--acp", "--approval-mode=default", ...inject.flag("--model", run.model)],
       model: null,
+      copies: [join(folder, "settings.json")],
       env: {
         QWEN_CODE_SYSTEM_DEFAULTS_PATH: inject.writeForClient(run, "defaults.json", defaults),
         ...(run.sandboxed && { QWEN_SANDBOX: "false" }),
       },
       needs: {
-        ...folderWith(folder, "settings.json .env trustedFolders.json QWEN.md AGENTS.md rules agents commands skills"),
+        ...folderWith(folder, ".env trustedFolders.json QWEN.md AGENTS.md rules agents commands skills"),
         shared: clients.qwenClient.userFiles(run.env).shared,
         variables: ["QWEN_*", "OPENAI_*", "DASHSCOPE_*", ...valuesOf("envKey", settings)],
         hosts: ["dashscope.aliyuncs.com", ...inject.hostsOf(...urls, ...valuesOf("baseUrl", settings))],
@@ -97,7 +99,8 @@ export const cline = acpProvider({
   async prepare(run) {
     const { env } = run;
     const { providers, lastUsedProvider } = readClientSettings(clients.clineLogins(env));
-    const { provider, apiKey, model, baseUrl } = providers?.[env.CLINE_PROVIDER ?? lastUsedProvider]?.settings ?? {};
+    const chosen = env.CLINE_PROVIDER ?? (env.CLINE_API_KEY ? "cline" : lastUsedProvider);
+    const { apiKey, model, baseUrl } = providers?.[chosen]?.settings ?? {};
     const { shared } = clients.clineClient.userFiles(env);
     const inSettings = (name: string) => join(clients.clineData(env), "settings", name);
     const servers = layered(
@@ -110,7 +113,7 @@ export const cline = acpProvider({
       model: run.model ?? env.CLINE_MODEL ?? model ?? null,
       env: {
         // Through the protocol it finds a subscription's login by itself, but no saved key.
-        ...(apiKey && { CLINE_PROVIDER: provider, CLINE_API_KEY: env.CLINE_API_KEY ?? apiKey }),
+        ...(apiKey && { CLINE_PROVIDER: chosen, CLINE_API_KEY: env.CLINE_API_KEY ?? apiKey }),
         // Otherwise it hands the work to a background service, outside the sandbox and the guards.
         CLINE_SESSION_BACKEND_MODE: "local",
         CLINE_MCP_SETTINGS_PATH: inject.writeForClient(run, "cline/mcp.json", servers),
@@ -123,7 +126,7 @@ export const cline = acpProvider({
         shared: [...shared, conversations],
         protectedFiles: ["cline_mcp_settings.json", "global-settings.json"].map(inSettings),
         variables: ["CLINE_*"],
-        hosts: baseUrl ? inject.hostsOf(baseUrl) : (CLINE_HOSTS[provider] ?? ["api.cline.bot"]),
+        hosts: baseUrl ? inject.hostsOf(baseUrl) : (CLINE_HOSTS[chosen] ?? ["api.cline.bot"]),
       },
     };
   },

@@ -39,7 +39,7 @@ export const clineClient: Client = {
   name: "cline",
   title: "Cline",
   install: "npm install -g cline",
-  login: "Log in with `cline auth`.",
+  login: "Log in with `cline auth`, or set CLINE_PROVIDER and CLINE_API_KEY.",
   testedVersion: "3.0.76",
   projectSettings: [".cline", ".clinerules"],
   userFiles: (env) => ({

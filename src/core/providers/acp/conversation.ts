@@ -13,6 +13,7 @@ export interface AcpJob extends Pick<AgentRun, "permission" | "sandboxed" | "cwd
   prompt: string;
   /** The prompt for an agent that cannot load its conversation. */
   recap: string;
+  copies: [path: string, content: string][];
   /** How long the agent may be silent while none of its tools is at work. */
   patienceMs: number;
 }
@@ -121,11 +122,15 @@ export class Conversation {
     if (this.endedCalls.has(update.toolCallId)) return;
     const call = this.merged(update);
     if (update.status !== "completed" && update.status !== "failed") return;
-    this.calls.delete(update.toolCallId);
-    this.endedCalls.add(update.toolCallId);
+    this.end(update.toolCallId);
     if (call.wasAsked) return;
     const hook = { call, cwd: process.cwd(), unasked: update.status };
     this.reported = this.reported.then(() => this.supervisor.ask(hook)).catch(() => {});
+  }
+
+  private end(callId: string): void {
+    this.calls.delete(callId);
+    this.endedCalls.add(callId);
   }
 
   /** The first title is kept, since only that names the MCP server. */
@@ -158,7 +163,10 @@ export class Conversation {
     const call = Object.assign(this.merged(toolCall), { wasAsked: true });
     const refusal = await this.judge(call).catch((error) => `gz-ia could not check this call: ${error.message}`);
     const option = options.find(({ kind }) => kind === (refusal === null ? "allow_once" : "reject_once"));
-    if (refusal !== null) this.refusal = refusal;
+    if (refusal !== null) {
+      this.end(toolCall.toolCallId);
+      this.refusal = refusal;
+    }
     return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
   }
 

@@ -19,7 +19,7 @@ const failed = (error: string): OutputReport => ({ error, setback: setbackOfAnyV
 
 function readFailure({ message, code, data, status }: ClientJson): OutputReport {
   // Of an agent that has exited, its own last lines say most.
-  if (status !== undefined) return {};
+  if (status !== undefined) return status === 0 ? { error: "It exited before the end of its turn." } : {};
   const error = String(data?.details ?? data?.message ?? message);
   if (code === undefined) return { error };
   return code === AUTH_REQUIRED ? { error, setback: setbackOfAnyVendor(error) ?? { kind: "login" } } : failed(error);
