@@ -204,7 +204,9 @@ function unknownKey(file: string, table: string[], key: string): HarnessError {
   };
   const valid = Object.keys(tables[table[0] ?? ""] ?? topKeys);
   const inTable = (name: string): string => [...table, name].join(".");
-  const nearest = inTable(closest(key.toLowerCase(), valid));
+  // An abbreviation such as "cmd" is fewer edits away from any short key than from the one that it stands for.
+  const spelledOut = valid.filter((name) => name[0] === key[0] && [...key].every((letter) => name.includes(letter)));
+  const nearest = inTable(closest(key.toLowerCase(), spelledOut.length > 0 ? spelledOut : valid));
   const hints = [`The keys allowed there are: ${valid.join(", ")}.`];
   if (table.length > 0 && Object.hasOwn(topKeys, key)) hints.unshift(`Move "${key}" above the first [table] line.`);
   if (table.length === 0 && Object.hasOwn(sandboxKeys, key)) hints.unshift(`Move "${key}" below a [sandbox] line.`);
