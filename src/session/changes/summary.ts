@@ -9,7 +9,7 @@ import type { Context } from "../../core/context/context.ts";
 import { isUnchanged } from "../worktree/inspect.ts";
 import type { Inspection } from "../worktree/inspection.ts";
 import { withNotesCombined } from "./combine.ts";
-import { conflictingFiles, offerOf, predictMerge } from "./offer.ts";
+import { conflictingFiles, type Offer, offerOf, predictMerge } from "./offer.ts";
 import { refuseUnready } from "./refusals.ts";
 import { remembered } from "./remembered.ts";
 
@@ -25,11 +25,12 @@ export async function summarizeInspection(
 ): Promise<ChangeSummary> {
   const { snapshot, head, otherWork } = inspection;
   const offer = await offerOf(context, inspection, target);
+  const mergeOf = async (one: Offer) => withNotesCombined(one.base, await predictMerge(one, snapshot.tree));
   const [changes, commits, behind, merged] = await Promise.all([
     changesBetween(offer.base, offer.from, snapshot.tree),
     countCommits(offer.base, [head], offer.known, { merges: false }),
     countCommits(offer.base, [target.commit], [head]),
-    predictMerge(offer, snapshot.tree).then((merge) => withNotesCombined(offer.base, merge)),
+    mergeOf(offer),
   ]);
   // Commits that cancel each other out bring nothing either, but they exist nowhere else.
   const holdsMore = otherWork.length > 0 || offer.foreign.length > 0;
@@ -41,9 +42,12 @@ export async function summarizeInspection(
       () => true,
       () => false,
     ));
-  const conflicts = conflictingFiles(merged, inspection);
+  // A follower lands after those that it builds on, so it does not conflict with a branch that merely lacks their lines.
+  const isInLine = lacksAncestors && !merged.clean && inspection.record.follows.length > 0;
+  const inTurn = isInLine ? await mergeOf(await offerOf(context, inspection, target, { withAncestors: true })) : merged;
+  const conflicts = conflictingFiles(inTurn, inspection);
   const withoutConflicts = refusal !== null ? "blocked" : arrived ? "integrated" : "clean";
-  const merge = !merged.clean || conflicts.length > 0 ? "conflicts" : withoutConflicts;
+  const merge = !inTurn.clean || conflicts.length > 0 ? "conflicts" : withoutConflicts;
   return {
     files: changes.length,
     additions: changes.reduce((total, change) => total + change.additions, 0),

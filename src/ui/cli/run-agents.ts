@@ -95,7 +95,8 @@ async function runList(
   let plan: TaskPlan = { tasks: [], passedOver: [], context: [], warnings: [] };
   const sessions = await harness.runTasks(path, { ...options, train, again, onPlan: (read) => (plan = read) });
   if (json) return printJson({ sessions, passedOver: plan.passedOver });
-  print(...sessions.map(({ id }) => id));
+  // A script reads the ids, and a person the names.
+  if (!process.stdout.isTTY) print(...sessions.map(({ id }) => id));
   tell(...startedLines(plan));
   if (sessions.length > 0) tell(...(await import("./render/sessions.ts")).queueSummary(sessions));
 }

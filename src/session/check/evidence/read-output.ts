@@ -177,7 +177,32 @@ const readGo: Reader = (printed) => {
   return cases;
 };
 
+const CTEST_RESULT = /^ *\d+\/\d+ Test +#\d+: (.+?) \.*[ *]+(Passed|Skipped|Not Run \(Disabled\)|\S.*?) +[\d.]+ sec$/;
+
+/** With `--output-on-failure`, what a test printed follows its line. */
+const readCtest: Reader = (lines) => {
+  if (!lines.some((line) => /^\d+% tests passed/.test(line))) return null;
+  const isOwn = (line: string): boolean => !/^ +Start +\d+: |^\d+% tests passed/.test(line) && !CTEST_RESULT.test(line);
+  return lines.flatMap((line, index): TestCase[] => {
+    const [, name, result = ""] = CTEST_RESULT.exec(line) ?? [];
+    if (name === undefined) return [];
+    const status = result === "Passed" ? "passed" : /^Skipped|Disabled/.test(result) ? "skipped" : "failed";
+    return [
+      {
+        name,
+        status,
+        message:
+          linesWhile(lines, index + 1, isOwn)
+            .join("\n")
+            .trim() || result,
+      },
+    ];
+  });
+};
+
 /** One list for each runner that ran. A node:test with two reporters is read once. */
 export function readOutput(lines: string[]): TestCase[][] {
-  return [readSpec(lines) ?? readTap(lines), readCargo(lines), readGo(lines)].filter((cases) => cases !== null);
+  return [readSpec(lines) ?? readTap(lines), readCargo(lines), readGo(lines), readCtest(lines)].filter(
+    (cases) => cases !== null,
+  );
 }
