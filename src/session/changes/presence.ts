@@ -109,10 +109,12 @@ async function versionsNow(
   commit: string,
   target: string,
   paths: Set<RawPath>,
+  { kind }: Landing,
 ): Promise<Map<RawPath, Version>> {
   const differing = (await pathChangesBetween(base, commit, target)).filter(({ path }) => paths.has(path));
   const isAnyGone = differing.some(({ status }) => status === "deleted");
-  const renames = isAnyGone ? await renamesBetween(base, commit, target) : [];
+  // Where the get went elsewhere, a file that is alike, such as any empty one, is somebody else's.
+  const renames = isAnyGone && kind !== "elsewhere" ? await renamesBetween(base, commit, target) : [];
   // A move to another of the get's paths is the session's own rename, seen backwards.
   const moved = renames.filter(({ path }) => !paths.has(path));
   return new Map([...byPath([...differing, ...moved])].map(([path, change]) => [path, newVersion(change)]));
@@ -126,7 +128,7 @@ export async function presenceOf(
 ): Promise<Presence> {
   const changes = await pathChangesBetween(base, from, commit);
   const paths = changes.map(({ path }) => path);
-  const now = await versionsNow(base, commit, target, new Set(paths));
+  const now = await versionsNow(base, commit, target, new Set(paths), landing);
   const merged = byPath(now.size > 0 ? await pathChangesBetween(base, onto, tree) : []);
   const fates = await pMap(
     changes,

@@ -3,6 +3,7 @@ import { needs } from "../../support/programs.ts";
 import { at, eventually } from "../../support/scratch.ts";
 import { trainRepo } from "../train/support.ts";
 import { startGitea } from "./gitea.ts";
+import { repoWithRemote } from "./support.ts";
 
 const APP = "repos/dev/app";
 const places = ({ results }) => results.map(({ branch, base, outcome }) => `${branch} ${base} ${outcome}`);
@@ -69,4 +70,23 @@ test("the train goes to a real Gitea, and its pull requests merge into the tree 
   expect(publish()).toEqual({ results: [], skipped: [] });
   const states = repo.json("list").sessions.filter(({ state }) => state !== "integrated");
   expect(states.map(({ name }) => name)).toEqual(["risky"]);
+});
+
+test("a stacked branch keeps all its files when the one below it moves, and when a colleague pushes to it", () => {
+  const { repo, remote, colleague } = repoWithRemote({ files: { "CHANGELOG.md": "# Changes\n" } });
+  for (const name of ["a", "b"])
+    repo.session(name, `echo '- ${name}' >> CHANGELOG.md; touch ${name}`, "--check", "true");
+  repo.gz("publish", "--passing");
+  // To git, one empty file looks like another under a new name.
+  repo.gz("exec", "a", "--", "touch", "a2");
+  repo.gz("publish", "--passing");
+  colleague().sh("git switch -q b; touch theirs; git add .; git commit -qm theirs; git push -q");
+  repo.gz("exec", "b", "--", "touch", "b2");
+  repo.gz("sync", "b");
+
+  const { results } = repo.json("publish", "--passing");
+
+  expect(results.map(({ outcome }) => outcome)).toEqual(["up-to-date", "pushed"]);
+  expect(remote.sh("git ls-tree --name-only b | xargs")).toBe("CHANGELOG.md a a2 b b2 theirs");
+  expect(remote.git("show", "b:CHANGELOG.md")).toBe("# Changes\n- a\n- b");
 });
