@@ -1,7 +1,6 @@
 export { openHarness } from "./api/open-harness.ts";
 export type { CheckOptions, CheckOutcome, CheckResult } from "./base/model/check.ts";
 export type { Comment, NewComment, Reply } from "./base/model/comment.ts";
-export type { Attempt, Comparison } from "./base/model/comparison.ts";
 export type { DiffHunk, FileDiff, FileDiffOptions, ReviewMarks } from "./base/model/diff.ts";
 export { type CommandHint, type ErrorCode, type ErrorReport, HarnessError, type Hint } from "./base/model/error.ts";
 export type { Notice, SessionEvent } from "./base/model/event.ts";
@@ -26,9 +25,11 @@ export type {
   PullRequest,
 } from "./base/model/publish.ts";
 export type {
+  Attempt,
   ChangedFile,
   Checkpoint,
   CommitSummary,
+  Comparison,
   ConflictReport,
   DiffOptions,
   ReadOptions,

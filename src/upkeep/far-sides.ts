@@ -1,14 +1,13 @@
 // What is left to do on runners: stops that were not delivered, and space that was not freed.
 
 import { HarnessError, hint, toHarnessError } from "../base/model/error.ts";
-import type { SessionRecord } from "../base/model/record.ts";
+import { hasWorktree, type SessionRecord } from "../base/model/record.ts";
 import { type Address, isContainer } from "../base/model/runner.ts";
 import { listOf, printableLine } from "../base/model/text.ts";
 import { type Context, warnOf } from "../core/context/context.ts";
 import { withSessionLock } from "../core/context/locks.ts";
 import { listLinks, readLink, updateLink } from "../core/store/links.ts";
 import { findRecord } from "../core/store/records.ts";
-import { hasWorktree } from "../land/review/list.ts";
 import { knownClones } from "../runners/far/address.ts";
 import { GLANCE_MS } from "../runners/far/connection.ts";
 import { contact } from "../runners/far/contact.ts";

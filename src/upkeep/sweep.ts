@@ -46,7 +46,8 @@ import type { Inspection } from "../session/worktree/inspection.ts";
 
 const ARCHIVE_AFTER_MS = 30 * DAY_MS;
 
-interface Verdict {
+/** Why the sweep removes a session. */
+interface Grounds {
   reason: RemovalReason;
   why: string;
   inspection?: Inspection;
@@ -69,12 +70,12 @@ export async function sweep(context: Context, { dryRun = false, olderThanMs }: P
     try {
       await withSessionLock(context, id, async () => {
         const record = findRecord(layout, id)?.record;
-        const verdict =
+        const grounds =
           record && !(await isLive(context, record)) ? await judge(context, record, olderThanMs ?? 0) : null;
-        // A run announces itself before it waits for this lock.
-        if (!record || !verdict || (await isLive(context, record))) return;
-        if (!dryRun) await removeSession(context, record, { ...verdict, cause });
-        actions.push({ id, action: verdict.reason === "archived" ? "archived" : "removed", reason: verdict.why });
+        // A run may have been queued while the session was inspected. It waits for this lock.
+        if (!record || !grounds || (await isLive(context, record))) return;
+        if (!dryRun) await removeSession(context, record, { ...grounds, cause });
+        actions.push({ id, action: grounds.reason === "archived" ? "archived" : "removed", reason: grounds.why });
       });
     } catch (error) {
       actions.push({ id, action: "kept", reason: toHarnessError(error).message });
@@ -108,7 +109,7 @@ function lastUsed({ record, checkout, snapshot }: Inspection): number {
   return stamps.reduce((latest, stamp) => Math.max(latest, stamp), Date.parse(record.updatedAt));
 }
 
-async function judge(context: Context, record: SessionRecord, minimumIdleMs: number): Promise<Verdict | null> {
+async function judge(context: Context, record: SessionRecord, minimumIdleMs: number): Promise<Grounds | null> {
   const { repository } = context;
   if (now() - Date.parse(record.updatedAt) < minimumIdleMs) return null;
   if (!repository || !record.isWorktree) return { reason: "unchanged", why: "it ran in place, and has ended" };

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { deleteRefs, removeEmptyRefFolders } from "../base/git/refs.ts";
 import { HarnessError, type Hint, hint } from "../base/model/error.ts";
-import type { SessionRecord } from "../base/model/record.ts";
+import { hasWorktree, type SessionRecord } from "../base/model/record.ts";
 import { handleOf, isActive } from "../base/model/session.ts";
 import { listOf } from "../base/model/text.ts";
 import { removeIfEmpty, removeTree } from "../base/system/files.ts";
@@ -16,7 +16,6 @@ import { requestStopOf } from "../core/store/lifecycle.ts";
 import { existingOutsideFolder } from "../core/store/outside.ts";
 import { readRecord, recordIds, scanRecords } from "../core/store/records.ts";
 import { archivedInAnyCheckout, scanTrash, trashParts } from "../core/store/trash.ts";
-import { hasWorktree } from "../land/review/list.ts";
 import { stopSession } from "../runners/stop.ts";
 import { summarizeInspection } from "../session/changes/summary.ts";
 import { requireTarget } from "../session/changes/target.ts";

@@ -10,7 +10,7 @@ const RECENT_MS = 10 * 60 * 1000;
 /** A line for each object that only these reach: its id, and any path. Null if one is missing, or cannot be parsed. */
 export async function objectsUnder(at: Checkout, tips: string[], flags: string[] = []): Promise<string[] | null> {
   const options = { input: tips.map((tip) => `${tip}\n`).join(""), expect: [128] };
-  // All that the developer's own refs reach is theirs to keep whole, and is not walked.
+  // What the developer's own refs reach is not walked: gz-ia never wrote it, and it may be large.
   const walk = ["--objects", "--missing=allow-promisor", ...flags, "--stdin", "--not", ...DEVELOPERS_REFS];
   const [walked, found] = await Promise.all([
     runGit(at, ["rev-list", ...walk], options),

@@ -134,10 +134,10 @@ async function examine(at: Checkout, offer: Incoming, known: string[]): Promise<
   return [...(await refused), ...impossibleEntries(entries)];
 }
 
-/** Git's failure on these objects is a verdict on them, unless the machine is at fault. */
-function asVerdict(error: unknown): never {
-  const isVerdict = error instanceof HarnessError && error.code === "git-failed";
-  throw isVerdict && !/No space left|quota exceeded/.test(error.message) ? new Unsound(error.message) : error;
+/** If git fails on these objects they are unsound, unless the disk is full. */
+function asUnsound(error: unknown): never {
+  const isFromGit = error instanceof HarnessError && error.code === "git-failed";
+  throw isFromGit && !/No space left|quota exceeded/.test(error.message) ? new Unsound(error.message) : error;
 }
 
 /**
@@ -154,8 +154,8 @@ export async function admit(gate: Gate, offer: Incoming): Promise<Set<RawPath>> 
   const unpack = staysPacked ? ["index-pack", "--stdin"] : ["unpack-objects", "-q"];
   const held = openQuarantine(gate);
   try {
-    if (pack !== null) await withPackFile(held, [...unpack, strict], pack).catch(asVerdict);
-    const refused = await examine(held, offer, gate.known).catch(asVerdict);
+    if (pack !== null) await withPackFile(held, [...unpack, strict], pack).catch(asUnsound);
+    const refused = await examine(held, offer, gate.known).catch(asUnsound);
     if (staysPacked) movePacks(gate);
     else if (pack !== null) await withPackFile({ ...held, env: gate.into.env }, [...unpack, strict], pack);
     return new Set(refused);

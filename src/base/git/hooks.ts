@@ -20,7 +20,7 @@ export function hookCommands(settings: Setting[], folder: string, event: string)
   return [...configured, ...(isInUse ? [shellWord(file)] : [])];
 }
 
-/** A checkout as a hook is to find it. */
+/** The state that a checkout must be in when a hook runs there. */
 export interface HookScene {
   head: string;
   /** What the index and the files hold. */
@@ -33,7 +33,7 @@ const SET_SCENE = `git -c core.hooksPath=/dev/null reset --quiet --hard "$1" --
 git -c core.hooksPath=/dev/null read-tree --reset -u --no-recurse-submodules "$2"
 [ -z "$3" ] || echo "$3" >"$(git rev-parse --git-path MERGE_HEAD)"`;
 
-/** A command that makes the checkout in which it runs look so. In a sandbox, the filters then run there too. */
+/** A command that puts the checkout in which it runs in that state. In a sandbox, the filters then run there too. */
 export function setSceneCommand({ head, tree, merging = "" }: HookScene): string[] {
   return ["sh", "-ec", SET_SCENE, "sh", head, tree, merging];
 }

@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { exists, readText, removeTree, writeAtomically } from "../system/files.ts";
 import { readPlainFile } from "../system/untrusted-files.ts";
 import { pathChangesBetween } from "./diff.ts";
-import { resetIndex, treeWith, updateIndex, withScratchIndex, writeTree } from "./index-file.ts";
+import { resetIndex, setConflicts, treeWith, updateIndex, withScratchIndex, writeTree } from "./index-file.ts";
 import { resolveRevision } from "./refs.ts";
-import { type Checkout, gitFailure, type RawPath, rawLocation, runGit } from "./run.ts";
+import { type Checkout, gitFailure, gitFields, type RawPath, rawLocation, runGit } from "./run.ts";
 import { parseEntry } from "./status.ts";
 
 export interface MergeResult {
@@ -90,4 +90,28 @@ export function hasConflictMarkers({ workTree }: Checkout, path: RawPath): boole
   const text = readPlainFile(rawLocation(workTree, path), 64 * 1024 * 1024) ?? "";
   const opening = text.search(/^<{7} /m);
   return opening >= 0 && /^>{7} /m.test(text.slice(opening));
+}
+
+/** A merge or squash that waits for its commit. */
+interface PendingMerge {
+  /** Empty for a squash. */
+  heads: string[];
+  message: string | null;
+  /** The index entries of the conflicted files, as `update-index --index-info` takes them. */
+  stages: string[];
+}
+
+export const NO_MERGE: PendingMerge = { heads: [], message: null, stages: [] };
+
+export async function readPendingMerge(at: Checkout): Promise<PendingMerge> {
+  const heads = mergeHeads(at);
+  const message = readText(join(at.gitDir, heads.length > 0 ? "MERGE_MSG" : "SQUASH_MSG"))?.trimEnd() ?? null;
+  return { heads, message, stages: await gitFields(at, ["ls-files", "-z", "--unmerged"]) };
+}
+
+export async function setPendingMerge(at: Checkout, { heads, message, stages }: PendingMerge): Promise<void> {
+  forgetPendingMerge(at);
+  await setConflicts(at, stages);
+  if (heads.length > 0 || message !== null) recordPendingMerge(at, heads[0] ?? null, message ?? "");
+  if (heads.length > 1) writeAtomically(join(at.gitDir, "MERGE_HEAD"), `${heads.join("\n")}\n`);
 }

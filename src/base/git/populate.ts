@@ -20,7 +20,7 @@ function readTree(at: Checkout, settings: Setting[], args: string[], onProgress?
   return git(at, [...config, "read-tree", ...flags, ...args], { onProgress });
 }
 
-/** Writes each file that the index does not vouch for, with a worker for each core unless the user has chosen a number. */
+/** Writes each file that is missing or out of date, with a worker for each core unless the user has chosen a number. */
 export async function checkOut(
   at: Checkout,
   settings: Setting[],

@@ -6,13 +6,12 @@ import { statOf } from "../system/files.ts";
 import { mergeFrom } from "./apply-change.ts";
 import { commitTree, isAncestor, treeOf } from "./commits.ts";
 import { pathChangesBetween, type TreeChange } from "./diff.ts";
-import { editedSince } from "./edited-files.ts";
 import { refreshIndex, resetIndex, treeWith } from "./index-file.ts";
-import { NO_MERGE, readPendingMerge, setPendingMerge } from "./pending-merge.ts";
+import { NO_MERGE, readPendingMerge, setPendingMerge } from "./merge.ts";
 import { type Head, updateRefs } from "./refs.ts";
 import { type Checkout, git, type RawPath, rawLocation } from "./run.ts";
 import { type Snapshot, stagedTree } from "./snapshot.ts";
-import { ABSENT_MODE, collisions, forceFiles, hashFiles } from "./work-tree.ts";
+import { ABSENT_MODE, collisions, editedSince, forceFiles, hashFiles } from "./work-tree.ts";
 
 export const isSameState: (one: SharedState | null, other: SharedState | null) => boolean = isDeepStrictEqual;
 

@@ -1,3 +1,5 @@
+// A pin is the commit that a tree or an index names for a submodule. The submodule's checkout may be at another.
+
 import { join } from "node:path";
 import { exists } from "../system/files.ts";
 import { readPlainFile } from "../system/untrusted-files.ts";

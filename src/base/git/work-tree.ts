@@ -1,12 +1,15 @@
-import { readdirSync, unlinkSync } from "node:fs";
+import { readdirSync, readFileSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { foldersAbove } from "../model/path.ts";
 import { isAccessible, removeIfEmpty, statOf } from "../system/files.ts";
+import { readBlob } from "./commits.ts";
 import { GITLINK_MODE, type TreeChange } from "./diff.ts";
 import { flaggedEntries, setEntries, withScratchIndex, writeFiles } from "./index-file.ts";
 import { type Checkout, gitLines, type RawPath, rawLocation } from "./run.ts";
 
 export const ABSENT_MODE = "000000";
+
+export const pathsOf = (files: { path: RawPath }[]): RawPath[] => files.map(({ path }) => path);
 
 /** Deletes files, and the folders that this leaves empty. Never deletes a folder's contents or follows a symlink. */
 export function removeFiles(at: Checkout, paths: RawPath[]): void {
@@ -33,16 +36,11 @@ export async function forceFiles(at: Checkout, changes: TreeChange[], side: "old
   const sparse = new Set((await flaggedEntries(at)).skipWorktree);
   const wanted = changes.filter(({ path }) => !sparse.has(path) || statOf(rawLocation(at.workTree, path)));
   const present = wanted.filter((change) => change[`${side}Mode`] !== ABSENT_MODE);
-  removeFiles(
-    at,
-    wanted.filter((change) => change[`${side}Mode`] === ABSENT_MODE).map(({ path }) => path),
-  );
+  const absent = wanted.filter((change) => change[`${side}Mode`] === ABSENT_MODE);
+  removeFiles(at, pathsOf(absent));
   await withScratchIndex(at, null, async (scratch) => {
     await setEntries(scratch, present, side);
-    await writeFiles(
-      scratch,
-      present.map(({ path }) => path),
-    );
+    await writeFiles(scratch, pathsOf(present));
   });
 }
 
@@ -72,4 +70,30 @@ export async function hashFiles(at: Checkout, paths: RawPath[], flags: string[] 
   if (paths.length === 0) return [];
   const quoted = paths.map((path) => `"${path.replace(/[\\"]/g, "\\$&").replaceAll("\n", "\\n")}"\n`);
   return gitLines(at, ["hash-object", ...flags, "--stdin-paths"], { input: Buffer.from(quoted.join(""), "latin1") });
+}
+
+/** A write that was cut short has left the start of the file. */
+async function isTorn(at: Checkout, change: TreeChange): Promise<boolean> {
+  const file = rawLocation(at.workTree, change.path);
+  if (!statOf(file)?.isFile()) return true;
+  const found = readFileSync(file);
+  for (const side of ["new", "old"] as const) {
+    if (change[`${side}Mode`] === ABSENT_MODE || change[`${side}Mode`] === GITLINK_MODE) continue;
+    const whole = await readBlob(at, change[`${side}Id`]);
+    // Writes end at a page boundary, which an edit that only cuts lines off is unlikely to.
+    if (whole.subarray(0, found.length).equals(found) && (found.length % 4096 === 0 || found.length === whole.length))
+      return true;
+  }
+  return false;
+}
+
+/** The files that show neither side of their change, because a hook or the developer has edited them. */
+export async function editedSince(at: Checkout, changes: TreeChange[]): Promise<TreeChange[]> {
+  const files = changes.filter(({ path }) => statOf(rawLocation(at.workTree, path))?.isFile());
+  const ids = await hashFiles(at, pathsOf(files));
+  const edited: TreeChange[] = [];
+  for (const [index, change] of files.entries()) {
+    if (ids[index] !== change.oldId && ids[index] !== change.newId && !(await isTorn(at, change))) edited.push(change);
+  }
+  return edited;
 }

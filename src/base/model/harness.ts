@@ -1,13 +1,12 @@
 import type { CheckOptions, CheckOutcome } from "./check.ts";
 import type { Comment, NewComment } from "./comment.ts";
-import type { Comparison } from "./comparison.ts";
 import type { FileDiff, FileDiffOptions, ReviewMarks } from "./diff.ts";
 import type { Notice, SessionEvent } from "./event.ts";
 import type { Operation, Reversal, UndoOptions } from "./history.ts";
 import type { DropOptions, DropResult, GetOptions, GetResult, PassingOptions, SyncResult } from "./integration.ts";
 import type { Preview, PreviewOptions, PreviewTarget } from "./preview.ts";
 import type { PublishedTrain, PublishOptions, PublishPassingOptions, PublishResult } from "./publish.ts";
-import type { Checkpoint, ConflictReport, DiffOptions, ReadOptions, Review } from "./review.ts";
+import type { Checkpoint, Comparison, ConflictReport, DiffOptions, ReadOptions, Review } from "./review.ts";
 import type { DeletedSession, Env, Session } from "./session.ts";
 import type {
   AgentOptions,

@@ -93,3 +93,6 @@ export type Integration = v.InferOutput<typeof integrationSchema>;
 /** It is being created, or it is queued and gets a checkout at its turn. */
 export const isUnbuilt = (record: Pick<SessionRecord, "isWorktree" | "start">): boolean =>
   record.isWorktree && record.start === null;
+
+export const hasWorktree = (record: SessionRecord): boolean =>
+  record.isWorktree && !record.worktreeRemoved && !isUnbuilt(record);

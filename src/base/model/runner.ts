@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { objectId } from "./object-id.ts";
 
 const words = v.array(v.string());
 
@@ -44,16 +45,14 @@ export const addressSchema = v.object({
 
 export type Address = v.InferOutput<typeof addressSchema>;
 
-export const objectIdSchema = v.pipe(v.string(), v.regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/));
-
 /** All that a worktree and its mirror share. Equal worktrees give equal values. */
 export const sharedStateSchema = v.object({
-  head: objectIdSchema,
+  head: objectId,
   /** Commits of the index and of the files. Each is `head` itself where it has the same tree. */
-  staged: objectIdSchema,
-  files: objectIdSchema,
+  staged: objectId,
+  files: objectId,
   merge: v.object({
-    heads: v.array(objectIdSchema),
+    heads: v.array(objectId),
     message: v.nullable(v.string()),
     stages: v.array(v.pipe(v.string(), v.regex(/^\d{6} [0-9a-f]{40,64} [123]\t[^\0\u0100-\uffff]+$/))),
   }),

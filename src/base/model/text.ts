@@ -45,3 +45,25 @@ export function shortId(objectId: string): string {
 export function bytesInWords(bytes: number): string {
   return bytes < 1e9 ? `${Math.round(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
 }
+
+/** Eight hex digits that differ for different texts, as a rule. `node:crypto` would add to the start-up of a command. */
+export function checksumOf(text: string): string {
+  const sum = [...text].reduce((total, letter) => Math.imul(total ^ letter.charCodeAt(0), 16_777_619), 2_166_136_261);
+  return (sum >>> 0).toString(16).padStart(8, "0");
+}
+
+/** Whether the whole text fits a pattern in which `*` stands for anything, and nothing else is special. */
+export function matchesWildcard(pattern: string, text: string): boolean {
+  const [first = "", ...middle] = pattern.split("*");
+  const last = middle.pop();
+  if (last === undefined) return text === pattern;
+  if (!text.startsWith(first)) return false;
+  // Not a regular expression, which an agent's long command could keep busy.
+  let position = first.length;
+  for (const part of middle) {
+    const found = text.indexOf(part, position);
+    if (found < 0) return false;
+    position = found + part.length;
+  }
+  return text.slice(position).endsWith(last);
+}

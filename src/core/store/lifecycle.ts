@@ -29,7 +29,7 @@ function outlivesOwner(layout: Layout, { id, runner }: SessionRecord): boolean {
   return Boolean(link?.run && !link.leaving) || liveRuns(layout, id).some(({ main }) => main);
 }
 
-/** The stored state, after the one event that a killed process cannot report. */
+/** The stored state. If its owner has been killed, the state after `owner-lost`, which that process could not write. */
 export function stateOf(layout: Layout, record: SessionRecord): Lifecycle {
   const { lifecycle } = record;
   const owner = ownerOf(lifecycle);

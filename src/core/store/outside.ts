@@ -4,10 +4,10 @@
 import { mkdirSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
-import { checksumOf } from "../../base/model/checksum.ts";
 import { errnoOf, HarnessError } from "../../base/model/error.ts";
 import { isWithin } from "../../base/model/path.ts";
 import type { Env } from "../../base/model/session.ts";
+import { checksumOf } from "../../base/model/text.ts";
 import {
   exists,
   isAccessible,
@@ -84,7 +84,7 @@ function makePrivateFolder(folder: string): boolean {
   return stats?.isDirectory() === true && stats.uid === (process.getuid?.() ?? stats.uid);
 }
 
-/** Commands that start together must choose one name, and a new repository at an old one's path another. */
+/** Named by the git directory's path and inode: two commands choose the same folder, and a fresh clone another. */
 export function makeOutsideFolderIn(root: string, { base, home }: Layout): string {
   const folder = join(root, `${basename(base).slice(0, 60)}-${checksumOf(`${home} ${statSync(dirname(home)).ino}`)}`);
   writeAtomically(ownerIn(folder), home);

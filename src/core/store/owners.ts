@@ -8,7 +8,7 @@ import { type Layout, lockFile } from "./layout.ts";
 const ownLock = (layout: Layout, owner: string): string => lockFile(layout, `owner-${owner}`);
 const heirLock = (layout: Layout, owner: string): string => lockFile(layout, `owner-${owner}-heir`);
 
-/** An heir takes its lock before the owner lets go, so asking in this order cannot miss both. */
+/** An heir is a process that takes over the owner's sessions. It locks before the owner lets go, hence this order. */
 export const isOwnerAlive = (layout: Layout, owner: string): boolean =>
   isLocked(ownLock(layout, owner)) || isLocked(heirLock(layout, owner));
 

@@ -1,8 +1,7 @@
 import { treeOf } from "../../base/git/commits.ts";
 import { pathChangesBetween } from "../../base/git/diff.ts";
 import { indexOf, refreshIndex, resetPaths, treeWith, withScratchIndex } from "../../base/git/index-file.ts";
-import { mergeHeads } from "../../base/git/merge.ts";
-import { readPendingMerge, setPendingMerge } from "../../base/git/pending-merge.ts";
+import { mergeHeads, readPendingMerge, setPendingMerge } from "../../base/git/merge.ts";
 import { type Head, resolveRevision, updateRefs } from "../../base/git/refs.ts";
 import { type Checkout, fromRaw, type RawPath } from "../../base/git/run.ts";
 import { stagedTree } from "../../base/git/snapshot.ts";

@@ -1,10 +1,10 @@
 import { commitTree } from "../../base/git/commits.ts";
 import type { TreeChange } from "../../base/git/diff.ts";
-import { editedSince } from "../../base/git/edited-files.ts";
 import { resetIndex, withScratchIndex, writeTree } from "../../base/git/index-file.ts";
 import { updateRefs } from "../../base/git/refs.ts";
 import { type Checkout, fromRaw, type RawPath } from "../../base/git/run.ts";
 import { stageAsFound } from "../../base/git/snapshot.ts";
+import { editedSince } from "../../base/git/work-tree.ts";
 import { hint } from "../../base/model/error.ts";
 import { listOf } from "../../base/model/text.ts";
 import { type Context, requireRepository, warnOf } from "../../core/context/context.ts";

@@ -2,17 +2,17 @@ import { mergeFrom } from "../../base/git/apply-change.ts";
 import { pathChangesBetween } from "../../base/git/diff.ts";
 import { type Checkout, fromRaw } from "../../base/git/run.ts";
 import { now } from "../../base/model/clock.ts";
-import type { Attempt, Comparison } from "../../base/model/comparison.ts";
 import { HarnessError, hint } from "../../base/model/error.ts";
 import type { SessionEvent } from "../../base/model/event.ts";
-import type { SessionRecord } from "../../base/model/record.ts";
+import { hasWorktree, type SessionRecord } from "../../base/model/record.ts";
+import type { Attempt, Comparison } from "../../base/model/review.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { findSessions } from "../../core/context/lookup.ts";
 import { readEvents } from "../../core/store/events.ts";
 import { offerOf } from "../../session/changes/offer.ts";
 import { requireTarget } from "../../session/changes/target.ts";
 import { lookAt } from "../../session/worktree/inspect.ts";
-import { describeSession, hasWorktree, totalUsage } from "./list.ts";
+import { describeSession, totalUsage } from "./list.ts";
 
 /** From each start to its exit. */
 function timeWorked(events: SessionEvent[], isWorking: boolean): number {

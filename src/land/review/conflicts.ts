@@ -9,7 +9,7 @@ import { type MergeVerdict, tryMerges } from "../../base/git/try-merges.ts";
 import { isStuck } from "../../base/model/attention.ts";
 import { toHarnessError } from "../../base/model/error.ts";
 import { foldersAbove } from "../../base/model/path.ts";
-import type { SessionRecord } from "../../base/model/record.ts";
+import { hasWorktree, type SessionRecord } from "../../base/model/record.ts";
 import type { ConflictReport } from "../../base/model/review.ts";
 import { isActive } from "../../base/model/session.ts";
 import { parseJson, readText, writeJson } from "../../base/system/files.ts";
@@ -20,7 +20,6 @@ import { conflictingFiles, offerOf, predictMerge } from "../../session/changes/o
 import { forget, remembered } from "../../session/changes/remembered.ts";
 import { requireTarget } from "../../session/changes/target.ts";
 import type { Inspection } from "../../session/worktree/inspection.ts";
-import { hasWorktree } from "./list.ts";
 
 /** What a session would do to the target. */
 interface Reach {

@@ -5,7 +5,7 @@ import { type Head, readHead } from "../../base/git/refs.ts";
 import { toHarnessError } from "../../base/model/error.ts";
 import type { SessionEvent } from "../../base/model/event.ts";
 import { withNeeds } from "../../base/model/needs.ts";
-import { isUnbuilt, type SessionRecord } from "../../base/model/record.ts";
+import { hasWorktree, isUnbuilt, type SessionRecord } from "../../base/model/record.ts";
 import {
   type ChangeSummary,
   type DeletedSession,
@@ -25,10 +25,6 @@ import { findRecord, scanRecords } from "../../core/store/records.ts";
 import { scanTrash } from "../../core/store/trash.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { summarize } from "../../session/changes/summary.ts";
-
-export function hasWorktree(record: SessionRecord): boolean {
-  return record.isWorktree && !record.worktreeRemoved && !isUnbuilt(record);
-}
 
 async function caughtUp(context: Context, record: SessionRecord): Promise<SessionRecord> {
   await runnerOf(record).catchUp(context, record);

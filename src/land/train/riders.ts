@@ -6,7 +6,7 @@ import { type Hint, hint, toHarnessError } from "../../base/model/error.ts";
 import { holdingConcerns } from "../../base/model/evidence.ts";
 import type { GetOptions } from "../../base/model/integration.ts";
 import { taskOf } from "../../base/model/lifecycle.ts";
-import type { SessionRecord } from "../../base/model/record.ts";
+import { hasWorktree, type SessionRecord } from "../../base/model/record.ts";
 import { handleOf, isActive } from "../../base/model/session.ts";
 import { listOf } from "../../base/model/text.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
@@ -23,7 +23,6 @@ import { gatherEvidence } from "../../session/check/evidence/gather.ts";
 import { checksToLand } from "../../session/check/required.ts";
 import { inspect, lookAt } from "../../session/worktree/inspect.ts";
 import type { Inspection } from "../../session/worktree/inspection.ts";
-import { hasWorktree } from "../review/list.ts";
 import { notesOf } from "./notes.ts";
 
 export interface Rider {

@@ -1,6 +1,6 @@
 import { HarnessError } from "../../base/model/error.ts";
 import { isWithin } from "../../base/model/path.ts";
-import { matchesWildcard } from "../../base/model/wildcard.ts";
+import { matchesWildcard } from "../../base/model/text.ts";
 import { loadConfig } from "../../core/config/load.ts";
 import type { Context } from "../../core/context/context.ts";
 import type { Grant } from "../../core/providers/adapter.ts";

@@ -2,8 +2,9 @@
 
 import { relative, resolve } from "node:path";
 import ignore from "ignore";
+import { orNull } from "../../base/model/error.ts";
 import { isWithin } from "../../base/model/path.ts";
-import { matchesWildcard } from "../../base/model/wildcard.ts";
+import { matchesWildcard } from "../../base/model/text.ts";
 import { type ScriptStep, stepsOf } from "../../core/guard/tool/shell/simple-commands.ts";
 import type { Tool } from "../../core/providers/adapter.ts";
 
@@ -49,13 +50,7 @@ function subjectsOf({ call, subject }: Tool): string[] {
 }
 
 /** Null for a script that cannot be read, which no pattern allows and every pattern denies. */
-function stepsIn(command: string): ScriptStep[] | null {
-  try {
-    return stepsOf(command);
-  } catch {
-    return null;
-  }
-}
+const stepsIn = (command: string): ScriptStep[] | null => orNull(() => stepsOf(command));
 
 /** Whether these rules between them allow all that the call does. */
 export function fitsAll(tool: Tool, rules: Rule[], places: Places): boolean {

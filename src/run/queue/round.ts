@@ -3,6 +3,7 @@
 
 import { watch } from "node:fs";
 import { now } from "../../base/model/clock.ts";
+import { orNull } from "../../base/model/error.ts";
 import { exists } from "../../base/system/files.ts";
 import { pause } from "../../base/system/poll.ts";
 import type { Context } from "../../core/context/context.ts";
@@ -72,12 +73,8 @@ async function playRound(context: Context, owner: string): Promise<Round> {
 /** Gives the ids that each round has given a slot, until the owner has no session left or the caller has seen enough. */
 export async function* rounds(context: Context, owner: string): AsyncGenerator<string[]> {
   let change = new AbortController();
-  let watcher: { close(): void } | undefined;
-  try {
-    watcher = watch(queueFolder(context.layout), () => change.abort()).on("error", () => {});
-  } catch {
-    // The user's share of watches is used up, and polling is only slower.
-  }
+  // The user's share of watches may be used up, and polling is only slower.
+  const watcher = orNull(() => watch(queueFolder(context.layout), () => change.abort()).on("error", () => {}));
   try {
     for (;;) {
       change = new AbortController();

@@ -8,7 +8,7 @@ import {
 } from "../../base/git/environment.ts";
 import { hasUrlCredentials, withoutSecretSettings, withoutUrlCredentials } from "../../base/git/secrets.ts";
 import type { Env } from "../../base/model/session.ts";
-import { matchesWildcard } from "../../base/model/wildcard.ts";
+import { matchesWildcard } from "../../base/model/text.ts";
 import { statOf } from "../../base/system/files.ts";
 import { CLIENTS } from "../../core/providers/clients.ts";
 import { realLocation } from "./mounts.ts";

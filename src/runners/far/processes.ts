@@ -2,7 +2,7 @@ import { HarnessError, hint } from "../../base/model/error.ts";
 import type { Launch } from "../../base/model/launch.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
-import { matchesWildcard } from "../../base/model/wildcard.ts";
+import { matchesWildcard } from "../../base/model/text.ts";
 import { randomId } from "../../base/system/files.ts";
 import { stopFamily } from "../../base/system/stop.ts";
 import type { Context } from "../../core/context/context.ts";

@@ -5,8 +5,9 @@ import type { Config } from "../../base/model/config.ts";
 import { ERROR_CODES } from "../../base/model/error.ts";
 import type { Job } from "../../base/model/job.ts";
 import { type Progress as RunProgress, progressSchema as runProgressSchema } from "../../base/model/lifecycle.ts";
+import { objectId } from "../../base/model/object-id.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
-import { objectIdSchema, type SharedState, sharedStateSchema } from "../../base/model/runner.ts";
+import { type SharedState, sharedStateSchema } from "../../base/model/runner.ts";
 import { STOP_REASONS } from "../../base/model/session.ts";
 import type { RunRules } from "../../base/model/start.ts";
 import { savedCheckSchema } from "../../core/store/checks.ts";
@@ -157,7 +158,7 @@ const statusSchema = v.object({
 export const ANSWERS = {
   hello: v.object({ node: path, script: path }),
   examine: v.object({ versions: text, found: texts }),
-  tips: v.pipe(v.array(objectIdSchema), v.maxLength(1000)),
+  tips: v.pipe(v.array(objectId), v.maxLength(1000)),
   put: nothing,
   take: v.string(),
   unpack: nothing,

@@ -1,7 +1,7 @@
 import { appendFileSync, createReadStream, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { objectFormatOf, writePack } from "../../base/git/clone-on-runner.ts";
 import { admit } from "../../base/git/gate.ts";
-import { objectFormatOf, writePack } from "../../base/git/packs.ts";
 import type { RawPath } from "../../base/git/run.ts";
 import { stageBlobs } from "../../base/git/shared-state.ts";
 import { Unsound } from "../../base/git/side.ts";

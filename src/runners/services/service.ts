@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { checksumOf } from "../../base/model/checksum.ts";
 import type { Config, ServiceSettings } from "../../base/model/config.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { Env } from "../../base/model/session.ts";
+import { checksumOf } from "../../base/model/text.ts";
 import { listFolder } from "../../base/system/files.ts";
 import { isLocked } from "../../base/system/lock.ts";
 import { stopFamily } from "../../base/system/stop.ts";

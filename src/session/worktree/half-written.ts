@@ -1,8 +1,7 @@
 import type { TreeChange } from "../../base/git/diff.ts";
-import { editedSince } from "../../base/git/edited-files.ts";
 import { refreshIndex, setEntries, unstagedFiles, withScratchIndex } from "../../base/git/index-file.ts";
 import { type Checkout, fromRaw, rawLocation } from "../../base/git/run.ts";
-import { ABSENT_MODE, forceFiles } from "../../base/git/work-tree.ts";
+import { ABSENT_MODE, editedSince, forceFiles } from "../../base/git/work-tree.ts";
 import { hint } from "../../base/model/error.ts";
 import { listOf } from "../../base/model/text.ts";
 import { exists } from "../../base/system/files.ts";

@@ -3,7 +3,7 @@ import { pathChangesBetween, type TreeChange } from "../../base/git/diff.ts";
 import { indexOf, refreshIndex, resetIndex, switchTree } from "../../base/git/index-file.ts";
 import { giveBackLargeFiles, keepLargeFiles } from "../../base/git/large-files.ts";
 import { clearAbandonedLocks, requireUnlocked } from "../../base/git/lock-files.ts";
-import { setPendingMerge } from "../../base/git/pending-merge.ts";
+import { setPendingMerge } from "../../base/git/merge.ts";
 import { type Head, readHead } from "../../base/git/refs.ts";
 import { sessionCheckout } from "../../base/git/repository.ts";
 import { type Checkout, fromRaw, type RawPath, rawLocation } from "../../base/git/run.ts";

@@ -1,5 +1,5 @@
 import { listCommits, treeOf } from "../../base/git/commits.ts";
-import { NO_MERGE, readPendingMerge } from "../../base/git/pending-merge.ts";
+import { NO_MERGE, readPendingMerge } from "../../base/git/merge.ts";
 import { detachHeadAt, pointHeadAt, updateRefs } from "../../base/git/refs.ts";
 import type { Checkout } from "../../base/git/run.ts";
 import type { SessionRecord } from "../../base/model/record.ts";

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { isWithin } from "../../base/model/path.ts";
+import { hasWorktree } from "../../base/model/record.ts";
 import type { Finding } from "../../base/model/upkeep.ts";
 import { sizeOnDisk } from "../../base/system/disk.ts";
 import { readText } from "../../base/system/files.ts";
@@ -7,7 +8,6 @@ import type { Context } from "../../core/context/context.ts";
 import { garbageFolder, spareDraftFolder } from "../../core/store/layout.ts";
 import { existingOutsideFolder } from "../../core/store/outside.ts";
 import { scanRecords } from "../../core/store/records.ts";
-import { hasWorktree } from "../../land/review/list.ts";
 import { kindOf } from "../../session/provision/builds/find.ts";
 import { listSpares } from "../../session/provision/pool/shelf.ts";
 import { finding } from "./finding.ts";

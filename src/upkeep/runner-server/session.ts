@@ -1,7 +1,7 @@
 // A session on its runner is an ordinary one. These calls make it, read it, change it and remove it.
 
 import { join } from "node:path";
-import { presentAmong, writePack } from "../../base/git/packs.ts";
+import { presentAmong, writePack } from "../../base/git/clone-on-runner.ts";
 import { updateRefs } from "../../base/git/refs.ts";
 import { fromRaw } from "../../base/git/run.ts";
 import {
@@ -13,7 +13,7 @@ import {
   writeState,
 } from "../../base/git/shared-state.ts";
 import { HarnessError } from "../../base/model/error.ts";
-import type { SessionRecord } from "../../base/model/record.ts";
+import { hasWorktree, type SessionRecord } from "../../base/model/record.ts";
 import type { SharedState } from "../../base/model/runner.ts";
 import { isContained } from "../../base/system/entry-points.ts";
 import { exists, randomId } from "../../base/system/files.ts";
@@ -25,7 +25,6 @@ import { type Layout, sessionRefs } from "../../core/store/layout.ts";
 import { findRecord, readRecord, scanRecords, updateRecord } from "../../core/store/records.ts";
 import { liveRuns } from "../../core/store/runs.ts";
 import { readTrashEntry, scanTrash, writeTrashEntry } from "../../core/store/trash.ts";
-import { hasWorktree } from "../../land/review/list.ts";
 import type { Answer, Requests } from "../../runners/far/protocol.ts";
 import { createPlanned } from "../../session/manage/create/create.ts";
 import { filesBeside } from "../../session/manage/remove/ignored.ts";

@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { takeTrustedPack } from "../../base/git/packs.ts";
+import { takeTrustedPack } from "../../base/git/clone-on-runner.ts";
 import { makeFolder, readSlice, readText, removeTree, statOf, writeAtomically } from "../../base/system/files.ts";
 import { requireRepository } from "../../core/context/context.ts";
 import { CHUNK_BYTES, type Requests } from "../../runners/far/protocol.ts";

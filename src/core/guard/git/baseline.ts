@@ -5,8 +5,7 @@ import { despiteGc } from "../../../base/git/connectivity.ts";
 import { isOurRef, listBranchesAndTags, listStash, type NamedRef, updateRefs } from "../../../base/git/refs.ts";
 import type { Checkout } from "../../../base/git/run.ts";
 import { isSecretSetting, withoutUrlCredentials } from "../../../base/git/secrets.ts";
-import { checksumOf } from "../../../base/model/checksum.ts";
-import { shellWord, shortId } from "../../../base/model/text.ts";
+import { checksumOf, shellWord, shortId } from "../../../base/model/text.ts";
 
 const settings = v.array(v.object({ scope: v.string(), origin: v.string(), key: v.string(), value: v.string() }));
 

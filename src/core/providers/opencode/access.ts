@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Env } from "../../../base/model/session.ts";
+import { parseJson } from "../../../base/system/files.ts";
 import { readPlainFile } from "../../../base/system/untrusted-files.ts";
 import type { ClientJson } from "../adapter.ts";
 import { type Access, bedrock, foundry, joinAccess, vertex } from "../clouds.ts";
@@ -28,13 +29,7 @@ const LIBRARY_HOSTS: Record<string, string> = {
 };
 
 /** One of opencode's own files. It does without a damaged one, and so do we. */
-function readOwn(file: string): ClientJson {
-  try {
-    return JSON.parse(readPlainFile(file, CATALOGUE_LIMIT_BYTES) ?? "{}") ?? {};
-  } catch {
-    return {};
-  }
-}
+const readOwn = (file: string): ClientJson => Object(parseJson(readPlainFile(file, CATALOGUE_LIMIT_BYTES) ?? ""));
 
 /** The vendors that the user has chosen: in the settings, or last in the interface. */
 function chosenVendors(config: ClientJson, model: string | null, state: string): string[] {

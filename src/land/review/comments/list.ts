@@ -1,10 +1,9 @@
 import type { Comment } from "../../../base/model/comment.ts";
-import type { SessionRecord } from "../../../base/model/record.ts";
+import { hasWorktree, type SessionRecord } from "../../../base/model/record.ts";
 import { type Context, requireRepository } from "../../../core/context/context.ts";
 import { findSession } from "../../../core/context/lookup.ts";
 import { lookAt } from "../../../session/worktree/inspect.ts";
 import { requireObjectId } from "../file-diffs.ts";
-import { hasWorktree } from "../list.ts";
 import { type CommentPosition, placesIn, toComment } from "./anchor.ts";
 import { visibleComments } from "./visible.ts";
 

@@ -2,8 +2,7 @@
 
 import { posix } from "node:path";
 import type { Concern } from "../../../base/model/evidence.ts";
-import { printableLine } from "../../../base/model/text.ts";
-import { matchesWildcard } from "../../../base/model/wildcard.ts";
+import { matchesWildcard, printableLine } from "../../../base/model/text.ts";
 import { stepsOf } from "../../../core/guard/tool/shell/simple-commands.ts";
 import type { ChangedText } from "../../changes/texts.ts";
 import { parseTable, tableOf } from "../../provision/install/manifests.ts";

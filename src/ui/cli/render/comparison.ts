@@ -1,5 +1,5 @@
-import type { Attempt, Comparison } from "../../../base/model/comparison.ts";
 import { timeInWords } from "../../../base/model/duration.ts";
+import type { Attempt, Comparison } from "../../../base/model/review.ts";
 import { handleOf, STOP_WORDS } from "../../../base/model/session.ts";
 import { listOf, plural, printableLine } from "../../../base/model/text.ts";
 import { type Column, table } from "./table.ts";

@@ -1,7 +1,7 @@
 import { ArrowLeftIcon, ArrowSwitchIcon, CheckCircleIcon } from "@primer/octicons-react";
 import { type ReactElement, useCallback } from "react";
-import type { Comparison } from "../../../base/model/comparison.ts";
 import { timeInWords } from "../../../base/model/duration.ts";
+import type { Comparison } from "../../../base/model/review.ts";
 import type { Session } from "../../../base/model/session.ts";
 import { headline, printable } from "../../../base/model/text.ts";
 import { call, useLoaded } from "./client.ts";
