@@ -26,6 +26,8 @@ function commitAll(folder, ...addFlags) {
   git(folder, "commit", "-q", "-m", "Import");
   git(folder, "tag", "imported");
   git(folder, "repack", "-adq", "--window=0");
+  // For ten minutes after a repack, gz-ia takes extra care that `git gc` has not taken what it writes.
+  fs.utimesSync(join(folder, ".git/objects/info/packs"), 0, 0);
 }
 
 function writeModules(folder) {

@@ -31,7 +31,7 @@ function requireLanded(repo, count) {
   if (landed !== count) throw new Error(`only ${landed} of ${count} tasks have landed`);
 }
 
-/** Counts the processes that a command leads to, those in the background included. */
+/** Counts the processes that a command leads to, those in the background included, but not those that git starts. */
 async function processesOf(repo, ...args) {
   const [trace, preload] = [join(CACHE, "trace"), join(CACHE, "count.cjs")];
   fs.writeFileSync(trace, "");
@@ -40,7 +40,7 @@ async function processesOf(repo, ...args) {
   run(repo, gzArgv(...args), { env: { ...ENV, GIT_TRACE: trace, NODE_OPTIONS: `--require "${preload}"` } });
   await settle();
   const count = (text) => fs.readFileSync(trace, "utf8").split(text).length - 1;
-  return { node: count("node started"), git: count("trace: built-in: git") };
+  return { node: count("node started"), git: count("built-in: git") - count("run_command: ") };
 }
 
 export async function processes(_rounds, { tasks = 10 }) {
