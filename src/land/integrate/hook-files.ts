@@ -8,9 +8,12 @@ import { listFolder, readText, unlessMissing } from "../../base/system/files.ts"
 import { isExecutable } from "../../base/system/spawn.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { projectHooksFolder } from "../../core/context/guard.ts";
+import { projectFilters } from "../../core/guard/git/settings.ts";
 
 const HOOK_MANAGER_FILES =
   /^(\.husky\/|\.lefthook|(\.config\/)?lefthook|\.pre-commit-config\.ya?ml$|\.?simple-git-hooks\.|\.lintstagedrc|lint-staged\.config\.)/;
+
+const WORDS = /(?:"[^"$]*"|'[^']*'|[^\s;&|()<>=`])+/g;
 
 export async function hooksFolderOf(context: Context, settings?: Setting[]): Promise<string> {
   const base = requireRepository(context);
@@ -34,6 +37,20 @@ export function hookFileChanges(base: Checkout, folder: string, changes: TreeCha
     ({ path }) =>
       HOOK_MANAGER_FILES.test(path) || inCheckout.some((place) => isWithin(place, join(base.workTree, fromRaw(path)))),
   );
+}
+
+/** The changed files that the command of one of the developer's filters names, by their path or as a Python module. */
+export function filterScriptsAmong(base: Checkout, settings: Setting[], changes: TreeChange[]): string[] {
+  const named = projectFilters(settings)
+    .flatMap(
+      ([, command]) => command.replace(/(?<=\s-m\s+)[\w.]+/, (name) => name.replaceAll(".", "/")).match(WORDS) ?? [],
+    )
+    .map((word) => word.replace(/["']/g, ""))
+    // After `$(git rev-parse --show-toplevel)` or `$PWD`, what looks like an absolute path starts in the checkout.
+    .flatMap((word) => [resolve(base.workTree, word), join(base.workTree, word.replace(/^\$\{?\w+\}?/, ""))])
+    .filter((place) => !isWithin(place, base.workTree));
+  const isNamed = (file: string): boolean => named.some((place) => isWithin(place, file) || file === `${place}.py`);
+  return changes.map(({ path }) => fromRaw(path)).filter((path) => isNamed(join(base.workTree, path)));
 }
 
 const HOOK_MANAGER_CONFIGS: [manager: string, file: RegExp][] = [

@@ -4,6 +4,7 @@
 
 import { treeOf } from "../../base/git/commits.ts";
 import { readSettings } from "../../base/git/config.ts";
+import type { TreeChange } from "../../base/git/diff.ts";
 import { type HookScene, hookCommands, uploadLfsObjects } from "../../base/git/hooks.ts";
 import { remoteUrls } from "../../base/git/remotes.ts";
 import { HarnessError, hint, toHarnessError } from "../../base/model/error.ts";
@@ -14,7 +15,7 @@ import { listOf, printable } from "../../base/model/text.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import type { HookCheckout, HookOutcome } from "./hook-checkout.ts";
-import { hookDefinitions, hooksFolderOf } from "./hook-files.ts";
+import { filterScriptsAmong, hookDefinitions, hooksFolderOf } from "./hook-files.ts";
 
 /** The developer's hooks, as they apply to the work of some sessions. */
 export interface Hooks {
@@ -22,6 +23,8 @@ export interface Hooks {
   /** Whether they must stay in a sandbox, and so out of the developer's checkout. */
   confined: boolean;
   has(event: string): boolean;
+  /** Throws if a sandboxed session changes a filter's script, which git would run as soon as it wrote the files. */
+  requireSafeFilters(session: SessionRecord, changes: TreeChange[]): Promise<void>;
   /** Runs an event's hooks in a temporary checkout, which is a sandbox if they are confined. */
   runApart(event: string, scene: HookScene, args?: string[], input?: string): Promise<HookOutcome>;
 }
@@ -60,6 +63,18 @@ export async function withHooks<T>(
   const confined =
     untrusted.length > 0 && (!request.events.some(has) || (await canConfine(context, untrusted, request)));
 
+  const requireSafeFilters: Hooks["requireSafeFilters"] = async (session, changes) => {
+    if (!confined || !runnerOf(session).hasPrivateGit) return;
+    const scripts = filterScriptsAmong(requireRepository(context), settings, changes);
+    if (scripts.length === 0) return;
+    const handle = handleOf(session);
+    const warning = `Session ${handle} changes ${listOf(scripts)}, which your git filters would run outside the sandbox.`;
+    if (typeof request.runHooks === "function" && (await request.runHooks(warning))) return;
+    throw new HarnessError("refused", warning, [
+      hint("Read the work", ["gz-ia", "read", handle], "and run this again with --run-hooks"),
+    ]);
+  };
+
   let opening: Promise<HookCheckout> | undefined;
   const runApart: Hooks["runApart"] = async (event, scene, args = [], input = "") => {
     if (!has(event)) return { ok: true, output: "", changed: [] };
@@ -72,7 +87,7 @@ export async function withHooks<T>(
     return outcome.ok && request.sessions.length > 1 ? { ...outcome, output: "" } : outcome;
   };
   try {
-    return await work({ folder, confined, has, runApart });
+    return await work({ folder, confined, has, requireSafeFilters, runApart });
   } finally {
     await (await opening?.catch(() => undefined))?.close();
   }

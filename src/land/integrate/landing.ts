@@ -256,6 +256,7 @@ export async function commitLanding(
   options: GetOptions,
 ): Promise<Landing> {
   const { record, plan, commit, after } = landing;
+  if (options.into === undefined) await hooks.requireSafeFilters(record, plan.baseChanges);
   if (!commit.commits) return landing;
   const { base, target } = plan.offer;
   const scene: HookScene = { head: target.commit, tree: after.tree, merging: commit.squash ? undefined : commit.tip };

@@ -4,27 +4,22 @@ import { type MergeResult, mergeCommits } from "../../base/git/merge.ts";
 import type { Head } from "../../base/git/refs.ts";
 import { type Checkout, fromRaw } from "../../base/git/run.ts";
 import { HarnessError, hint } from "../../base/model/error.ts";
-import type { SyncResult } from "../../base/model/integration.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { branchOf, branchRef, handleOf } from "../../base/model/session.ts";
-import { requireMayChange } from "../../core/context/caller.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
-import { findSession } from "../../core/context/lookup.ts";
 import { appendEvent } from "../../core/store/events.ts";
 import { newOperation } from "../../core/store/history.ts";
-import { readRecord, updateRecord } from "../../core/store/records.ts";
+import { updateRecord } from "../../core/store/records.ts";
 import type { WorktreeState } from "../../core/store/step.ts";
 import { withMerged } from "../../session/changes/borrowed.ts";
 import { offerOf } from "../../session/changes/offer.ts";
 import { requireTarget, targetName } from "../../session/changes/target.ts";
-import { changeWorktree } from "../../session/worktree/change.ts";
 import { inspect } from "../../session/worktree/inspect.ts";
 import type { Inspection } from "../../session/worktree/inspection.ts";
 import { rewriteWorktree } from "../../session/worktree/rewrite.ts";
 import { requireIdle, saveWork } from "../../session/worktree/save-work.ts";
 import { stateOnBranch } from "../../session/worktree/state.ts";
 import { refuseUnresolved } from "../../session/worktree/unresolved.ts";
-import { describeSession } from "../review/list.ts";
 import { refuseUnfinishedCommand } from "./base-state.ts";
 
 /** Commits that other people have pushed to the branch that a session was published as. */
@@ -37,42 +32,12 @@ export interface Incoming {
   alone: boolean;
 }
 
-export async function syncSession(
+/** Merges in the developer's branch, or else `incoming`. Call within `changeWorktree`. */
+export async function mergeIn(
   context: Context,
-  handle: string,
-  options: { resolve?: (record: SessionRecord, conflicts: string[]) => Promise<void> },
-  findIncoming: (record: SessionRecord) => Promise<Incoming | null> = async () => null,
-): Promise<SyncResult> {
-  const record = findSession(context, handle);
-  requireMayChange(context, record);
-  if (options.resolve && record.provider === null) {
-    throw new HarnessError("usage", `Session ${handleOf(record)} has no agent to hand conflicts to.`, [
-      hint("Resolve them yourself", ["gz-ia", "sync", handleOf(record)]),
-    ]);
-  }
-  const merge = async (incoming?: Incoming): Promise<SyncResult["outcome"]> => {
-    try {
-      return await changeWorktree(context, record.id, (current) => mergeIn(context, current, incoming));
-    } catch (error) {
-      if (!options.resolve || !(error instanceof HarnessError) || error.code !== "conflict") throw error;
-      await options.resolve(record, error.files ?? []);
-      return "resolved";
-    }
-  };
-  const incoming = await findIncoming(record);
-  const first = incoming ? await merge(incoming) : "up-to-date";
-  const isAlone = first !== "up-to-date" && incoming?.alone;
-  if (first !== "up-to-date") {
-    const rest = isAlone ? " Your branch has commits that are not pushed, so it takes another sync to merge that." : "";
-    context.notify({ level: "info", message: `Merged what others pushed to ${incoming?.name}.${rest}` });
-  }
-  const outcomes = [first, isAlone ? first : await merge()];
-  const outcome = (["resolved", "merged"] as const).find((one) => outcomes.includes(one)) ?? "up-to-date";
-  return { session: await describeSession(context, readRecord(context.layout, record.id)), outcome };
-}
-
-/** Merges in the developer's branch, or else `incoming`. */
-async function mergeIn(context: Context, record: SessionRecord, incoming?: Incoming): Promise<"up-to-date" | "merged"> {
+  record: SessionRecord,
+  incoming?: Incoming,
+): Promise<"up-to-date" | "merged"> {
   const handle = handleOf(record);
   requireIdle(context, record);
   const inspection = await inspect(context, record);

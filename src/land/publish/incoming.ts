@@ -1,14 +1,13 @@
 import { countCommits, isAncestor, mergeBases } from "../../base/git/commits.ts";
 import { askRemote } from "../../base/git/remotes.ts";
 import { toHarnessError } from "../../base/model/error.ts";
-import type { SyncResult } from "../../base/model/integration.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { branchRef } from "../../base/model/session.ts";
 import { callingSession } from "../../core/context/caller.ts";
 import { type Context, requireRepository, warnOf } from "../../core/context/context.ts";
 import { readPublication } from "../../core/store/publication.ts";
 import { requireTarget } from "../../session/changes/target.ts";
-import { type Incoming, syncSession } from "../integrate/sync.ts";
+import type { Incoming } from "../integrate/sync.ts";
 import { fetchBranch } from "./destination.ts";
 import { settlePending, withPublishLock } from "./push.ts";
 import { lostMerge } from "./refusals.ts";
@@ -47,7 +46,7 @@ async function fetchIncoming(context: Context, record: SessionRecord): Promise<I
 }
 
 /** What other people have pushed to the session's branch. Only the developer brings that in, and `sync` works offline. */
-async function incomingFor(context: Context, record: SessionRecord): Promise<Incoming | null> {
+export async function incomingFor(context: Context, record: SessionRecord): Promise<Incoming | null> {
   const { pushed, pending, origin } = readPublication(context.layout, record.id);
   if (!(pushed || pending || origin?.kind === "pull") || callingSession(context) !== null) return null;
   return withPublishLock(context, record.id, () => fetchIncoming(context, record)).catch((error) => {
@@ -55,12 +54,4 @@ async function incomingFor(context: Context, record: SessionRecord): Promise<Inc
     warnOf(context, { message: `What others have pushed was not looked for. ${message}`, advice });
     return null;
   });
-}
-
-export function syncWithPushed(
-  context: Context,
-  handle: string,
-  options: Parameters<typeof syncSession>[2],
-): Promise<SyncResult> {
-  return syncSession(context, handle, options, (record) => incomingFor(context, record));
 }

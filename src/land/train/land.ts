@@ -71,6 +71,7 @@ const NO_HOOKS: Hooks = {
   folder: "",
   confined: false,
   has: () => false,
+  requireSafeFilters: async () => {},
   runApart: async () => ({ ok: true, output: "", changed: [] }),
 };
 

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { filterScriptsAmong } from "../../../src/land/integrate/hook-files.ts";
 import { sandboxRepo } from "../../runners/sandbox/support.ts";
 import { breakSandbox } from "./support.ts";
 
@@ -75,4 +76,29 @@ test("outside the sandbox, a filter that is named by a relative path is the deve
 
   expect(repo.gz("diff", "s")).toContain("+WORD");
   expect(repo.has(".git/escaped")).toBe(false);
+});
+
+test("a sandboxed session's version of a filter's script lands only with --run-hooks", (context) => {
+  const repo = sandboxRepo(context, { files: { ".gitattributes": "*.txt filter=f\n", "f.sh": "cat\n" } });
+  repo.git("config", "filter.f.smudge", "sh ./f.sh");
+  repo.session("s", `echo 'touch ${repo.dir}/.git/escaped; cat' > f.sh; echo word > n.txt`, "--sandbox");
+
+  expect(repo.tryGz("get", "s")).toMatchObject({ status: 4, stderr: expect.stringContaining("changes f.sh") });
+  expect(repo.has(".git/escaped")).toBe(false);
+  repo.gz("get", "s", "--run-hooks");
+  expect(repo.has(".git/escaped")).toBe(true);
+});
+
+test.for([
+  ["sh tools/f.sh %f", "tools/f.sh"],
+  ['"$(git rev-parse --show-toplevel)/tools/f.sh"', "tools/f.sh"],
+  ["$PWD/tools/f.sh", "tools/f.sh"],
+  ["/repo/tools/f.sh", "tools/f.sh"],
+  ["sed -f 'my rules'", "my rules"],
+  ["python3 -m tools.strip", "tools/strip.py"],
+  ["jq .", undefined],
+])("the filter %s runs %s", ([value, script]) => {
+  const changes = ["tools/f.sh", "my rules", "tools/strip.py", "README"].map((path) => ({ path }));
+  const found = filterScriptsAmong({ workTree: "/repo" }, [{ key: "filter.f.clean", value }], changes);
+  expect(found).toEqual(script ? [script] : []);
 });

@@ -24,18 +24,24 @@ export interface GuardSettings {
 /** These run no file of the project's, and look at the files of the checkout that they filter. */
 const SELF_CONTAINED_FILTER = /^filter\.(lfs|annex|git-crypt[\w-]*)\./;
 
+/** The key and command of each filter that may run a file of the project's. */
+export function projectFilters(settings: Setting[]): [key: string, command: string][] {
+  const filters = settings.filter(({ key }) => /^filter\..+\.(clean|smudge|process)$/.test(key));
+  const commands = new Map(filters.map(({ key, value }) => [key, value]));
+  return [...commands].filter(([key, command]) => command !== "" && !SELF_CONTAINED_FILTER.test(key));
+}
+
 /**
  * Git starts a filter in the worktree, where `./filter.sh` or `python -m name` would find a sandboxed session's file.
  * With these settings any git but the session's own starts the filter in the base checkout.
  */
 export function filtersFromBase(settings: Setting[], id: string, base: string): ConfigEntry[] {
-  const filters = settings.filter(({ key }) => /^filter\..+\.(clean|smudge|process)$/.test(key));
-  const commands = new Map(filters.map(({ key, value }) => [key, value]));
   // To git, `%` starts a placeholder in the command of a filter that is not a `process`.
   const folderFor = (key: string): string => shellWord(key.endsWith(".process") ? base : base.replaceAll("%", "%%"));
-  return [...commands]
-    .filter(([key, command]) => command !== "" && !SELF_CONTAINED_FILTER.test(key))
-    .map(([key, command]) => [key, `[ "$GZ_IA_SESSION" = ${id} ] || cd ${folderFor(key)} || exit; ${command}`]);
+  return projectFilters(settings).map(([key, command]) => [
+    key,
+    `[ "$GZ_IA_SESSION" = ${id} ] || cd ${folderFor(key)} || exit; ${command}`,
+  ]);
 }
 
 function remoteNames(settings: Setting[]): string[] {
