@@ -37,10 +37,15 @@ function documents(repo) {
   note("run --name two", "--", "sh", "-c", "echo two > a.txt; exit 7");
   note("run --timeout 1ms", "--", "sleep", "60");
   note("exec one", "--", "true");
-  const rest = `list, show one, show nope, path one, read one, diff one, wait one, kill one, logs one, conflicts,
-    checkpoints one, rewind one 1, get one --check false, get one --expect 0000000, get one --nope, get one two, get two,
-    sync empty, undo, delete one, list --deleted, restore one, prune, warm, doctor, uninstall --force`;
-  for (const command of rest.split(/,\s+/)) note(command);
+  const noteEach = (commands) => commands.split(/,\s+/).map((command) => note(command));
+  noteEach(`list, show one, show nope, path one, read one, diff one, wait one, kill one, logs one, conflicts,
+    checkpoints one, rewind one 1, get one --check false, get one --expect 0000000, get one --nope`);
+  // These give the optional fields a value: a check, a warning, and a deleted session that was stopped and has no name.
+  repo.gz("check", "one", "--command", "true");
+  repo.gz("comment", "one", "a.txt:1", "Why?");
+  repo.gz("delete", JSON.parse(repo.tryGz("run", "--timeout", "1ms", "--json", "--", "sleep", "60").stdout).id);
+  noteEach(`get one two, get two, sync empty, undo, delete one, list --deleted, restore one, prune, warm, doctor,
+    uninstall --force`);
   return lines;
 }
 

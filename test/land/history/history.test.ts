@@ -86,6 +86,10 @@ test("what redo needs is kept for 30 days, and a branch that has moved is refuse
   repo.sh("gz-ia get s --squash; gz-ia undo; git commit -q --allow-empty -m moved");
   expect(repo.tryGz("redo")).toMatchObject(refusal("main has moved"));
   repo.git("reset", "-q", "--hard", "HEAD^");
+  // The session holds the commit too, for as long as it exists.
+  repo.sh(
+    "git for-each-ref --format='delete %(refname)' 'refs/gz-ia/sessions/*/integrations/*' | git update-ref --stdin",
+  );
 
   later(repo, { days: 29 }).sh(`gz-ia exec s -- true; gz-ia prune; ${COLLECT_GARBAGE}; gz-ia redo --dry-run`);
   later(repo, { days: 31 }).sh(`gz-ia prune; ${COLLECT_GARBAGE}`);

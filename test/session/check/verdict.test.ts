@@ -102,7 +102,9 @@ test("each place has verdicts of its own", async () => {
 test("work that is checked together gets no more than any of it had", () => {
   const boxed = (network) => ({ runner: undefined, sandboxed: true, network });
   expect(strictestPlace([])).toEqual(HERE);
-  expect(strictestPlace([HERE, boxed(["a", "b"]), boxed("open"), boxed(["b", "c"])])).toEqual(boxed(["b"]));
+  expect(strictestPlace([HERE, boxed(["a.org", "b.org"]), boxed("open"), boxed(["b.org", "c.org"])])).toEqual(
+    boxed(["b.org"]),
+  );
   expect(strictestPlace([boxed("open"), boxed("none")])).toEqual(boxed("none"));
   const runner = { name: "far", settings: { ssh: "far" } };
   expect(strictestPlace([boxed("none"), { ...HERE, runner }])).toEqual({ ...boxed("none"), runner });

@@ -39,7 +39,9 @@ test("--here refuses a folder that the session lacks, or that leads out of it", 
     Array(2).fill({ error: { code: "usage", message: expect.stringContaining("no folder") } }),
   );
   expect(repo.git("status", "--porcelain", "-uall")).toBe("?? untracked/file");
-  expect(repo.git("worktree", "list").split("\n")).toHaveLength(2);
+  expect(repo.json("list").sessions.filter(({ name }) => name !== "job")).toMatchObject([
+    { state: "failed", needs: { text: expect.stringContaining("no folder") } },
+  ]);
 });
 
 test("through the library, an agent is told the folder, starts there, and is resumed there", async () => {
