@@ -5,14 +5,14 @@ import { needs } from "../../support/programs.ts";
 import { serve } from "./serve.ts";
 
 /** Gives the function that opens a repository's page. A file's tests share one browser. */
-export function browserFor(program = "chromium", launch = launchChromium) {
-  let browser: Awaited<ReturnType<typeof launch>> | undefined;
+export function browserFor() {
+  let browser: Awaited<ReturnType<typeof launchChromium>> | undefined;
   afterAll(() => browser?.close());
 
   /** Fails the test if the page throws, breaks its policy or asks anything of another origin. */
   return async function open(context, repo, viewport = { width: 1400, height: 2400 }) {
-    needs(context, program);
-    browser ??= await launch();
+    needs(context, "chromium");
+    browser ??= await launchChromium();
     const server = await serve(repo);
     const page = await browser.newPage({ viewport });
     page.setDefaultTimeout(60_000);
