@@ -117,7 +117,7 @@ export async function planGet(
   warnings.push(...(commits?.warnings ?? []));
   warnings.push(...failedCheckWarnings(context.layout, inspection));
   const open = (await commentsOn(context, record, snapshot.tree)).filter(
-    ({ state }) => state === "open" || state === "sent",
+    ({ state, isUnsent }) => isUnsent || state === "sent",
   );
   if (open.length > 0)
     warnings.push(`Session ${handle} has ${plural(open.length, "open comment")}: gz-ia comments ${handle}`);

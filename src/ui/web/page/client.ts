@@ -1,4 +1,4 @@
-import { useEffect, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import useSWR, { type SWRResponse } from "swr";
 import { HarnessError, type SentError, unpackError } from "../../../base/model/error.ts";
 import type { Notice } from "../../../base/model/event.ts";
@@ -65,12 +65,19 @@ export interface Loaded<T> {
 /** For what must hold still under the reader: loads once for each `load`, and keeps the last value meanwhile. */
 export function useLoaded<T>(load: () => Promise<T>): Loaded<T> {
   const [state, setState] = useState<{ value?: T; error?: CallFailure; from?: unknown }>({});
+  const last = useRef(Promise.resolve());
   useEffect(() => {
     let isWanted = true;
-    load().then(
-      (value) => isWanted && setState({ value, from: load }),
-      (error) => isWanted && setState({ error, from: load }),
-    );
+    // One at a time: a browser has few connections to a server, and loads that wait for a lock could take them all.
+    last.current = last.current.then(async () => {
+      const loaded =
+        isWanted &&
+        (await load().then(
+          (value) => ({ value }),
+          (error) => ({ error }),
+        ));
+      if (isWanted) setState({ ...loaded, from: load });
+    });
     return () => {
       isWanted = false;
     };

@@ -94,6 +94,20 @@ export function Empty({
   );
 }
 
+function takeKeyboard(element: HTMLElement | null): void {
+  if (!document.querySelector("dialog[open]")) element?.focus();
+}
+
+/** A screen that scrolls as a whole, also by the keys. */
+export function Sheet({ label, children }: { label: string; children: ReactNode }): ReactElement {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls with the arrow keys
+    <section className="scroller" ref={takeKeyboard} tabIndex={0} aria-label={label}>
+      <div className="sheet">{children}</div>
+    </section>
+  );
+}
+
 export function Loading({ what }: { what: string }): ReactElement {
   return (
     <div className="empty loading" role="status">

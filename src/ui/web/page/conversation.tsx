@@ -5,7 +5,7 @@ import type { Session } from "../../../base/model/session.ts";
 import { plural, printable } from "../../../base/model/text.ts";
 import { eventInWords } from "../../../base/model/wording.ts";
 import { usePolled } from "./client.ts";
-import { Loading, Problem } from "./controls.tsx";
+import { Loading, Problem, Sheet } from "./controls.tsx";
 
 const SPEAKERS: Partial<Record<SessionEvent["type"], string>> = {
   prompt: "Told",
@@ -60,9 +60,8 @@ export function Conversation({ session, prompt }: { session: Session; prompt: st
   if (!data) return error ? <Problem error={error} /> : <Loading what="Reading the conversation" />;
   const isSilent = !data.events.some(({ type }) => type === "message");
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls with the arrow keys
-    <section className="scroller" tabIndex={0} aria-label="Conversation">
-      <ol className="sheet conversation">
+    <Sheet label="Conversation">
+      <ol className="conversation">
         {prompt && <Said speaker="Task" text={prompt} time={createdAt} />}
         {inTurns(data.events).map((events, number) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: turns are only added
@@ -78,6 +77,6 @@ export function Conversation({ session, prompt }: { session: Session; prompt: st
           </li>
         )}
       </ol>
-    </section>
+    </Sheet>
   );
 }

@@ -5,7 +5,7 @@ import type { Session } from "../../../base/model/session.ts";
 import { headline, plural, printable, printableLine } from "../../../base/model/text.ts";
 import { isAboard, type Train, type TrainSession } from "../../../base/model/train.ts";
 import { call, useLoaded } from "./client.ts";
-import { Button, Dialog, Loading, Problem } from "./controls.tsx";
+import { Button, Dialog, Loading, Problem, Sheet } from "./controls.tsx";
 import { PublishTrainDialog } from "./dialogs/publish.tsx";
 import { useLandingChoices } from "./dialogs/session.tsx";
 import { begin, useIsBusy, useJobEndings } from "./jobs.ts";
@@ -123,45 +123,43 @@ export function TrainView(): ReactElement {
   useKeys({ integrate: land, publish, check, reload });
   const verdict = train?.checked ? "This choice has passed its check." : "This choice has not been checked together.";
   return (
-    <div className="scroller">
-      <div className="sheet">
-        <header className="totals">
-          <div className="grow">
-            <h1>The train to {useBranch()}</h1>
-            <p role="status" className={isLoading || aboard.length === 0 ? "muted" : train?.checked ? "good" : "warn"}>
-              {isLoading ? "Merging this choice…" : aboard.length > 0 ? verdict : "Nothing is ready to land."}
-            </p>
-          </div>
-          <div className="actions">
-            {aboard.length > 0 && <PreviewButton except={except} />}
-            <Button icon={CheckCircleIcon} command="check" disabled={!check} onClick={check}>
-              Check and repair
+    <Sheet label="Landing">
+      <header className="totals">
+        <div className="grow">
+          <h1>The train to {useBranch()}</h1>
+          <p role="status" className={isLoading || aboard.length === 0 ? "muted" : train?.checked ? "good" : "warn"}>
+            {isLoading ? "Merging this choice…" : aboard.length > 0 ? verdict : "Nothing is ready to land."}
+          </p>
+        </div>
+        <div className="actions">
+          {aboard.length > 0 && <PreviewButton except={except} />}
+          <Button icon={CheckCircleIcon} command="check" disabled={!check} onClick={check}>
+            Check and repair
+          </Button>
+          {publish && (
+            <Button icon={GitPullRequestIcon} command="publish" onClick={publish}>
+              Publish
             </Button>
-            {publish && (
-              <Button icon={GitPullRequestIcon} command="publish" onClick={publish}>
-                Publish
-              </Button>
-            )}
-            <Button icon={GitMergeIcon} tone="primary" command="integrate" disabled={!land} onClick={land}>
-              Land{aboard.length > 0 && ` ${plural(aboard.length, "session")}`}
-            </Button>
-          </div>
-        </header>
-        {error && <Problem error={error} />}
-        {!train && !error && <Loading what="Merging the sessions" />}
-        <ul className="card rows" aria-label="The train" hidden={rows.length === 0}>
-          {rows.map((session) => (
-            <Car
-              key={session.id}
-              session={session}
-              place={places.get(session.id)}
-              isTicked={!except.includes(session.id)}
-              onTick={() => toggle(session.id)}
-            />
-          ))}
-        </ul>
-        <p className="text muted">{printable(train?.notes.join("\n") ?? "")}</p>
-      </div>
-    </div>
+          )}
+          <Button icon={GitMergeIcon} tone="primary" command="integrate" disabled={!land} onClick={land}>
+            Land{aboard.length > 0 && ` ${plural(aboard.length, "session")}`}
+          </Button>
+        </div>
+      </header>
+      {error && <Problem error={error} />}
+      {!train && !error && <Loading what="Merging the sessions" />}
+      <ul className="card rows" aria-label="The train" hidden={rows.length === 0}>
+        {rows.map((session) => (
+          <Car
+            key={session.id}
+            session={session}
+            place={places.get(session.id)}
+            isTicked={!except.includes(session.id)}
+            onTick={() => toggle(session.id)}
+          />
+        ))}
+      </ul>
+      <p className="text muted">{printable(train?.notes.join("\n") ?? "")}</p>
+    </Sheet>
   );
 }

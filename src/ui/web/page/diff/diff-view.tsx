@@ -67,7 +67,7 @@ export function DiffView({
   );
   const threads = useThreads(id, rows, hidden, reviewing);
 
-  const view = useRowList(rows);
+  const view = useRowList(rows, isHidden);
   const { scroller, list, stuck } = view;
   const { cursor, setCursor, selection, cursorRow, hasCursor, row, moveTo, settle, step, extend } = useCursor(
     rows,

@@ -24,11 +24,11 @@ function heightOf(row: Row | undefined): number {
 }
 
 /** Draws only the rows that are in view. */
-export function useRowList(rows: Row[]): RowList {
+export function useRowList(rows: Row[], isHidden = false): RowList {
   const scroller = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    if (!document.activeElement?.matches("input, textarea")) scroller.current?.focus();
-  }, []);
+    if (!isHidden && !document.activeElement?.matches("input, textarea")) scroller.current?.focus();
+  }, [isHidden]);
   const headerAbove = useCallback(
     (index: number): number => {
       let header = index;
