@@ -46,7 +46,7 @@ test("a session that is resumed with --sandbox moves out, and its old path still
   const after = repo.json("resume", "job", "--sandbox", "-i", "Go on");
   expect([before.path.startsWith(repo.dir), after.path.startsWith(repo.dir)]).toEqual([true, false]);
   expect(planted(repo)).toBe("");
-  expect(repo.at(after.path).git("status", "--porcelain")).toBe("?? first\n?? planted.test.js");
+  expect(repo.at(after.path).sh("ls")).toBe("a.txt\nb.txt\nfirst\nplanted.test.js");
 });
 
 test("a moved repository keeps its sessions, and a copy never touches the original's", async (t) => {
