@@ -5,6 +5,7 @@ import { readPlainBytes } from "../system/untrusted-files.ts";
 import type { TreeChange } from "./diff.ts";
 import { giveBackLargeFiles } from "./large-files.ts";
 import { type Checkout, git, gitFields, type RawPath, rawInput, runGit, withIndex } from "./run.ts";
+import type { IndexEntry } from "./status.ts";
 
 export const indexOf = (at: Checkout): string => at.env.GIT_INDEX_FILE ?? join(at.gitDir, "index");
 
@@ -40,16 +41,18 @@ export function updateIndex(at: Checkout, flags: string[], lines: string[]): Pro
   });
 }
 
-/** Makes the entries what the files are now. */
-export function stageFiles(at: Checkout, paths: RawPath[]): Promise<unknown> {
-  return updateIndex(at, ["--add", "--remove", "--replace", "--stdin"], paths);
-}
-
-/** Sets each path's entry to one side of its change, leaving the files alone. */
-export function setEntries(at: Checkout, changes: TreeChange[], side: "old" | "new"): Promise<unknown> {
-  const lines = changes.map((change) => `${change[`${side}Mode`]} ${change[`${side}Id`]}\t${change.path}`);
+/** Adds or replaces these entries, leaving the files alone. A mode of zeros removes one. */
+export function putEntries(at: Checkout, entries: IndexEntry[]): Promise<unknown> {
+  const lines = entries.map(({ mode, id, path }) => `${mode} ${id}\t${path}`);
   return updateIndex(at, ["--index-info"], lines);
 }
+
+const entriesOn = (side: "old" | "new", changes: TreeChange[]): IndexEntry[] =>
+  changes.map((change) => ({ mode: change[`${side}Mode`], id: change[`${side}Id`], path: change.path }));
+
+/** Sets each path's entry to one side of its change. */
+export const setEntries = (at: Checkout, changes: TreeChange[], side: "old" | "new"): Promise<unknown> =>
+  putEntries(at, entriesOn(side, changes));
 
 /** Replaces each conflicted path's entry with its stages. */
 export function setConflicts(at: Checkout, stages: string[]): Promise<unknown> {
@@ -66,20 +69,19 @@ export async function resetIndex(at: Checkout, tree: string): Promise<void> {
   await git(at, ["read-tree", "--reset", "-i", "--no-recurse-submodules", tree]);
 }
 
-/** A tree with these paths set to one side of their changes. */
-export async function treeWith(
-  at: Checkout,
-  tree: string,
-  changes: TreeChange[],
-  side: "old" | "new",
-): Promise<string> {
-  if (changes.length === 0) return tree;
+/** A tree with these entries put into it. Null stands for the empty tree. */
+export async function treeWithEntries(at: Checkout, tree: string | null, entries: IndexEntry[]): Promise<string> {
+  if (tree !== null && entries.length === 0) return tree;
   return withScratchIndex(at, null, async (scratch) => {
-    await resetIndex(scratch, tree);
-    await setEntries(scratch, changes, side);
+    if (tree !== null) await resetIndex(scratch, tree);
+    await putEntries(scratch, entries);
     return writeTree(scratch);
   });
 }
+
+/** A tree with these paths set to one side of their changes. */
+export const treeWith = (at: Checkout, tree: string, changes: TreeChange[], side: "old" | "new"): Promise<string> =>
+  treeWithEntries(at, tree, entriesOn(side, changes));
 
 export async function refreshIndex(at: Checkout): Promise<void> {
   await git(at, ["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"], { expect: [1] });
@@ -124,11 +126,6 @@ export async function untouchedFiles(at: Checkout): Promise<RawPath[]> {
     .filter((path) => !isTouched.has(path));
 }
 
-export interface FlaggedEntries {
-  assumeUnchanged: RawPath[];
-  skipWorktree: RawPath[];
-}
-
 /** True only for a whole index of version 2 with SHA-1 ids and no flag set. See gitformat-index(5). */
 export function isPlainIndex(index: Buffer): boolean {
   const [header, beforeFlags, checksum] = [12, 60, 20];
@@ -149,7 +146,7 @@ export function isPlainIndex(index: Buffer): boolean {
 }
 
 /** The entries whose files git has been told not to look at. */
-export async function flaggedEntries(at: Checkout): Promise<FlaggedEntries> {
+export async function flaggedEntries(at: Checkout): Promise<{ assumeUnchanged: RawPath[]; skipWorktree: RawPath[] }> {
   const index = readPlainBytes(indexOf(at), 16 * 1024 * 1024);
   if (index && isPlainIndex(index)) return { assumeUnchanged: [], skipWorktree: [] };
   const listing = (await runGit(at, ["ls-files", "-z", "-v"])).stdout.toString("latin1");

@@ -5,7 +5,7 @@ import { treeOf } from "./commits.ts";
 import { objectsUnder } from "./connectivity.ts";
 import { GITLINK_MODE } from "./diff.ts";
 import { isSpecialPath, refusedEntries } from "./fsck-rules.ts";
-import { updateIndex, withScratchIndex, writeTree } from "./index-file.ts";
+import { treeWithEntries } from "./index-file.ts";
 import { commonDirOf } from "./ref-files.ts";
 import { type Checkout, git, type RawPath, runGit } from "./run.ts";
 import { objectTypes } from "./side.ts";
@@ -30,15 +30,12 @@ async function mendTree(at: Checkout, tree: string): Promise<string | null> {
   const lines = stdout.toString("latin1").split("\0").slice(0, -1);
   const entries = lines.map((line) => {
     const [mode = "", , id = ""] = line.split(/[ \t]/);
-    return { line, mode, id, path: line.slice(line.indexOf("\t") + 1) as RawPath };
+    return { mode, id, path: line.slice(line.indexOf("\t") + 1) as RawPath };
   });
   const refused = new Set(await refusedEntries(at, entries));
   if (refused.size === 0) return tree;
-  const sound = entries.filter(({ path }) => !refused.has(path)).map(({ line }) => line);
-  return withScratchIndex(at, null, async (scratch) => {
-    await updateIndex(scratch, ["--index-info"], sound);
-    return writeTree(scratch);
-  });
+  const sound = entries.filter(({ path }) => !refused.has(path));
+  return treeWithEntries(at, null, sound);
 }
 
 /** Gives the nearest sound object to a commit or tree: itself, a copy less what is broken, or null. */

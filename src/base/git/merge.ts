@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { exists, readText, removeTree, writeAtomically } from "../system/files.ts";
 import { readPlainFile } from "../system/untrusted-files.ts";
 import { pathChangesBetween } from "./diff.ts";
-import { resetIndex, setConflicts, treeWith, updateIndex, withScratchIndex, writeTree } from "./index-file.ts";
+import { setConflicts, treeWith, treeWithEntries } from "./index-file.ts";
 import { resolveRevision } from "./refs.ts";
 import { type Checkout, gitFailure, gitFields, type RawPath, rawLocation, runGit } from "./run.ts";
 import { parseEntry } from "./status.ts";
@@ -35,14 +35,9 @@ export async function withFilesOf(at: Checkout, tree: string, paths: RawPath[], 
 }
 
 /** A tree with these blobs as plain files. */
-export async function withFiles(at: Checkout, tree: string, files: { path: RawPath; id: string }[]): Promise<string> {
-  if (files.length === 0) return tree;
-  const entries = files.map(({ path, id }) => `100644 ${id}\t${path}`);
-  return withScratchIndex(at, null, async (scratch) => {
-    await resetIndex(scratch, tree);
-    await updateIndex(scratch, ["--index-info"], entries);
-    return writeTree(scratch);
-  });
+export function withFiles(at: Checkout, tree: string, files: { path: RawPath; id: string }[]): Promise<string> {
+  const entries = files.map((file) => ({ ...file, mode: "100644" }));
+  return treeWithEntries(at, tree, entries);
 }
 
 const OPERATION_MARKERS = {

@@ -141,7 +141,6 @@ export interface ReflogEntry {
   commit: string;
   message: string;
 }
-export type StashEntry = ReflogEntry;
 
 /** Newest first. */
 export async function readReflog(at: Checkout, ref: string): Promise<ReflogEntry[]> {
@@ -153,7 +152,7 @@ export async function readReflog(at: Checkout, ref: string): Promise<ReflogEntry
   }));
 }
 
-export async function listStash(at: Checkout): Promise<StashEntry[]> {
+export async function listStash(at: Checkout): Promise<ReflogEntry[]> {
   return mayHaveStash(at) ? readReflog(at, "refs/stash") : [];
 }
 

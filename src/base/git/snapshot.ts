@@ -4,24 +4,24 @@ import { foldersAbove } from "../model/path.ts";
 import { shellWord } from "../model/text.ts";
 import { exists, isAccessible, statOf } from "../system/files.ts";
 import { readPlainBytes } from "../system/untrusted-files.ts";
-import { damagedIndexError } from "./damaged-index.ts";
 import type { TreeChange } from "./diff.ts";
 import { isSpecialPath, refusedEntries, refusedFiles } from "./fsck-rules.ts";
 import {
   flaggedEntries,
   indexOf,
+  putEntries,
+  removeEntries,
   resetIndex,
   resetPaths,
-  stageFiles,
   updateIndex,
   withScratchIndex,
   writeTree,
 } from "./index-file.ts";
 import { LARGE_FILE_BYTES, makeStandIns, type StandIn } from "./large-files.ts";
 import { type Head, readHead } from "./refs.ts";
-import { type Checkout, fromRaw, type RawPath, rawLocation } from "./run.ts";
+import { type Checkout, fromRaw, type RawPath, rawLocation, runGit } from "./run.ts";
 import { unstageStaleSubmodules } from "./stale-submodules.ts";
-import { type IndexEntry, type LeftOut, readStatus, type Status } from "./status.ts";
+import { type IndexEntry, type LeftOut, pathsOf, readStatus, type Status } from "./status.ts";
 
 /** A work tree's files as they are now: committed, staged, unstaged and untracked. */
 export interface Snapshot {
@@ -87,13 +87,22 @@ export function takeSnapshot(
     const id = await writeTree(scratch);
     if (largeFiles === "stand-in" || standIns.length === 0)
       return { ...found, leftOut, staleSubmodules, standIns, id, tree: id };
-    await stageAsFound(
-      scratch,
-      [],
-      standIns.map(({ path }) => path),
-    );
+    await stageAsFound(scratch, [], pathsOf(standIns));
     return { ...found, leftOut, staleSubmodules, standIns: [], id, tree: await writeTree(scratch) };
   });
+}
+
+async function canListIndex(at: Checkout): Promise<boolean> {
+  return (await runGit(at, ["ls-files", "--unmerged"], { expect: [128] })).status === 0;
+}
+
+/** Call once git has failed here. Null unless the index is the cause: git then works with an empty one. */
+async function damagedIndexError(at: Checkout): Promise<HarnessError | null> {
+  if ((await canListIndex(at)) || !(await withScratchIndex(at, null, canListIndex))) return null;
+  const repair = `rm ${shellWord(indexOf(at))} && git -C ${shellWord(at.workTree)} reset -q`;
+  return new HarnessError("git-failed", `Git's index of ${at.workTree} is damaged.`, [
+    `Build it again, which unstages everything and changes no file: ${repair}`,
+  ]);
 }
 
 const REFUSED = "`git fsck` would refuse it";
@@ -121,14 +130,10 @@ async function stageSoundFiles(
     scratch,
     [...unstaged, ...untracked].filter((path) => !refused.has(path) && !isBeyondLink(path)),
   );
-  const passedOver = new Set([...refused, ...standIns.map(({ path }) => path)]);
+  const passedOver = new Set([...refused, ...pathsOf(standIns)]);
   const isOrdinary = (path: RawPath): boolean => !passedOver.has(path);
   await stageAsFound(scratch, [...unstaged].filter(isOrdinary), untracked.filter(isOrdinary));
-  await updateIndex(
-    scratch,
-    ["--index-info"],
-    standIns.map(({ path, mode, id }) => `${mode} ${id}\t${path}`),
-  );
+  await putEntries(scratch, standIns);
   return { refused: [...new Set([...refused, ...unsound])], standIns };
 }
 
@@ -138,7 +143,7 @@ async function unstageUnsound(
   entries: IndexEntry[],
 ): Promise<RawPath[]> {
   const unsound = await refusedEntries(scratch, entries);
-  await updateIndex(scratch, ["--force-remove", "--stdin"], unsound);
+  await removeEntries(scratch, unsound);
   if (head !== null) await resetPaths(scratch, head, unsound);
   return unsound;
 }
@@ -155,7 +160,7 @@ async function sameAsStored({ workTree }: Checkout, edited: IndexEntry[]): Promi
     const hash = createHash(id.length === 40 ? "sha1" : "sha256");
     return content !== null && hash.update(`blob ${content.length}\0`).update(content).digest("hex") === id;
   });
-  return new Set(same.map(({ path }) => path));
+  return new Set(pathsOf(same));
 }
 
 /** Of the files that `changes` replace, those that git takes for edited though they are still as in the snapshot. */
@@ -166,14 +171,8 @@ export async function onlySeemEdited(
 ): Promise<RawPath[]> {
   const oldIds = new Map(changes.map(({ path, oldId }) => [path, oldId]));
   const isReplaced = ({ path, id }: IndexEntry): boolean => oldIds.get(path) === id;
-  const large = await makeStandIns(
-    at,
-    standIns.filter(isReplaced).map(({ path }) => path),
-  );
-  return [
-    ...large.filter(isReplaced).map(({ path }) => path),
-    ...(await sameAsStored(at, status.edited.filter(isReplaced))),
-  ];
+  const large = await makeStandIns(at, pathsOf(standIns.filter(isReplaced)));
+  return [...pathsOf(large.filter(isReplaced)), ...(await sameAsStored(at, status.edited.filter(isReplaced)))];
 }
 
 /** A tracked file may have become a folder, or lie under what is now a symlink: those entries must go first. */
@@ -187,9 +186,9 @@ export async function stageAsFound(scratch: Checkout, tracked: RawPath[], untrac
     return !stats.isFile() && !stats.isSymbolicLink();
   };
   const gone = new Set(tracked.filter(isGone));
-  await updateIndex(scratch, ["--force-remove", "--stdin"], [...gone]);
+  await removeEntries(scratch, [...gone]);
   const present = [...tracked.filter((path) => !gone.has(path)), ...untracked];
-  await stageFiles(scratch, present).catch((error) => {
+  await updateIndex(scratch, ["--add", "--remove", "--replace", "--stdin"], present).catch((error) => {
     throw unreadableAmong(scratch, present) ?? error;
   });
 }
@@ -221,7 +220,7 @@ export function stagedTree(
   return withScratchIndex(at, indexOf(at), async (scratch) => {
     const refused = await refusedFiles(scratch, unmerged);
     await unstageUnsound(scratch, status, status.staged);
-    await updateIndex(scratch, ["--force-remove", "--stdin"], refused);
+    await removeEntries(scratch, refused);
     await stageAsFound(
       scratch,
       unmerged.filter((path) => !refused.includes(path)),

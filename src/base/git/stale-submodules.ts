@@ -5,7 +5,7 @@ import { exists } from "../system/files.ts";
 import { readPlainFile } from "../system/untrusted-files.ts";
 import { independentCommits } from "./commits.ts";
 import { GITLINK_MODE, pathChangesBetween, type TreeChange } from "./diff.ts";
-import { updateIndex } from "./index-file.ts";
+import { putEntries } from "./index-file.ts";
 import { type ReflogEntry, readReflog } from "./refs.ts";
 import { type Checkout, fromRaw, git, gitLines } from "./run.ts";
 import type { Status } from "./status.ts";
@@ -55,8 +55,8 @@ export async function unstageStaleSubmodules(scratch: Checkout, status: Status):
   );
   const entries = moved
     .filter(({ path }) => stale.has(fromRaw(path)))
-    .map(({ path, inIndex }) => `${GITLINK_MODE} ${inIndex}\t${path}`);
-  await updateIndex(scratch, ["--index-info"], entries);
+    .map(({ path, inIndex }) => ({ mode: GITLINK_MODE, id: inIndex, path }));
+  await putEntries(scratch, entries);
   return stale;
 }
 

@@ -15,6 +15,8 @@ export interface IndexEntry {
   id: string;
 }
 
+export const pathsOf = (files: { path: RawPath }[]): RawPath[] => files.map(({ path }) => path);
+
 /** Reads an entry as `ls-files --stage` prints it: `<mode> <id> <stage>`, a tab, and the path. */
 export function parseEntry(line: string): IndexEntry {
   const tab = line.indexOf("\t");

@@ -6,10 +6,9 @@ import { readBlob } from "./commits.ts";
 import { GITLINK_MODE, type TreeChange } from "./diff.ts";
 import { flaggedEntries, setEntries, withScratchIndex, writeFiles } from "./index-file.ts";
 import { type Checkout, gitLines, type RawPath, rawLocation } from "./run.ts";
+import { pathsOf } from "./status.ts";
 
 export const ABSENT_MODE = "000000";
-
-export const pathsOf = (files: { path: RawPath }[]): RawPath[] => files.map(({ path }) => path);
 
 /** Deletes files, and the folders that this leaves empty. Never deletes a folder's contents or follows a symlink. */
 export function removeFiles(at: Checkout, paths: RawPath[]): void {
