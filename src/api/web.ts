@@ -8,16 +8,18 @@ import type { ListNames } from "../base/model/names.ts";
 import type { Project, WebOptions, WebServer } from "../base/model/web.ts";
 import { openInBrowser } from "../base/system/browser.ts";
 import { BUNDLE_FOLDER } from "../base/system/entry-points.ts";
+import { exists } from "../base/system/files.ts";
 import { loadConfig } from "../core/config/load.ts";
 import { requireHuman } from "../core/context/caller.ts";
 import { type Context, requireRepository } from "../core/context/context.ts";
 import { namesFor } from "./names.ts";
 
 async function readProject(context: Context): Promise<Project> {
-  const { provider, check } = (await loadConfig(context.layout, context.env)).values;
+  const { provider, check, preview } = (await loadConfig(context.layout, context.env)).values;
   const base = requireRepository(context);
   const [head, remotes] = await Promise.all([symbolicTarget(base, "HEAD"), listRemotes(base)]);
-  return { provider, check, branch: shortBranch(head), hasRemote: remotes.length > 0 };
+  const hasApp = Boolean(preview) || exists(join(context.layout.base, "package.json"));
+  return { provider, check, hasApp, branch: shortBranch(head), hasRemote: remotes.length > 0 };
 }
 
 /** What the page's server is given. */

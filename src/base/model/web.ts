@@ -21,6 +21,8 @@ export interface Project {
   /** Null on a detached HEAD. */
   branch: string | null;
   hasRemote: boolean;
+  /** Whether it has anything that a preview could start. */
+  hasApp: boolean;
   provider: string | null;
   check: string | null;
 }

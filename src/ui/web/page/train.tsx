@@ -159,7 +159,7 @@ export function TrainView(): ReactElement {
           />
         ))}
       </ul>
-      <p className="text muted">{printable(train?.notes.join("\n") ?? "")}</p>
+      <p className="summary text muted">{printable(train?.notes.join("\n") ?? "")}</p>
     </Sheet>
   );
 }
