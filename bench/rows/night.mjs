@@ -128,9 +128,9 @@ async function costOf(repo, [program, ...args]) {
 }
 
 async function playNight(argv, count) {
-  const repo = shellProject('check = "true"', argv);
+  const repo = shellProject("", argv);
   await settle();
-  const night = await costOf(repo, argv(...evening(count)));
+  const night = await costOf(repo, argv(...evening(count), "--check", "true"));
   const firstList = await costOf(repo, argv("list"));
   fs.appendFileSync(join(repo, "src/module-199.js"), "// the developer's\n");
   git(repo, "commit", "-qam", "Move on");
@@ -151,11 +151,16 @@ export async function night(_rounds, { tasks = 100 }) {
   const small = await playNight(gzArgv, few);
   longNight ??= await playNight(gzArgv, tasks);
   return [
-    within(`Processor time of a night and a morning, ${tasks} tasks`, longNight.ms, [`${few} tasks`, small.ms], 12),
+    within(
+      `Processor time of a night and a morning, ${tasks} tasks`,
+      longNight.ms,
+      [`the same with ${few}`, small.ms],
+      12,
+    ),
     figure(
       "Peak memory of all its processes together",
       megabytes(longNight.peak),
-      `${few} tasks: ${megabytes(small.peak)}`,
+      `the same with ${few}: ${megabytes(small.peak)}`,
       "",
     ),
   ];

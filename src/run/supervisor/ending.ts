@@ -10,6 +10,8 @@ import type { ProcessEnd } from "../../runners/launch.ts";
 export interface RunEnd extends ProcessEnd {
   /** Set where gz-ia cut it short. */
   stopReason?: StopReason | null;
+  /** Set where nobody waits to be told which files it has changed. */
+  isUnwatched?: boolean;
   /** Set where its provider would not serve it. `waits` pauses the session until then, where otherwise it fails. */
   turnedAway?: { kind: "limit" | "outage"; until: number; waits: boolean } | { kind: "login"; advice: string };
 }

@@ -55,7 +55,7 @@ export function finishRun(
   if (stopReason) appendEvent(layout, id, { type: "stopped", reason: STOP_WORDS[stopReason] });
   appendEvent(layout, id, { type: "exited", exitCode, signal: end.signal });
   return withSessionLock(context, id, async () => {
-    const { files, changedNothing, problem } = await cleanUp(context, run, event);
+    const { files, changedNothing, problem } = await cleanUp(context, run, event, !end.isUnwatched);
     const last: RunEvent = event.type === "ended" ? { ...event, ending: { ...event.ending, changedNothing } } : event;
     if (run.main) await recordEnd(layout, id, last, { began: run.began, turnedAway: end.turnedAway });
     else if (last.type === "ended" && started.provider === null && isAlone(layout, run))
@@ -111,7 +111,7 @@ export async function finishAbandonedRun(context: Context, run: Run): Promise<vo
   // A job on a runner goes on, and its next supervisor cleans up after it.
   if (run.main && readLink(layout, run.id)?.run) await reportLosses(context, run);
   else {
-    await cleanUp(context, run, null);
+    await cleanUp(context, run, null, false);
     const record = findRecord(layout, run.id)?.record;
     if (record?.provider) await updateRecord(layout, run.id, { costUsd: costOf(layout, run.id) });
     else if (record && !run.main && isAlone(layout, run))
@@ -128,7 +128,7 @@ interface Work {
   problem?: string;
 }
 
-async function cleanUp(context: Context, run: Run, event: RunEvent | null): Promise<Work> {
+async function cleanUp(context: Context, run: Run, event: RunEvent | null, listsFiles: boolean): Promise<Work> {
   const { layout, repository } = context;
   try {
     await reportLosses(context, run);
@@ -140,7 +140,7 @@ async function cleanUp(context: Context, run: Run, event: RunEvent | null): Prom
     if (isLast && lockReason(gitDir) === LOCK_REASON) setLockReason(gitDir, null);
     const mayGo = run.main && isLast && !record.keep && !hasConversationInContainer(record);
     const removal = mayGo && event && needsNobody(layout, run.id, event) ? event : null;
-    return await despiteGc(repository, () => keepOrRemove(context, record, removal));
+    return await despiteGc(repository, () => keepOrRemove(context, record, removal, listsFiles));
   } catch (error) {
     // The run's own exit status matters more than this, and the session stays as it is.
     warnInSession(context, run.id, toHarnessError(error));
@@ -167,7 +167,12 @@ function costOf(layout: Layout, id: string): number {
 }
 
 /** `removal` is the end of a run after which an unchanged worktree is removed. */
-async function keepOrRemove(context: Context, record: SessionRecord, removal: RunEvent | null): Promise<Work> {
+async function keepOrRemove(
+  context: Context,
+  record: SessionRecord,
+  removal: RunEvent | null,
+  listsFiles: boolean,
+): Promise<Work> {
   let inspection = await lookAt(context, record);
   noteSnapshot(context.layout, record.id, inspection.snapshot.id);
   // A background job may write up to the moment that it is stopped.
@@ -190,8 +195,9 @@ async function keepOrRemove(context: Context, record: SessionRecord, removal: Ru
   const changedNothing = isUnchanged(inspection);
   await takeCheckpoint(context, inspection, "end of run");
   const target = context.repository && (await readHead(context.repository));
-  if (!target) return { files: [], changedNothing };
-  const { base, from } = await offerOf(context, await recordOwnMerge(context, inspection, target), target);
+  inspection = await recordOwnMerge(context, inspection, target);
+  if (!target || !listsFiles) return { files: [], changedNothing };
+  const { base, from } = await offerOf(context, inspection, target);
   return { files: (await changesBetween(base, from, inspection.snapshot.tree)).map(toChangedFile), changedNothing };
 }
 

@@ -2,7 +2,14 @@ import * as v from "valibot";
 import { emptyTree, hasObject, holdingCommit, isAncestor } from "../../../base/git/commits.ts";
 import { readSettings, type Setting, valuesOf } from "../../../base/git/config.ts";
 import { despiteGc } from "../../../base/git/connectivity.ts";
-import { isOurRef, listBranchesAndTags, listStash, type NamedRef, updateRefs } from "../../../base/git/refs.ts";
+import {
+  isOurRef,
+  listBranchesAndTags,
+  listStash,
+  type NamedRef,
+  readHead,
+  updateRefs,
+} from "../../../base/git/refs.ts";
 import type { Checkout } from "../../../base/git/run.ts";
 import { isSecretSetting, withoutUrlCredentials } from "../../../base/git/secrets.ts";
 import { checksumOf, shellWord, shortId } from "../../../base/model/text.ts";
@@ -58,7 +65,8 @@ async function observe(base: Checkout, settings: Setting[]): Promise<Baseline> {
 /** `pin` keeps every noted commit from being collected. */
 export function noteBaseline(base: Checkout, settings: Setting[], pin: string): Promise<Baseline> {
   return despiteGc(base, async () => {
-    const [baseline, tree] = await Promise.all([observe(base, settings), emptyTree(base)]);
+    const [baseline, head] = await Promise.all([observe(base, settings), readHead(base)]);
+    const tree = head?.tree ?? (await emptyTree(base));
     const commits = [...baseline.refs, ...baseline.stash].flatMap(({ commit }) => commit ?? []);
     const holder = await holdingCommit(base, tree, commits, "gz-ia: branches, tags and stash at the start of a run");
     await updateRefs(base, [{ ref: pin, to: holder }], "note the baseline");

@@ -64,7 +64,11 @@ export function superviseTurns(context: Context, id: string, work: Work): Promis
     try {
       for (;;) {
         const outcome = await takeTurn(context, { ...work, run, baselineNoted }, turn, progress);
-        if (outcome.step.next !== "send-back") return await endRun(context, readRecord(layout, id), outcome, progress);
+        if (outcome.step.next !== "send-back")
+          return {
+            ...(await endRun(context, readRecord(layout, id), outcome, progress)),
+            isUnwatched: work.background,
+          };
         const message = `${outcome.failure?.message}\nThat goes back to the agent, for attempt ${++progress.attempt}.`;
         context.notify({ level: "info", message });
         await reach(context, id, progress, "turn");
