@@ -41,6 +41,9 @@ export interface Client {
   userFiles(env: Env): UserFiles;
 }
 
+/** It comes from the agent's side, and goes back on a command line. */
+export const CONVERSATION_ID = /^\w[\w.:-]{0,199}$/;
+
 export function homeOf(env: Env): string {
   return env.HOME ?? homedir();
 }

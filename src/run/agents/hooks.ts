@@ -5,6 +5,7 @@ import { headline } from "../../base/model/text.ts";
 import type { Context } from "../../core/context/context.ts";
 import { withSessionLock } from "../../core/context/locks.ts";
 import type { ClientJson, HookReport, Protocol, Tool } from "../../core/providers/adapter.ts";
+import { CONVERSATION_ID } from "../../core/providers/client.ts";
 import { changeState } from "../../core/store/lifecycle.ts";
 import { readRecord, updateRecord } from "../../core/store/records.ts";
 import { takeCheckpoint } from "../../session/worktree/checkpoints.ts";
@@ -13,9 +14,6 @@ import { notifyDeveloper } from "../supervisor/notify.ts";
 import { ChatUsage } from "./chat-usage.ts";
 import type { CallCheck } from "./tool-check.ts";
 import type { Transcript } from "./transcript.ts";
-
-/** It comes from the agent's side, and goes back on a command line. */
-const CONVERSATION_ID = /^\w[\w.:-]{0,199}$/;
 
 export interface HookRules {
   protocol: Protocol;

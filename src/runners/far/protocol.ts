@@ -10,6 +10,7 @@ import type { SessionRecord } from "../../base/model/record.ts";
 import { type SharedState, sharedStateSchema } from "../../base/model/runner.ts";
 import { STOP_REASONS } from "../../base/model/session.ts";
 import type { RunRules } from "../../base/model/start.ts";
+import { CONVERSATION_ID } from "../../core/providers/client.ts";
 import { savedCheckSchema } from "../../core/store/checks.ts";
 import { commentSchema, type StoredComment } from "../../core/store/comments.ts";
 import { progressSchema, type Received } from "../../core/store/links.ts";
@@ -143,7 +144,7 @@ const statusSchema = v.object({
   /** Of this very run, once that has begun. */
   progress: v.nullable(runProgressSchema),
   /** It goes back on a command line. */
-  conversationId: v.nullable(v.pipe(v.string(), v.regex(/^\w[\w-]{0,99}$/))),
+  conversationId: v.nullable(v.pipe(v.string(), v.regex(CONVERSATION_ID))),
   finalMessage: v.nullable(
     v.pipe(
       v.string(),
