@@ -18,9 +18,11 @@ function lineOf(command: ClientJson): unknown {
   return command?.args ? lineOf([command.command, ...command.args]) : (command?.command ?? command);
 }
 
-function callOf({ kind, rawInput: input, locations, content }: ClientJson, cwd: string): ToolCall {
+function callOf({ kind, title, rawInput: input, locations, content }: ClientJson, cwd: string): ToolCall {
   if (kind === "execute") {
-    const lines = texts((input?.command ? [input.command] : [input?.commands ?? input?.cmd].flat()).map(lineOf));
+    // Gemini CLI gives no input, and the command as the title.
+    const command = input ? (input.command ?? input.cmd) : title;
+    const lines = texts((command ? [command] : [input?.commands].flat()).map(lineOf));
     const folder = input?.directory || input?.dir_path || input?.workdir || input?.cwd;
     return lines.length > 0 ? shellCall(lines.join("\n"), cwd, folder) : { kind: "other" };
   }
