@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { now } from "../../base/model/clock.ts";
 import { HarnessError, toHarnessError } from "../../base/model/error.ts";
 import { newTask } from "../../base/model/lifecycle.ts";
-import type { SessionRecord } from "../../base/model/record.ts";
-import { isUnbuilt } from "../../base/model/record.ts";
+import { narrowerNetwork } from "../../base/model/network.ts";
+import { isUnbuilt, type SessionRecord } from "../../base/model/record.ts";
 import type { AgentOptions, RunOptions } from "../../base/model/start.ts";
 import { removeTree } from "../../base/system/files.ts";
 import { checkPrompt } from "../../core/config/prompt.ts";
@@ -17,8 +17,10 @@ import { eventsFile, recordFile, stateFolder } from "../../core/store/layout.ts"
 import { queueFolder, saveAfter } from "../../core/store/lifecycle.ts";
 import { addHandedIn, type HandedIn } from "../../core/store/lists.ts";
 import { findRecord, scanRecords } from "../../core/store/records.ts";
+import { runnerOf } from "../../runners/runner-of.ts";
+import { strictestPlace } from "../../session/check/place.ts";
 import { createPlanned, requireFreeName, withNewSession } from "../../session/manage/create/create.ts";
-import { planAlike, planSession, type SessionPlan } from "../../session/manage/create/plan.ts";
+import { planAlike, planSession, type SessionPlan, type SessionRequest } from "../../session/manage/create/plan.ts";
 import { rollBackCreation } from "../../session/manage/create/roll-back.ts";
 import { markBusy } from "../supervisor/notify.ts";
 import { jobFor, planRun, type RunRequest, saveParticulars } from "./new-run.ts";
@@ -47,11 +49,22 @@ function withPlaceInFile(origin: string | undefined, error: unknown): HarnessErr
 
 const isAfterAnother = ({ terms, follows = [] }: Entry): boolean => terms.after.length + follows.length > 0;
 
+/** What a follower needs so as not to run a sandboxed session's code outside the sandbox. Null if it needs nothing. */
+function sandboxOfPredecessors({ layout }: Context, entry: Planned, all: Planned[]): SessionRequest | null {
+  const { record, request, terms, follows = [], config } = entry;
+  if (request.sandbox !== undefined || !record.isWorktree || runnerOf(record).confines) return null;
+  const place = strictestPlace([
+    ...terms.after.flatMap((id) => findRecord(layout, id)?.record ?? []),
+    ...follows.flatMap((index) => all[index]?.record ?? []),
+  ]);
+  if (!runnerOf(place).confines) return null;
+  return { sandbox: true, network: request.network ?? narrowerNetwork(place.network, config.sandbox.network) };
+}
+
 /** Entries that differ only in name and task are planned once, since a plan takes several processes. */
 async function planAll(context: Context, entries: Entry[]): Promise<Planned[]> {
   const plans = new Map<string, Pick<Planned, "request" | "record" | "config">>();
-  const planned: Planned[] = [];
-  for (const entry of entries) {
+  const planOne = async (entry: Entry, sandbox: SessionRequest = {}): Promise<Planned> => {
     const { options } = entry;
     try {
       const isReview = "review" in options && options.review !== undefined;
@@ -60,10 +73,16 @@ async function planAll(context: Context, entries: Entry[]): Promise<Planned[]> {
           "Leave out --base, --with-changes and --review.",
         ]);
       }
-      const key = JSON.stringify({ ...options, name: null, description: null, ...(!isReview && { prompt: null }) });
+      const key = JSON.stringify({
+        ...options,
+        ...sandbox,
+        name: null,
+        description: null,
+        ...(!isReview && { prompt: null }),
+      });
       let plan = plans.get(key);
       if (!plan) {
-        const request = entry.request ?? (await planRun(context, options));
+        const request = { ...(entry.request ?? (await planRun(context, options))), ...sandbox };
         plan = { ...(await planSession(context, request)), request };
         plans.set(key, plan);
       }
@@ -76,10 +95,19 @@ async function planAll(context: Context, entries: Entry[]): Promise<Planned[]> {
         throw new HarnessError("usage", "Several sessions need a worktree each.", [
           "Work in a git repository, with isolation on.",
         ]);
-      planned.push({ ...entry, ...plan, request, record: planAlike(plan.record, request) });
+      return { ...entry, ...plan, request, record: planAlike(plan.record, request) };
     } catch (error) {
       throw withPlaceInFile(entry.origin, error);
     }
+  };
+  const planned: Planned[] = [];
+  for (const entry of entries) planned.push(await planOne(entry));
+  // A task may follow one that comes later in the list, so the search starts again after each move.
+  for (let index = 0; index < planned.length; index++) {
+    const sandbox = sandboxOfPredecessors(context, planned[index] as Planned, planned);
+    if (sandbox === null) continue;
+    planned[index] = await planOne(entries[index] as Entry, sandbox);
+    index = -1;
   }
   return planned;
 }

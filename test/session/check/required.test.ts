@@ -124,6 +124,17 @@ test("sessions that land together are checked in the sandbox if any of them had 
   expect([repo.has("new"), repo.has("escaped")]).toEqual([true, false]);
 });
 
+test("a session that follows a sandboxed one runs in the sandbox too, unless told otherwise", (t) => {
+  needs(t, "bwrap");
+  const repo = scratchRepo();
+  repo.session("boxed", `echo 'touch ${repo.path("escaped")}' > run.sh`, "--sandbox");
+
+  const follower = repo.session("next", "sh run.sh || true; touch new", "--after", "boxed");
+  expect([follower.sandboxed, repo.has("escaped")]).toEqual([true, false]);
+  repo.session("free", "sh run.sh", "--after", "boxed", "--no-sandbox");
+  expect(repo.has("escaped")).toBe(true);
+});
+
 test("a check sees a large uncommitted file, which stays out of git", () => {
   const repo = scratchRepo();
   const { path } = repo.session("s", "truncate -s 60M large", "--check", "test $(wc -c < large) -gt 60000000");
