@@ -3,7 +3,7 @@ import { evidenceLine } from "./evidence.ts";
 import type { Account, ChangedFile, Review } from "./review.ts";
 import { handleOf } from "./session.ts";
 import { CONTEXT_HEADING } from "./task-list.ts";
-import { headline, listOf, plural, printable, printableLine, shortId } from "./text.ts";
+import { listOf, plural, printable, printableLine, shortId } from "./text.ts";
 
 export function sizeInWords(files: Pick<ChangedFile, "additions" | "deletions">[]): string {
   const total = (side: "additions" | "deletions"): number => files.reduce((sum, file) => sum + file[side], 0);
@@ -24,12 +24,11 @@ function section(title: string, lines: string[]): string[] {
   return lines.length > 0 ? ["", title, ...lines] : [];
 }
 
-const MOST_LINES = 40;
-
-function passage(text: string | null | undefined): string[] {
+/** Indented, and without its middle if it is long. */
+function passage(text: string | null | undefined, most = 60): string[] {
   const lines = text?.trim() ? printable(text.trim()).split("\n") : [];
-  const left = lines.length - MOST_LINES;
-  const shown = left > 1 ? lines.toSpliced(MOST_LINES / 2, left, `[${left} more lines]`) : lines;
+  const left = lines.length - most;
+  const shown = left > 1 ? lines.toSpliced(most / 2, left, `[${left} more lines]`) : lines;
   return shown.map((line) => `  ${line}`.trimEnd());
 }
 
@@ -39,17 +38,20 @@ function checkLines({ check, checkOutput }: Account): string[] {
     names.length > 0 ? [`${label}: ${listOf(names)}`] : [];
   const facts = [
     check.status === "outdated" ? "outdated: its files have changed since" : evidenceLine(check),
-    ...check.concerns.map(({ text }) => `! ${text}`),
+    ...check.concerns.filter(({ kind }) => kind !== "unproven").map(({ text }) => `! ${text}`),
     ...named("Fail without the change", check.tests?.proving),
     ...named("Fail on the base too", check.tests?.inherited),
-    ...check.failures.map(({ name, message }) => `Failing: ${name}${message && `: ${headline(message, 200)}`}`),
+    ...check.failures.flatMap(({ name, message }, index) => [
+      `Failing: ${name}`,
+      ...(index < 5 ? passage(message, 10) : []),
+    ]),
   ];
   return [
     ...section(
       `Check: ${printableLine(check.command)}`,
-      facts.map((fact) => `  ${printableLine(fact)}`),
+      facts.map((fact) => `  ${printable(fact)}`),
     ),
-    ...section("What the check printed", passage(checkOutput)),
+    ...section("What the check printed", passage(checkOutput, check.failures.length > 0 ? 16 : 60)),
   ];
 }
 
