@@ -23,6 +23,7 @@ const SESSION_VARIABLES =
 const services: Services = {
   recoverEntry: async (...args) => (await import("../upkeep/recovery/recover-entry.ts")).recoverEntry(...args),
   recoverRuns,
+  trainOf: async (context, ids) => (await import("../run/train/train.ts")).train(context, { ids }),
   callTool: async (...args) => (await import("./mcp-tools.ts")).callToolFor(...args),
 };
 

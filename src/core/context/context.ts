@@ -2,6 +2,7 @@ import type { Repository } from "../../base/git/repository.ts";
 import { HarnessError, type Hint, hintLines } from "../../base/model/error.ts";
 import type { Notice } from "../../base/model/event.ts";
 import type { Env } from "../../base/model/session.ts";
+import type { Train } from "../../base/model/train.ts";
 import { appendEvent } from "../store/events.ts";
 import type { Layout } from "../store/layout.ts";
 
@@ -11,6 +12,8 @@ export interface Services {
   recoverEntry(context: Context, lock: string): Promise<void>;
   /** Concludes the runs whose supervisor and process have both gone. */
   recoverRuns(context: Context): Promise<void>;
+  /** Builds a train of these sessions, and has their clashes repaired. */
+  trainOf(context: Context, ids: string[]): Promise<Train>;
   /** Answers a call of an MCP tool that session `id` made. */
   callTool(context: Context, id: string, call: unknown, signal: AbortSignal): Promise<string>;
 }

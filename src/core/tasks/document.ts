@@ -18,7 +18,7 @@ interface Note {
   /** Its author may have meant it as a task. */
   isDoubtful: boolean;
   isTooLong?: boolean;
-  tasks: number;
+  tasks: Item[];
 }
 
 /** A section or an item that holds tasks. */
@@ -53,10 +53,10 @@ class Reader {
 
   read(): List {
     this.#readGroup(this.#root, []);
-    for (const [task, groups] of this.#groupsOf) task.prompt += this.#contextFrom(groups);
+    for (const [task, groups] of this.#groupsOf) task.prompt += this.#contextFor(task, groups);
     const list = this.#list;
     for (const { part, tasks, isTooLong } of this.#notes) {
-      if (tasks > 0) list.context.push({ ...part, tasks });
+      if (tasks.length > 0) list.context.push({ part, tasks });
       else this.#passOver(part, isTooLong ? "a task takes at most 30 kB of context" : "no open task stands under it");
     }
     const doubtful = this.#notes.filter(({ isDoubtful }) => isDoubtful).map(({ part }) => String(part.line));
@@ -210,13 +210,13 @@ class Reader {
       part: this.#partOf(block),
       text: text.trimEnd(),
       isDoubtful: (isDoubtful || stray) && !group.closed,
-      tasks: 0,
+      tasks: [],
     };
     group.notes.push(note);
     this.#notes.push(note);
   }
 
-  #contextFrom(groups: Group[]): string {
+  #contextFor(task: Item, groups: Group[]): string {
     const notes = groups.flatMap((group) => group.notes).sort((one, other) => one.part.line - other.part.line);
     const texts: string[] = [];
     let room = CONTEXT_BYTES;
@@ -225,7 +225,7 @@ class Reader {
       note.isTooLong = size > room;
       if (note.isTooLong) continue;
       room -= size;
-      note.tasks++;
+      note.tasks.push(task);
       if (note.text !== "") texts.push(note.text);
     }
     const heading = `${CONTEXT_HEADING} ${this.#file}. Do only the task above: its other tasks go to other agents`;

@@ -36,8 +36,10 @@ export interface Reference {
   isLoose: boolean;
 }
 
-export interface List extends Omit<TaskPlan, "tasks"> {
+export interface List extends Omit<TaskPlan, "tasks" | "context"> {
   items: Item[];
+  /** Each part with the tasks that are given it. */
+  context: { part: ListPart; tasks: Item[] }[];
 }
 
 export const at = (file: string, index: number): string => `${file}, line ${index + 1}`;

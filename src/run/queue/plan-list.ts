@@ -150,6 +150,11 @@ export function planList(context: Context, path: string, options: ListOptions): 
     const why = (item.closed ?? done.get(item))?.why;
     return why ? [{ title, origin, line, lastLine, why, isItem: true }] : [];
   });
+  const given = notes.flatMap(({ part, tasks: readers }) => {
+    const { length } = readers.filter((item) => item.closed === null && !done.has(item));
+    if (length === 0) passedOver.push({ ...part, why: "no task that starts stands under it", isItem: false });
+    return length > 0 ? { ...part, tasks: length } : [];
+  });
   const inOrder = [...skipped, ...passedOver].sort((one, other) => one.line - other.line);
-  return { due, plan: { tasks, passedOver: inOrder, context: notes, warnings } };
+  return { due, plan: { tasks, passedOver: inOrder, context: given, warnings } };
 }

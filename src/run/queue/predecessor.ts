@@ -1,4 +1,4 @@
-import { commitTree, isAncestor } from "../../base/git/commits.ts";
+import { commitTree, independentCommits, treeOf } from "../../base/git/commits.ts";
 import { mergeCommits } from "../../base/git/merge.ts";
 import { readHead } from "../../base/git/refs.ts";
 import { fromRaw } from "../../base/git/run.ts";
@@ -6,6 +6,7 @@ import { HarnessError, hint } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { listOf } from "../../base/model/text.ts";
+import { isAboard } from "../../base/model/train.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { standingOf } from "../../core/context/obstacles.ts";
 import { findRecord } from "../../core/store/records.ts";
@@ -15,6 +16,8 @@ import { blankNotes } from "../../land/train/notes.ts";
 import { deliveriesOf } from "../../session/changes/delivered.ts";
 import { strictestPlace } from "../../session/check/place.ts";
 import { commitCurrentWork } from "../../session/worktree/save-work.ts";
+
+const MESSAGE = "Merge the work of the sessions before";
 
 /** The branch, if it has the session's last get. The developer may have switched to one without it. */
 async function branchWith(context: Context, record: SessionRecord): Promise<string | null> {
@@ -43,41 +46,68 @@ async function workOf(context: Context, id: string): Promise<string | null> {
   return (await branchWith(context, trashed.record)) ?? last?.landed ?? last?.commit ?? null;
 }
 
-/** Merges by the train's rules. `other` is the session whose work is `theirs`. */
-async function merged(
+/** Merges by the train's rules. Gives the commit, or the files whose conflicts take judgement. */
+async function mergeByRule(
   context: Context,
-  [ours, theirs]: [string, string],
   follower: SessionRecord,
-  all: SessionRecord[],
-  other: string,
-): Promise<string> {
+  before: SessionRecord[],
+  [first, ...rest]: [string, ...string[]],
+): Promise<string | string[]> {
   const repository = requireRepository(context);
-  if (await isAncestor(repository, theirs, ours)) return ours;
-  if (await isAncestor(repository, ours, theirs)) return theirs;
-  const merge = await mergeCommits(repository, ours, theirs);
   const merging = { record: follower, notes: blankNotes(""), failedRelocks: new Set<string>() };
-  const { tree, paths } = await resolveByRule(context, merging, merge, strictestPlace([follower, ...all]));
-  const files = merge.conflicts.filter((path) => !paths.includes(path)).map(fromRaw);
-  if (files.length === 0 && (merge.clean || paths.length > 0))
-    return commitTree(repository, tree, [ours, theirs], `Merge the work of session ${other}`);
-  throw new HarnessError(
-    "conflict",
-    `It did not start, because session ${other} conflicts with another that it follows, in ${listOf(files)}.`,
-    [hint("Land those", ["gz-ia", "get", "--passing"]), hint("Then", ["gz-ia", "resume", "--all"])],
-    files,
-  );
+  let all = first;
+  for (const work of rest) {
+    const merge = await mergeCommits(repository, all, work);
+    const { tree, paths } = await resolveByRule(context, merging, merge, strictestPlace([follower, ...before]));
+    const files = merge.conflicts.filter((path) => !paths.includes(path)).map(fromRaw);
+    if (files.length > 0 || !(merge.clean || paths.length > 0)) return files;
+    all = await commitTree(repository, tree, [all, work], MESSAGE);
+  }
+  return all;
+}
+
+/** These sessions and those that they follow, at any depth. */
+function withAncestors({ layout }: Context, ids: string[]): SessionRecord[] {
+  const all = new Set(ids);
+  const records: SessionRecord[] = [];
+  for (const id of all) {
+    const record = findRecord(layout, id)?.record;
+    if (record) records.push(record);
+    for (const other of record?.follows ?? []) all.add(other);
+  }
+  return records;
 }
 
 /** The commit from which a follower of these sessions starts. */
 export async function workOfAll(context: Context, follower: SessionRecord, ids: string[]): Promise<string | null> {
-  const records = ids.flatMap(
-    (id) => (findRecord(context.layout, id) ?? readTrashEntry(context.layout, id))?.record ?? [],
+  const works: string[] = [];
+  for (const id of ids) works.push(...[(await workOf(context, id)) ?? []].flat());
+  if (works.length < 2) return works[0] ?? null;
+  const repository = requireRepository(context);
+  const newest = await independentCommits(repository, works);
+  const tips = [...new Set(works)].filter((work) => newest.includes(work)) as [string, ...string[]];
+  const before = withAncestors(context, ids);
+  const merged = await mergeByRule(context, follower, before, tips);
+  if (typeof merged === "string") return merged;
+
+  // The train keeps its repairs, so the same ones land with those sessions in the morning.
+  const riders = before.filter((record) => record.isWorktree && !record.worktreeRemoved);
+  const train = await context.services.trainOf(
+    context,
+    riders.map(({ id }) => id),
   );
-  let all: string | null = null;
-  for (const id of ids) {
-    const work = await workOf(context, id);
-    const handle = handleOf(records.find((record) => record.id === id) ?? { id, name: null });
-    all = all !== null && work !== null ? await merged(context, [all, work], follower, records, handle) : (all ?? work);
+  const left = train.sessions.filter((session) => !isAboard(session)).map(handleOf);
+  if (left.length === 0) {
+    const parents = await independentCommits(repository, [train.base, ...tips]);
+    return commitTree(repository, await treeOf(repository, train.commit), parents, MESSAGE);
   }
-  return all;
+  throw new HarnessError(
+    "conflict",
+    `It did not start, because session ${listOf(left)} conflicts with another that it follows, in ${listOf(merged)}.`,
+    [
+      hint("Integrate the others, and resolve that", ["gz-ia", "sync", ...left]),
+      hint("Then", ["gz-ia", "resume", "--all"]),
+    ],
+    merged,
+  );
 }

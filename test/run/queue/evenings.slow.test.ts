@@ -82,3 +82,19 @@ test("a task that never started behind a failure gives way to its new session", 
   const { sessions } = repo.json("wait", "--all");
   expect(sessions.filter(({ name }) => name.startsWith("Step 2"))).toMatchObject([{ name: "Step 2", state: "done" }]);
 });
+
+test("a phase starts on the repaired work of tasks that conflict, and lands after them", () => {
+  const script = `if grep -q '<<<<' f; then echo ab > f; echo >> ~/repairs; else eval "$(echo "$0" | head -1)"; fi`;
+  const repo = repoWithShellAgent(
+    `check = "true"\nproviders.fixer.command = ${JSON.stringify(["sh", "-c", script, "{prompt}"])}`,
+  );
+  repo.commit({ f: "\n" });
+  repo.write("../todo.md", "Phase 1:\n- echo a > f\n- echo b > f\n\nPhase 2:\n- echo c >> f\n");
+  repo.gz("run", "--tasks", "../todo.md", "-p", "fixer", "--jobs", "1");
+
+  expect(repo.json("wait", "--all").sessions).toMatchObject(
+    Array(3).fill({ state: "done", needs: { kind: "review" } }),
+  );
+  repo.gz("get", "--passing");
+  expect([repo.read("f"), repo.read("../home/repairs")]).toEqual(["ab\nc\n", "\n"]);
+});
