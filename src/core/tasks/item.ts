@@ -62,13 +62,14 @@ const FILLER = /^(an?|the|to|of|in|on|for|and|or|with|from|when|that|by|as|at|is
 
 /** The first words of a title, as something that can be typed: "Fix the login page" gives `fix-login-page`. */
 export function nameFrom(title: string): string {
-  const all = wordsOf(title);
+  const all = wordsOf(title.replace(/^#?[\d.]+\s+(?=\S)/, ""));
   const [first = "task", ...rest] = all.filter(
     (word, index) => index === 0 || index === all.length - 1 || !FILLER.test(word),
   );
   let name = [...first].slice(0, NAME_LENGTH).join("");
   for (const word of rest) {
-    if (name.length + word.length >= NAME_LENGTH) break;
+    // A verb alone says too little.
+    if (name.length + word.length >= (name.includes("-") ? NAME_LENGTH : 2 * NAME_LENGTH)) break;
     name += `-${word}`;
   }
   return name;

@@ -38,6 +38,9 @@ function finderAmong(items: Item[]): (name: string, from: Item) => Item[] {
       (other) => other.name === name || other.title === name,
       (other) => basename(other.item.file, ".md") === basename(given, ".md") && other.item.file !== from.file,
       (other) => other.name === short || other.title.startsWith(`${name}-`),
+      // Backlog.md leaves `task-7` among the dependencies when the project's prefix becomes `back`.
+      (other) =>
+        other.item.file !== from.file && /^task-[\d-]+$/.test(name) && other.name.replace(/^[a-z]+/, "task") === name,
       // "T012 for the model"
       (other) => /^t-?\d/.test(other.name) && name.startsWith(`${other.name}-`),
     ];

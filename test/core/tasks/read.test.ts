@@ -105,12 +105,13 @@ test("a Backlog.md folder gives its open tasks", () => {
     "config.yml": "",
     "tasks/readme.md": "About",
     "tasks/task-1 - A.md": task("task-1", "Done"),
-    "tasks/task-2 - B.md": task("TASK-2", "To Do", "[task-1]"),
+    "tasks/task-2 - B.md": task("TASK-2", "To Do", "[task-1, task-5]"),
     "tasks/task-2.01 - C.md": task("TASK-2.01", "To Do"),
     "tasks/task-3 - D.md": task("task-3", "To Do", "\n  - task-2"),
+    "tasks/back-5 - F.md": task("BACK-5", "To Do"),
     "tasks/task-4 - E.md": task("task-4", "In Progress"),
   };
-  expect(order(files)).toEqual({ "TASK-2": "TASK-2.01", "TASK-2.01": "", "task-3": "TASK-2" });
+  expect(order(files)).toEqual({ "BACK-5": "", "TASK-2": "TASK-2.01 BACK-5", "TASK-2.01": "", "task-3": "TASK-2" });
   expect(tasksIn(files)[0].prompt).toBe("Do: it\n\n## Description\n- [ ] #1 x");
 });
 

@@ -84,9 +84,9 @@ test("the configured check needs trust, runs provisioned, and sees the base unmo
   repo.session("s", "touch n");
   expect(repo.json("get", "s").error.code).toBe("untrusted");
   repo.gz("trust");
-  expect(repo.tryGz("get", "s")).toMatchObject({ status: 0, stderr: expect.stringContaining("\nchecking\n") });
+  expect(repo.tryGz("get", "s")).toMatchObject({ status: 0, stderr: expect.not.stringContaining("checking") });
   repo.session("t", "touch t");
-  expect(repo.tryGz("get", "t").status).toBe(5);
+  expect(repo.tryGz("get", "t")).toMatchObject({ status: 5, stderr: expect.stringMatching(/^checking$/m) });
   repo.gz("get", "t", "--no-check");
 });
 
