@@ -46,6 +46,7 @@ export type {
   SessionCheck,
   SessionState,
   StopReason,
+  TrainStatus,
   Usage,
 } from "./base/model/session.ts";
 export type {
@@ -61,7 +62,7 @@ export type {
   WaitOptions,
 } from "./base/model/start.ts";
 export type { ListOptions, ListPart, PassedOver, PlannedTask, TaskPlan } from "./base/model/task-list.ts";
-export type { Train, TrainOptions, TrainSession, TrainStatus } from "./base/model/train.ts";
+export type { Train, TrainOptions, TrainSession } from "./base/model/train.ts";
 export type {
   Finding,
   InitOptions,

@@ -1,7 +1,6 @@
 import { exitStatusOf } from "./error.ts";
 import type { Evidence } from "./evidence.ts";
 import type { PullRequest } from "./publish.ts";
-import type { TrainSession } from "./train.ts";
 
 export const SESSION_STATES = [
   "ready",
@@ -16,6 +15,9 @@ export const SESSION_STATES = [
   "paused",
 ] as const;
 export type SessionState = (typeof SESSION_STATES)[number];
+
+export const TRAIN_STATUSES = ["ready", "repaired", "conflicts", "breaks", "held"] as const;
+export type TrainStatus = (typeof TRAIN_STATUSES)[number];
 
 export const STOP_REASONS = [
   "timeout",
@@ -153,7 +155,7 @@ export interface Session {
   /** What it had cost when its last run ended, where the client tells. */
   costUsd?: number;
   /** How these files fared in the last train, if they were in one. */
-  train?: Pick<TrainSession, "status" | "with" | "why">;
+  train?: { status: TrainStatus; with: string[]; why: string | null };
   /** As last heard from the forge. */
   pullRequest: PullRequest | null;
   /** From `list` and `show`, while the session has a worktree. */

@@ -1,7 +1,5 @@
 import type { Repair } from "./review.ts";
-
-export const TRAIN_STATUSES = ["ready", "repaired", "conflicts", "breaks", "held"] as const;
-export type TrainStatus = (typeof TRAIN_STATUSES)[number];
+import type { TrainStatus } from "./session.ts";
 
 export interface TrainOptions {
   /** Default: every finished session whose check passed. */

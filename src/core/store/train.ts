@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { objectId } from "../../base/model/object-id.ts";
-import { TRAIN_STATUSES } from "../../base/model/train.ts";
+import { TRAIN_STATUSES } from "../../base/model/session.ts";
 import { exists, readText, removeTree, writeAtomically } from "../../base/system/files.ts";
 import { type Layout, lockFile, sessionRefs, stateFolder } from "./layout.ts";
 import { inSession, stateFile } from "./state-file.ts";
