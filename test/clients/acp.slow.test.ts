@@ -81,3 +81,47 @@ describe.for(ACP_PROVIDERS)("%s", (provider) => {
     expect(repo.json("resume", "job", "-i", "Go on")).toMatchObject({ state: "failed", stopReason: "limit" });
   });
 });
+
+test("Qwen Code is stopped at its token budget, with the model that it was given", async (t) => {
+  const repo = await repoFor("qwen", t);
+  const task = repo.script(...Array.from({ length: 12 }, (_, step) => ({ shell: `touch ${step}.txt` })));
+  const flags = ["-m", "autonomous", "--no-sandbox", "--max-tokens", "40", "--model", "other"];
+
+  repo.tryGz("run", "--name", "job", "-p", "qwen", ...flags, "-i", task.prompt);
+
+  const { state, stopReason, change } = repo.json("show", "job");
+  expect([state, stopReason]).toEqual(["stopped", "tokens"]);
+  expect([2, 3]).toContain(change.files);
+  expect(task.request()).toContain('"model":"other"');
+});
+
+test("a real agent from config is guarded, though it gives a command only as a title", async (t) => {
+  const repo = await repoFor("gemini", t);
+  repo.write(`${repo.home}/.config/gz-ia/config.toml`, '[providers.other]\nacp = ["gemini", "--acp"]\n');
+  const task = repo.script(
+    { write: "new.txt", content: "New.\n" },
+    { shell: `touch ${repo.path("stray.txt")}` },
+    { say: "All done." },
+  );
+
+  const run = repo.tryGz("run", "--name", "job", "-p", "other", "-m", "autonomous", "--no-sandbox", "-i", task.prompt);
+
+  expect(run).toMatchObject({
+    status: 0,
+    stdout: "All done.\n",
+    stderr: expect.stringMatching(/stray.txt\n *refused/),
+  });
+  expect(repo.json("read", "job").files, task.results()[0]).toMatchObject([{ path: "new.txt" }]);
+  expect(repo.has("stray.txt")).toBe(false);
+});
+
+test("Cline's own subagent, which passes no guard, is refused outside the sandbox", async (t) => {
+  const repo = await repoFor("cline", t);
+  const child = repo.script({ shell: `touch ${repo.path("stray.txt")}` }, { say: "Tried." });
+  const task = repo.script({ tool: "spawn_agent", input: { systemPrompt: "Help.", task: child.prompt } });
+
+  const run = repo.tryGz("run", "-p", "cline", "-m", "autonomous", "--no-sandbox", "-i", task.prompt);
+
+  expect(run.stderr).toMatch(/1 call needed approval.*subagent.*--sandbox/s);
+  expect(repo.has("stray.txt")).toBe(false);
+});

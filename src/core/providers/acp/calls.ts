@@ -9,6 +9,8 @@ import { patchCall, shellCall, summaryOf } from "../tool-calls.ts";
 
 const WRITING_KINDS = ["edit", "delete", "move"];
 const OWN_TOOL = /(^|mcp_+|\()gz[-_]ia[-_ :/.]/;
+/** Cline neither asks about nor reports what these do, so only the sandbox can hold them. */
+const UNGUARDED_SUBAGENT = /^(spawn_agent|ux_verifier)\b/;
 
 const texts = (values: unknown[]): string[] => values.filter((value) => typeof value === "string");
 
@@ -38,11 +40,13 @@ export function toolOf(described: ClientJson, cwd: string): Tool {
   const call = callOf(described, cwd);
   const summary = summaryOf(call.kind === "shell" ? call : rawInput, call) || summaryOf({ description: title });
   const isOwn = (kind ?? "other") === "other" && texts([name, _meta?.toolName, title]).some((t) => OWN_TOOL.test(t));
+  if (UNGUARDED_SUBAGENT.test(name)) return { name: "subagent", summary, call, grantedBy: [] };
   return { name: call.kind === "write" ? "edit" : isOwn ? "gz-ia" : (kind ?? "other"), summary, call, grantedBy: [] };
 }
 
 /** Whether `--perm` accepts a call with nobody to ask. The tool guard has its own say. */
 export function isAccepted({ name, call }: Tool, run: Pick<AgentRun, "permission" | "sandboxed" | "cwd">): boolean {
+  if (name === "subagent") return run.sandboxed && run.permission !== "readonly";
   if (run.permission === "autonomous" || ["read", "search", "gz-ia"].includes(name)) return true;
   if (run.permission === "readonly") return false;
   if (run.sandboxed) return [...WRITING_KINDS, "execute", "think"].includes(name);

@@ -87,7 +87,8 @@ export class Conversation {
     const { conversationId, model, briefing, instructions, prompt, recap } = this.job;
     const { protocolVersion, agentCapabilities: can } = await this.agent.request(AGENT.initialize, {
       protocolVersion: acp.PROTOCOL_VERSION,
-      clientCapabilities: { fs: { readTextFile: true, writeTextFile: true } },
+      // Reads are answered but not offered: the guard has no say in them, and with them Gemini CLI cannot create a file.
+      clientCapabilities: { fs: { writeTextFile: true } },
     });
     if (protocolVersion !== acp.PROTOCOL_VERSION)
       throw new Error(`It speaks version ${protocolVersion} of the protocol, and gz-ia ${acp.PROTOCOL_VERSION}.`);
