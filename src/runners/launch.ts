@@ -32,7 +32,7 @@ export interface Program extends Pipes {
   folder?: string;
   /** Added to the session's environment; `undefined` removes a variable. */
   env?: Env;
-  needs?: SandboxNeeds;
+  needs?: Partial<SandboxNeeds>;
   /** It may install git hooks, which are then the session's alone. */
   isSetup?: boolean;
   /** The session's services run for as long as it does. */

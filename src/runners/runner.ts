@@ -66,7 +66,7 @@ export interface RunnerFault {
 export interface StartOptions {
   /** The supervisor's socket. */
   socket: string | null;
-  needs?: SandboxNeeds;
+  needs?: Partial<SandboxNeeds>;
   /** Variables of the launch that the config has set, which are therefore no secrets of the developer's. */
   given: string[];
   /** The folder that `GZ_IA_DATA` names. */

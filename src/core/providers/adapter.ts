@@ -48,19 +48,26 @@ export interface Grant {
   writable: string[];
 }
 
+/** The variables, hosts and logins by which a client reaches its model from the sandbox. */
+export interface Access {
+  variables: string[];
+  hosts: string[];
+  /** Logins that the sandbox shows only if the user says so. */
+  grants: Grant[];
+}
+
 export type UsageCount = "inputTokens" | "outputTokens" | "costUsd";
 
 export interface ClientLaunch {
   argv: string[];
   /** Added to the session's environment. `undefined` removes a variable. */
-  env: Env;
-  /** For its standard input. */
-  input: string | null;
-  needs: SandboxNeeds;
+  env?: Env;
+  /** For its standard input, in place of a headless run's prompt. */
+  input?: string | null;
+  needs: Partial<SandboxNeeds>;
+  access?: Access | false;
   /** What the developer should know about this launch. */
   warning?: string;
-  /** Logins that it is set up to use, and that the sandbox shows only if the user says so. */
-  grants?: Grant[];
   /** The counts that its output gives for the whole conversation, earlier runs included. */
   runningTotals?: UsageCount[];
 }

@@ -4,18 +4,9 @@
 import { join } from "node:path";
 import type { Env } from "../../base/model/session.ts";
 import { exists, readText } from "../../base/system/files.ts";
-import type { Grant } from "./adapter.ts";
+import type { Access } from "./adapter.ts";
 import { homeOf } from "./client.ts";
 import { hostsOf, variablesMatching } from "./injection.ts";
-
-export interface Access {
-  variables: string[];
-  hosts: string[];
-  grants: Grant[];
-}
-
-/** For a launch outside the sandbox, where a client reaches everything anyway. */
-export const NO_ACCESS: Access = { variables: [], hosts: [], grants: [] };
 
 export function joinAccess(parts: Partial<Access>[]): Access {
   return {

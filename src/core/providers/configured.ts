@@ -26,13 +26,9 @@ function withoutPrompt(words: string[]): string[] {
   return words.filter((word, index) => !word.includes(PLACEHOLDER) && !introduces(word, words[index + 1]));
 }
 
-function needsOf({ base, env }: AgentRun, words: string[]): SandboxNeeds {
+function needsOf({ base, env }: AgentRun, words: string[]): Partial<SandboxNeeds> {
   const addresses = variablesMatching(env, MODEL_ADDRESS).map((name) => env[name]?.replace(/^(?!\w+:\/\/)/, "http://"));
   return {
-    shared: [],
-    throwaway: [],
-    protectedFiles: [],
-    protectedFolders: [],
     readable: words.filter((word) => isWithin(base, word) && isAbsolute(word) && word !== base),
     variables: MODEL_KEYS,
     hosts: hostsOf(...addresses),
@@ -43,8 +39,7 @@ function needsOf({ base, env }: AgentRun, words: string[]): SandboxNeeds {
 export function configuredProvider(name: string, { command, acp }: Config["providers"][string]): Adapter {
   const [program = "", ...words] = acp ?? command ?? [];
   const known = { name, title: name, program, install: null, enforces: [] };
-  if (acp)
-    return acpProvider({ ...known, prepare: async (run) => ({ argv: acp, env: {}, needs: needsOf(run, words) }) });
+  if (acp) return acpProvider({ ...known, prepare: async (run) => ({ args: words, needs: needsOf(run, words) }) });
   return {
     ...known,
     restrictsTools: false,
@@ -57,7 +52,6 @@ export function configuredProvider(name: string, { command, acp }: Config["provi
           program.includes("/") ? resolve(base, program) : program,
           ...(prompt === null ? withoutPrompt(words) : withPrompt(words, prompt)),
         ],
-        env: {},
         input: takesInput ? prompt : null,
         needs: needsOf(run, words),
       };

@@ -42,8 +42,7 @@ async function runInside(
     if (notice.level === "output") output = `${output}${notice.message}\n`.slice(-OUTPUT_LIMIT);
     else context.notify(notice);
   };
-  const nothing = { shared: [], throwaway: [], protectedFiles: [], protectedFolders: [], variables: [], hosts: [] };
-  const needs = { ...nothing, readable: hookLocations(folder) };
+  const needs = { readable: hookLocations(folder) };
   const { status } = await runProcess(
     { ...context, notify },
     record,

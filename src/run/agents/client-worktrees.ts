@@ -146,17 +146,10 @@ export async function answerForWorktrees(context: Context, caller: CallingClient
   if (!protocol?.worktrees) return undefined;
   const event = protocol.worktrees.read(input);
   const all = (): ClientWorktree[] => worktreesOf(context, adapter);
-  if (event.kind === "remove")
-    return close(
-      context,
-      all().find(({ record }) => record.path === event.path),
-    );
-  if (event.kind === "subagent-end") {
-    return close(
-      context,
-      all().find(({ name }) => name === event.subagent),
-      event.message,
-    );
+  if (event.kind === "remove" || event.kind === "subagent-end") {
+    const isOver = ({ name, record }: ClientWorktree) =>
+      event.kind === "remove" ? record.path === event.path : name === event.subagent;
+    return close(context, all().find(isOver), "message" in event ? event.message : undefined);
   }
   const isSessionsOwnAgent = parent !== null && event.subagent === null;
   const record = isSessionsOwnAgent ? undefined : sessionOfCall(all(), event.subagent, event.cwd);

@@ -114,8 +114,8 @@ export async function agentProgram(
     folder: join(stateFolder(layout, record.id), "agent"),
     env: context.env,
   };
-  const { warning, grants = [], runningTotals = [], ...launch } = await adapter.prepare(run);
-  if (run.sandboxed) await requireGrants(context, adapter.title, grants);
+  const { warning, access, runningTotals = [], ...launch } = await adapter.prepare(run);
+  if (access) await requireGrants(context, adapter.title, access.grants);
   for (const message of turn?.feedback ? [] : [role.warnings, warning ?? []].flat())
     warnInSession(context, record.id, { message });
   const show = (message: string) => shown && context.notify({ level: "output", message });
@@ -126,6 +126,7 @@ export async function agentProgram(
     : { read: shown ? undefined : readPlainOutput(transcript) };
   const mcp: ChannelHandlers[string] = (call, signal) => context.services.callTool(context, record.id, call, signal);
   return {
+    input: job.interactive ? null : run.prompt,
     ...launch,
     ...talk,
     handlers: {
@@ -136,7 +137,7 @@ export async function agentProgram(
     },
     label: [adapter.program],
     folder: startsIn,
-    needs: { ...launch.needs, readable: [...launch.needs.readable, run.folder] },
+    needs: { ...launch.needs, ...access, readable: [...(launch.needs.readable ?? []), run.folder] },
     env: { ...env, ...hookVariables(), PATH: pathWithOwnCommand(run, env.PATH), ...launch.env },
     async conclude(end, wasStopped) {
       const told = (await talk.conclude?.(end, wasStopped)) ?? end;

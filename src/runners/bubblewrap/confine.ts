@@ -59,7 +59,8 @@ export async function confine(
   options: StartOptions,
 ): Promise<Started> {
   const { layout } = context;
-  const { socket, data, needs = NO_NEEDS } = options;
+  const { socket, data } = options;
+  const needs = { ...NO_NEEDS, ...options.needs };
   const loaded = await loadConfig(layout, context.env);
   requireTrust(loaded, "sandbox");
   const session = privateGitOf(requireRepository(context), layout, record);

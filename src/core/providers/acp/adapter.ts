@@ -11,10 +11,12 @@ const INSTRUCTION_FILES = [["AGENTS.md"], ["CLAUDE.md"]];
 
 export interface AcpAgent extends Pick<Adapter, "name" | "title" | "program" | "install" | "enforces"> {
   /**
-   * Its own command line. Without a `model`, the run's is chosen through the protocol. `copies` are settings that it
+   * Its own arguments. Without a `model`, the run's is chosen through the protocol. `copies` are settings that it
    * must be able to replace, which a file that is mounted in the sandbox does not allow.
    */
-  prepare(run: AgentRun): Promise<Omit<ClientLaunch, "input"> & { model?: string | null; copies?: string[] }>;
+  prepare(
+    run: AgentRun,
+  ): Promise<Omit<ClientLaunch, "argv" | "input"> & { args: string[]; model?: string | null; copies?: string[] }>;
 }
 
 /** A provider for any program that speaks the Agent Client Protocol. */
@@ -24,7 +26,7 @@ export function acpProvider(agent: AcpAgent): Adapter {
     restrictsTools: false,
     isHeadlessOnly: true,
     async prepare(run) {
-      const { argv, needs, model = run.model, copies = [], ...launch } = await agent.prepare(run);
+      const { args, needs, model = run.model, copies = [], ...launch } = await agent.prepare(run);
       const program = findProgram(agent.program, run.env, run.base) ?? agent.program;
       const { permission, sandboxed, cwd, conversationId, briefing } = run;
       const job: AcpJob = {
@@ -40,9 +42,9 @@ export function acpProvider(agent: AcpAgent): Adapter {
       };
       return {
         ...launch,
-        argv: [...entryPoint("acp"), program, ...argv.slice(1)],
+        argv: [...entryPoint("acp"), program, ...args],
         input: JSON.stringify(job),
-        needs: { ...needs, readable: [...needs.readable, program] },
+        needs: { ...needs, readable: [...(needs.readable ?? []), program] },
       };
     },
     protocol: acpProtocol(agent.install !== null),

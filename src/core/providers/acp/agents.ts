@@ -19,9 +19,8 @@ const CLINE_HOSTS: Record<string, string[]> = {
 const ownServer = () => ({ mcpServers: { [inject.MCP_SERVER_NAME]: inject.mcpServer() } });
 
 /** In the sandbox, a client's folder holds the `settings` that it needs, and what it writes there is thrown away. */
-function folderWith(folder: string, settings: string): Omit<SandboxNeeds, "shared" | "variables" | "hosts"> {
-  const readable = settings.split(" ").map((name) => join(folder, name));
-  return { throwaway: [folder], readable, protectedFiles: [], protectedFolders: [] };
+function folderWith(folder: string, settings: string): Partial<SandboxNeeds> {
+  return { throwaway: [folder], readable: settings.split(" ").map((name) => join(folder, name)) };
 }
 
 /** The values of one key, at any depth of some settings. */
@@ -35,8 +34,8 @@ export const copilot = acpProvider({
   program: "copilot",
   enforces: [],
   prepare: async (run) => ({
-    argv: [
-      ...["copilot", "--acp", "--no-auto-update", ...inject.flag("--model", run.model)],
+    args: [
+      ...["--acp", "--no-auto-update", ...inject.flag("--model", run.model)],
       // It takes no local MCP server through the protocol.
       `--additional-mcp-config=@${inject.writeForClient(run, "mcp.json", ownServer())}`,
       // Otherwise it asks twice about an edit outside the worktree, and the first time calls it a read.
@@ -75,7 +74,7 @@ export const qwen = acpProvider({
     );
     return {
       // In its usual mode a model decides which calls to ask about.
-      argv: ["qwen", "--acp", "--approval-mode=default", ...inject.flag("--model", run.model)],
+      args: ["--acp", "--approval-mode=default", ...inject.flag("--model", run.model)],
       model: null,
       copies: [join(folder, "settings.json")],
       env: {
@@ -109,7 +108,7 @@ export const cline = acpProvider({
     );
     const conversations = join(run.folder, "cline");
     return {
-      argv: ["cline", "--acp"],
+      args: ["--acp"],
       model: run.model ?? env.CLINE_MODEL ?? model ?? null,
       env: {
         // Through the protocol it finds a subscription's login by itself, but no saved key.

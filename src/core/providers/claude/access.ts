@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Env } from "../../../base/model/session.ts";
 import { isAccessible } from "../../../base/system/files.ts";
-import type { AgentRun } from "../adapter.ts";
-import { type Access, bedrock, foundry, isSwitchedOn, joinAccess, vertex } from "../clouds.ts";
+import type { Access, AgentRun } from "../adapter.ts";
+import { bedrock, foundry, isSwitchedOn, joinAccess, vertex } from "../clouds.ts";
 import { hostsOf, variablesMatching } from "../injection.ts";
 import { readClientSettings } from "../settings.ts";
 import { claudeFolder } from "./client.ts";

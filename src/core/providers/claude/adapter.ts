@@ -3,7 +3,6 @@ import type { SandboxNeeds } from "../../../base/model/launch.ts";
 import type { Adapter, AgentRun, ClientJson } from "../adapter.ts";
 import { claudeDenial, readClaudeHook } from "../claude-hooks.ts";
 import { homeOf } from "../client.ts";
-import { type Access, NO_ACCESS } from "../clouds.ts";
 import * as inject from "../injection.ts";
 import { subfolderInstructions } from "../instructions.ts";
 import { layered, readClientSettings } from "../settings.ts";
@@ -72,7 +71,7 @@ function mcpServersFor(run: AgentRun, settings: ClientJson): object {
   };
 }
 
-function needsOf({ env, base }: AgentRun, { variables, hosts }: Access): SandboxNeeds {
+function needsOf({ env, base }: AgentRun): Partial<SandboxNeeds> {
   const state = claudeFolder(env);
   const within = (names: string[]) => names.map((name) => join(state, name));
   return {
@@ -82,8 +81,6 @@ function needsOf({ env, base }: AgentRun, { variables, hosts }: Access): Sandbox
     protectedFolders: within([...PROJECT_FOLDERS, "rules", "hooks", "plugins", "local"]),
     protectedIfPresent: [join(state, ".config.json"), ...inject.scriptsIn(state)],
     readable: [join(homeOf(env), ".claude.json"), ...PROJECT_FOLDERS.map((name) => join(base, ".claude", name))],
-    variables,
-    hosts,
   };
 }
 
@@ -99,7 +96,6 @@ export const claude: Adapter = {
       ...projectInstructions(run.base),
       ...subfolderInstructions(run, INSTRUCTION_FILES, ["AGENTS.md"]),
     ].join("\n\n");
-    const access = run.sandboxed ? accessOf(run) : NO_ACCESS;
     const builtInTools = run.tools?.filter((tool) => !tool.startsWith("mcp__")).join(",") ?? null;
     return {
       argv: [
@@ -129,9 +125,8 @@ export const claude: Adapter = {
         CLAUDECODE: undefined,
         GZ_IA_SCRIPTS: scriptCopies(run),
       },
-      input: run.interactive ? null : run.prompt,
-      grants: access.grants,
-      needs: { ...needsOf(run, access), standIns: trustForWorktree(run) },
+      access: run.sandboxed && accessOf(run),
+      needs: { ...needsOf(run), standIns: trustForWorktree(run) },
       runningTotals: isAtLeast(run.version ?? COST_IS_TOTAL_SINCE, COST_IS_TOTAL_SINCE) ? ["costUsd"] : [],
     };
   },

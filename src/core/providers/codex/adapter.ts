@@ -4,7 +4,6 @@ import type { SandboxNeeds } from "../../../base/model/launch.ts";
 import { exists, readText } from "../../../base/system/files.ts";
 import type { Adapter, AgentRun, ClientJson, Protocol } from "../adapter.ts";
 import { claudeDenial, readClaudeHook } from "../claude-hooks.ts";
-import { type Access, NO_ACCESS } from "../clouds.ts";
 import * as inject from "../injection.ts";
 import { foldersDownTo, instructionsFor } from "../instructions.ts";
 import { filesIn, layered } from "../settings.ts";
@@ -58,7 +57,7 @@ function baseProjectConfig(run: AgentRun, layers: ClientJson[]): object {
   return { ...config, projects: { [run.cwd]: { trust_level: "untrusted" } } };
 }
 
-function needsOf({ env, base }: AgentRun, { variables, hosts }: Access): SandboxNeeds {
+function needsOf({ env, base }: AgentRun): Partial<SandboxNeeds> {
   const state = codexFolder(env);
   const within = (names: string[]) => names.map((name) => join(state, name));
   return {
@@ -68,8 +67,6 @@ function needsOf({ env, base }: AgentRun, { variables, hosts }: Access): Sandbox
     protectedFolders: within(["rules", "prompts", "skills", "plugins", "packages", "agents"]),
     protectedIfPresent: [join(state, "environments.toml"), ...inject.scriptsIn(state)],
     readable: [".agents/skills", ".codex/skills"].map((folder) => join(base, folder)),
-    variables,
-    hosts,
   };
 }
 
@@ -104,7 +101,6 @@ export const codex: Adapter = {
       .map((hook: ClientJson) => [hook.key, { trusted_hash: hook.currentHash }]);
     const user = read?.config ?? {};
     if (run.sandboxed) refuseKeyringLogin(run, user);
-    const access = run.sandboxed ? accessOf(run.env, user) : NO_ACCESS;
     const skills = skillsFromBase(run, skillList);
     const instructions = instructionsFor(run, ["AGENTS.override.md"], ["AGENTS.md"]);
     const server = { ...inject.mcpServer(), env_vars: ["GZ_IA_SOCKET"], default_tools_approval_mode: "approve" };
@@ -137,10 +133,8 @@ export const codex: Adapter = {
       argv: run.interactive
         ? ["codex", ...resume, "--no-daemon", ...configFlags(config), ...inject.promptOperand(run.prompt)]
         : ["codex", "exec", "--json", "--skip-git-repo-check", ...configFlags(config), ...resume, "-"],
-      env: {},
-      input: run.interactive ? null : run.prompt,
-      needs: needsOf(run, access),
-      grants: access.grants,
+      needs: needsOf(run),
+      access: run.sandboxed && accessOf(run.env, user),
       runningTotals: ["inputTokens", "outputTokens"],
       warning:
         isAsInBase || !exists(join(run.base, ".codex/rules"))

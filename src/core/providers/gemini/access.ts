@@ -5,8 +5,8 @@ import { HarnessError } from "../../../base/model/error.ts";
 import type { Env } from "../../../base/model/session.ts";
 import { exists, unlessMissing } from "../../../base/system/files.ts";
 import { readPlainFile } from "../../../base/system/untrusted-files.ts";
-import type { AgentRun, ClientJson } from "../adapter.ts";
-import { type Access, isSwitchedOn, joinAccess, vertex } from "../clouds.ts";
+import type { Access, AgentRun, ClientJson } from "../adapter.ts";
+import { isSwitchedOn, joinAccess, vertex } from "../clouds.ts";
 import { hostsOf, variablesMatching } from "../injection.ts";
 import { geminiFolder, userHomeOf } from "./client.ts";
 

@@ -2,7 +2,6 @@ import { join } from "node:path";
 import type { ToolCall } from "../../../base/model/tool-call.ts";
 import { exists, readText } from "../../../base/system/files.ts";
 import type { Adapter, AgentRun, ClientJson, HookReport, OutputReport } from "../adapter.ts";
-import { NO_ACCESS } from "../clouds.ts";
 import * as inject from "../injection.ts";
 import { instructionsIn, subfolderInstructions } from "../instructions.ts";
 import { OUTAGE, secondsFromNow, setbackIn } from "../setbacks.ts";
@@ -114,7 +113,6 @@ export const gemini: Adapter = {
     requireFolderTrust(run, user);
     refuseDisabledHooks(run);
     const own = layered(user, readClientSettings(join(run.base, ".gemini/settings.json")));
-    const { variables, hosts, grants } = run.sandboxed ? accessOf(run, own) : NO_ACCESS;
     const events = run.interactive ? [...EVENTS, "AfterTool", "Notification"] : EVENTS;
     const settings = layered(own, shellPolicy(run, own), {
       hooksConfig: { enabled: true },
@@ -149,17 +147,12 @@ export const gemini: Adapter = {
         ...(run.interactive ? inject.flag("--prompt-interactive", run.prompt) : ["--output-format=stream-json"]),
       ],
       env: { GEMINI_CLI_HOME: home, GEMINI_CLI_TRUST_WORKSPACE: "true" },
-      input: run.interactive ? null : run.prompt,
       needs: {
         shared: [join(home, ".gemini"), ...geminiClient.userFiles(run.env).shared.filter(exists)],
-        throwaway: [],
         protectedFiles: generated,
-        protectedFolders: [],
         readable: [userFolder],
-        variables,
-        hosts,
       },
-      grants,
+      access: run.sandboxed && accessOf(run, own),
     };
   },
   protocol: {

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import type { Env } from "../../../base/model/session.ts";
 import { parseJson } from "../../../base/system/files.ts";
 import { readPlainFile } from "../../../base/system/untrusted-files.ts";
-import type { ClientJson } from "../adapter.ts";
-import { type Access, bedrock, foundry, joinAccess, vertex } from "../clouds.ts";
+import type { Access, ClientJson } from "../adapter.ts";
+import { bedrock, foundry, joinAccess, vertex } from "../clouds.ts";
 import { hostsOf, variablesMatching } from "../injection.ts";
 import { opencodeFolders } from "./client.ts";
 

@@ -9,7 +9,6 @@ import { BUNDLE_FOLDER } from "../../../base/system/entry-points.ts";
 import { exists, listFolder, readText } from "../../../base/system/files.ts";
 import type { Adapter, AgentRun, ClientJson, HookReport, OutputReport, UsageEvent } from "../adapter.ts";
 import { homeOf } from "../client.ts";
-import { type Access, NO_ACCESS } from "../clouds.ts";
 import * as inject from "../injection.ts";
 import { instructionsFor } from "../instructions.ts";
 import { OUTAGE, secondsFromNow, setbackOfAnyVendor } from "../setbacks.ts";
@@ -116,7 +115,7 @@ function userSettings(env: Env, extraSettings: string | undefined): ClientJson {
   return layered(...files.flat().map(readClientSettings));
 }
 
-function needsOf(env: Env, { variables, hosts }: Access, extraSettings: string | undefined): SandboxNeeds {
+function needsOf(env: Env, extraSettings: string | undefined, instructions: string[]): Partial<SandboxNeeds> {
   const { settings, cache, data, state } = opencodeFolders(env);
   // It loads code from its settings folders, and fails at the start if it cannot write its own files there.
   const settingsFolders = [settings, extraSettings ?? []].flat();
@@ -125,12 +124,12 @@ function needsOf(env: Env, { variables, hosts }: Access, extraSettings: string |
     shared: opencodeClient.userFiles(env).shared,
     // The snapshots are git directories, whose config its sessions outside the sandbox would obey.
     throwaway: [...settingsFolders, state, join(data, "snapshot")],
-    protectedFiles: [],
     protectedFolders: [cache, join(cache, "bin")],
     protectedIfPresent: inject.scriptsIn(data),
     standIns: Object.fromEntries(remembered.map((path) => [path, readText(path) ?? ""])),
     readable: [
       cache,
+      ...instructions,
       ...[env.OPENCODE_MODELS_PATH ?? [], env.OPENCODE_CONFIG ?? []].flat(),
       ...settingsFolders.flatMap((path) =>
         listFolder(path).flatMap((name) => (SERVICE.test(name) ? [] : join(path, name))),
@@ -139,8 +138,6 @@ function needsOf(env: Env, { variables, hosts }: Access, extraSettings: string |
       join(homeOf(env), ".claude/skills"),
       join(homeOf(env), ".claude/CLAUDE.md"),
     ],
-    variables,
-    hosts,
   };
 }
 
@@ -176,10 +173,6 @@ export const opencode: Adapter = {
         ...(run.permission === "readonly" && { permission: { bash: "deny" } }),
       },
     );
-    const access = run.sandboxed
-      ? accessOf(run.env, layered(userSettings(run.env, extraSettings), config), run.model)
-      : NO_ACCESS;
-    const needs = needsOf(run.env, access, extraSettings);
     const instructionFiles: string[] =
       project.instructions?.filter((path: string) => path.endsWith(".md") && isWithin(run.base, path)) ?? [];
     return {
@@ -198,9 +191,8 @@ export const opencode: Adapter = {
         // It believes this variable before its real folder.
         PWD: join(run.cwd, run.startsIn),
       },
-      input: run.interactive ? null : run.prompt,
-      needs: { ...needs, readable: [...needs.readable, ...instructionFiles] },
-      grants: access.grants,
+      needs: needsOf(run.env, extraSettings, instructionFiles),
+      access: run.sandboxed && accessOf(run.env, layered(userSettings(run.env, extraSettings), config), run.model),
     };
   },
   protocol: { readHook, denial: (reason) => ({ denied: reason }), outputReader: () => readOutput },
