@@ -15,6 +15,7 @@ import { randomId } from "../../base/system/files.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { toSession } from "../../core/context/describe.ts";
 import { withSessionLock } from "../../core/context/locks.ts";
+import { stateOf } from "../../core/store/lifecycle.ts";
 import { readRecord, scanRecords } from "../../core/store/records.ts";
 import type { AgentRepair } from "../../core/store/train.ts";
 import { stopSession } from "../../runners/stop.ts";
@@ -169,10 +170,10 @@ export async function collectRepairs(context: Context, riders: Rider[], judge: J
       const temporary = scanRecords(context.layout).records.find(
         ({ name, parentId }) => name === repair.session && parentId === record.id,
       );
-      const isCutOff =
-        temporary === undefined || temporary.lifecycle.kind === "new" || isInterrupted(temporary.lifecycle);
-      if (!isCutOff && isUnderWay(repair)) {
-        if (isInQueue(temporary.lifecycle)) continue;
+      // The record may still name an owner that has been killed.
+      const state = temporary && stateOf(context.layout, temporary);
+      if (temporary && state && state.kind !== "new" && !isInterrupted(state) && isUnderWay(repair)) {
+        if (isInQueue(state)) continue;
         const group = [rider, ...riders.filter((other) => repair.with.some(({ id }) => id === other.record.id))];
         Object.assign(repair, await resultOf(context, temporary, repair, group, judge));
         await keepNotes(context, record.id, notes);
