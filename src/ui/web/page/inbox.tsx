@@ -1,5 +1,5 @@
 import { GitMergeIcon } from "@primer/octicons-react";
-import { memo, type ReactElement } from "react";
+import type { ReactElement } from "react";
 import { dollars, isStuck, reasonInWords } from "../../../base/model/attention.ts";
 import type { Session } from "../../../base/model/session.ts";
 import { headline, printable, printableLine } from "../../../base/model/text.ts";
@@ -11,7 +11,7 @@ import { type Group, groupOf, titleOf } from "./triage.ts";
 
 const LINE = 200;
 
-const Entry = memo(({ session }: { session: Session }): ReactElement => {
+function Entry({ session }: { session: Session }): ReactElement {
   const { id, name, task, finalMessage, needs } = session;
   const why = isStuck(session) ? needs?.text : reasonInWords(session);
   return (
@@ -31,7 +31,7 @@ const Entry = memo(({ session }: { session: Session }): ReactElement => {
       <Remedies session={session} />
     </li>
   );
-});
+}
 
 const TOTALS: [Group, string][] = [
   ["Needs you", "need you"],
