@@ -162,6 +162,6 @@ test("GitHub Enterprise through the real gh: a fork, pages, rate limits, errors 
   const squash = repo.commit({ "a.txt": "ONE!\nTWO!\n" });
   expect(repo.json("show", "fix").state).toBe("done");
   routes[`GET ${API}/pulls/7`] = pull({ state: "closed", merged_at: "2026-01-01T00:00:00Z", merge_commit_sha: squash });
-  expect((await gz("comments", "fix", "--fetch")).comments).toHaveLength(comments.length);
+  expect((await gz("comments", "fix", "--fetch")).comments).toHaveLength(later.comments.length);
   expect(repo.json("show", "fix")).toMatchObject({ state: "integrated", pullRequest: { state: "merged" } });
 });
