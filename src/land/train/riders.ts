@@ -5,7 +5,6 @@ import { type Head, resolveRevision } from "../../base/git/refs.ts";
 import { type Hint, hint, toHarnessError } from "../../base/model/error.ts";
 import { holdingConcerns } from "../../base/model/evidence.ts";
 import type { GetOptions } from "../../base/model/integration.ts";
-import { taskOf } from "../../base/model/lifecycle.ts";
 import { hasWorktree, type SessionRecord } from "../../base/model/record.ts";
 import { handleOf, isActive } from "../../base/model/session.ts";
 import { listOf } from "../../base/model/text.ts";
@@ -152,12 +151,9 @@ async function consider(
   return concern === undefined ? rider : leaveOut(`${concern}.`, anyway, true);
 }
 
-/** A session has more commits that the branch lacks than any that it builds on, so that count puts them in order. */
+/** As they were handed in, each after those that it builds on. A later turn does not change a session's place. */
 async function inOrder(riders: Rider[]): Promise<Rider[]> {
-  const queuedAt = ({ record }: Rider): number => taskOf(record.lifecycle)?.since ?? Date.parse(record.createdAt);
-  const sorted = riders.toSorted(
-    (one, other) => one.offer.foreign.length - other.offer.foreign.length || queuedAt(one) - queuedAt(other),
-  );
+  const sorted = riders.toSorted((one, other) => one.record.createdAt.localeCompare(other.record.createdAt));
   const followers = sorted.filter(({ offer }) => offer.foreign.length > 0);
   for (const rider of followers.length > 0 ? sorted : []) {
     const { base, tip, known, foreign } = rider.offer;
@@ -168,7 +164,13 @@ async function inOrder(riders: Rider[]): Promise<Rider[]> {
     for (const follower of followers)
       if (follower.offer.foreign.some(({ id }) => own.has(id))) follower.buildsOn.push(rider);
   }
-  return sorted;
+  const seen = new Set<Rider>();
+  const afterItsParents = (rider: Rider): Rider[] => {
+    if (seen.has(rider)) return [];
+    seen.add(rider);
+    return [...rider.buildsOn.flatMap(afterItsParents), rider];
+  };
+  return sorted.flatMap(afterItsParents);
 }
 
 export async function findRiders(

@@ -51,6 +51,18 @@ test("a list ends with a train, whose repairs land in the morning with no check 
   expect(repo.runs()).toEqual(overnight);
 });
 
+test("sessions ride in the order of their list, also after a second turn, and each after what it builds on", () => {
+  const repo = trainRepo();
+  const tasks = { a: "", b: "after: [a]", c: "after: [d]", d: "" };
+  for (const [name, after] of Object.entries(tasks))
+    repo.write(`../tasks/${name}.md`, `---\nname: ${name}\n${after}\n---\ntouch ${name}; exit`);
+  repo.gz("run", "--tasks", "../tasks", "--no-train");
+  repo.gz("wait", "--all");
+  repo.gz("resume", "a", "-i", "Look again");
+
+  expect(placesIn(repo.json("train", "--dry-run"))).toEqual(["a ready", "b ready", "d ready", "c ready"]);
+});
+
 test("what cannot be repaired is left out with its followers, is asked for once, and the rest land", () => {
   const repo = trainRepo();
   conflicting(repo);
