@@ -41,7 +41,30 @@ test.for(PAGES)("the links of %s lead somewhere, and the README leads to it", (p
   if (page !== "README.md") expect(read("README.md")).toContain(`](${page})`);
 });
 
-/** Each command's flags, from the reference, which test/cli/reference.test.ts holds to the real help. */
+/** The parts of pages that a program writes. Each has a test that compares it with that program's output. */
+const GENERATED = {
+  "docs/cli.md": /^## gz-ia.*/ms,
+  "docs/isolation-tables.md": /^\|.*/gm,
+  "docs/reference.md": /^\|.*/gm,
+  "docs/tutorial.md": /(?<=^```\n\n)```text\n.*?^```/gms,
+};
+
+test("the README and docs/ have at most 15,000 words that were written by hand, as wc counts them", () => {
+  const manual = PAGES.filter((page) => page === "README.md" || page.startsWith("docs/"));
+  const byHand = manual.map((page) => (page in GENERATED ? read(page).replace(GENERATED[page], "") : read(page)));
+
+  expect(byHand.join("\n").match(/\S+/g).length).toBeLessThanOrEqual(15_000);
+});
+
+test("each file that the architecture names exists", () => {
+  const named = [...read("docs/architecture.md").matchAll(/`(\w[\w-]*\/[\w/-]*(?:\.ts)?)`/g)].map(([, path]) => path);
+  const isThere = (path) => ["", "src"].some((folder) => existsSync(join(PROJECT, folder, path)));
+
+  expect(named).toContain("land/integrate/get.ts");
+  expect(named.filter((path) => !isThere(path))).toEqual([]);
+});
+
+/** Each command's flags, from the reference, which test/ui/cli/reference.test.ts holds to the real help. */
 const FLAGS = new Map(
   read("docs/cli.md")
     .split(/^## gz-ia(?: session)? ?/m)

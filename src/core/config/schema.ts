@@ -15,6 +15,10 @@ function isTimeLimit(value: string | number): boolean {
   return milliseconds > 0 && milliseconds <= 7 * DAY_MS;
 }
 
+/** docs/reference.md is made from these descriptions, and from the messages for a wrong value. */
+const about = <Schema extends v.GenericSchema>(description: string, schema: Schema) =>
+  v.pipe(schema, v.description(description));
+
 const text = (error: string) => v.pipe(v.string(error), v.excludes("\u0000", error));
 const word = (error: string) => v.pipe(text(error), v.regex(/\S/, error));
 const command = text('a shell command in quotes, such as "npm test"');
@@ -46,22 +50,36 @@ const hosts = v.pipe(
   ),
 );
 
+const variableNames = v.array(
+  v.pipe(v.string(VARIABLE_NAME), v.regex(/^[^\s=$]+$/, VARIABLE_NAME)),
+  'a list of names, such as ["NPM_TOKEN"]',
+);
+
 const sandboxKeys = {
-  enabled: v.boolean("true or false"),
-  network: v.union([v.picklist(["open", "none", "host"]), hosts], '"open", "none", "host" or a list of hosts'),
-  writable: v.array(word("a path in quotes"), 'a list of paths, such as ["~/.cache/my-tool"]'),
-  readable: v.array(word("a path in quotes"), 'a list of paths, such as ["~/.aws"]'),
-  env: v.array(
-    v.pipe(v.string(VARIABLE_NAME), v.regex(/^[^\s=$]+$/, VARIABLE_NAME)),
-    'a list of names, such as ["NPM_TOKEN"]',
+  enabled: about("Run every session in the sandbox", v.boolean("true or false")),
+  network: about(
+    "What a sandbox can reach",
+    v.union([v.picklist(["open", "none", "host"]), hosts], '"open", "none", "host" or a list of hosts'),
   ),
+  writable: about(
+    "More paths that it may write to",
+    v.array(word("a path in quotes"), 'a list of paths, such as ["~/.cache/my-tool"]'),
+  ),
+  readable: about(
+    "Hidden paths to show it, read-only",
+    v.array(word("a path in quotes"), 'a list of paths, such as ["~/.aws"]'),
+  ),
+  env: about("Variables to keep, though they look like secrets", variableNames),
 };
 
 const commandLine = v.pipe(
   v.array(text("a word in quotes"), COMMAND_LIST),
   v.check((words) => Boolean(words[0]), COMMAND_LIST),
 );
-const providerKeys = { command: commandLine, acp: commandLine };
+const providerKeys = {
+  command: about("Any program, as an agent", commandLine),
+  acp: about("One that speaks the Agent Client Protocol", commandLine),
+};
 const provider = v.pipe(
   v.partial(v.strictObject(providerKeys, "a table: [providers.<name>]")),
   v.check(({ command, acp }) => !command !== !acp, `a table with either command or acp, as ${COMMAND_LIST}`),
@@ -71,16 +89,25 @@ const PORT = "a port from 1 to 65535";
 const MOST_SERVICES = 9;
 
 const serviceKeys = {
-  command: v.pipe(v.optional(v.string(), ""), word('a shell command in quotes, such as "redis-server --port $PORT"')),
-  port: v.pipe(v.optional(v.number(PORT), 0), v.integer(PORT), v.minValue(1, PORT), v.maxValue(65_535, PORT)),
-  env: v.optional(
-    v.record(
-      v.pipe(v.string(), v.regex(/^(?!GZ_IA_)[A-Za-z_]\w*$/, "the name of a variable, and not one of gz-ia's")),
-      text("text in quotes"),
-      'a table, such as { REDIS_URL = "redis://127.0.0.1:$PORT" }',
+  command: about(
+    "A server that stays in the foreground",
+    v.pipe(v.optional(v.string(), ""), word('a shell command in quotes, such as "redis-server --port $PORT"')),
+  ),
+  port: about(
+    "It is ready once this port answers",
+    v.pipe(v.optional(v.number(PORT), 0), v.integer(PORT), v.minValue(1, PORT), v.maxValue(65_535, PORT)),
+  ),
+  env: about(
+    "Variables for all the session's processes",
+    v.optional(
+      v.record(
+        v.pipe(v.string(), v.regex(/^(?!GZ_IA_)[A-Za-z_]\w*$/, "the name of a variable, and not one of gz-ia's")),
+        text("text in quotes"),
+        'a table, such as { REDIS_URL = "redis://127.0.0.1:$PORT" }',
+      ),
     ),
   ),
-  timeout: v.optional(timeLimit),
+  timeout: about("How long it may take to be ready", v.optional(timeLimit)),
 };
 
 const services = v.pipe(
@@ -96,13 +123,16 @@ const BRANCH = 'a branch name with {name}, {id} or {user} in it, such as "{user}
 const SITE = 'the web address of the forge, such as "https://git.example.com"';
 
 const publishKeys = {
-  branch: v.pipe(word(BRANCH), v.regex(/^([^{}]|\{(name|id|user)\})+$/, BRANCH)),
-  forge: v.picklist(FORGES, '"github", "gitlab" or "gitea"'),
-  remote: word('the name of a remote, such as "origin"'),
-  upstream: word('the name of a remote, such as "upstream"'),
-  url: v.pipe(
-    v.string(SITE),
-    v.check((url) => /^https?:\/\/[^\s@?#]+$/.test(url) && URL.canParse(url), SITE),
+  branch: about("The branch on the remote", v.pipe(word(BRANCH), v.regex(/^([^{}]|\{(name|id|user)\})+$/, BRANCH))),
+  forge: about("The kind of forge, if its host does not tell", v.picklist(FORGES, '"github", "gitlab" or "gitea"')),
+  remote: about("Where to push", word('the name of a remote, such as "origin"')),
+  upstream: about("The remote that takes pull requests", word('the name of a remote, such as "upstream"')),
+  url: about(
+    "The forge's address, if the remote does not tell",
+    v.pipe(
+      v.string(SITE),
+      v.check((url) => /^https?:\/\/[^\s@?#]+$/.test(url) && URL.canParse(url), SITE),
+    ),
   ),
 };
 
@@ -114,19 +144,25 @@ const PIPE_COMMAND = 'a list of the program and its arguments, such as ["kubectl
 const RUNNER_NAME = 'named with letters, digits, - and _, and not "local"';
 
 const runnerKeys = {
-  ssh: v.pipe(text(DESTINATION), v.regex(/^[^\s-]\S*$/, DESTINATION)),
-  ssh_options: wordList('["-p", "2222"]'),
-  image: v.pipe(text(IMAGE), v.regex(/^[^\s-]\S*$/, IMAGE)),
-  devcontainer: v.literal(true, "true, or left out"),
-  engine: word('"docker" or "podman"'),
-  memory: v.pipe(v.string(MEMORY), v.regex(/^[1-9]\d*[kmg]?b?$/i, MEMORY)),
-  slurm: wordList('["--partition", "cpu"]'),
-  command: v.pipe(
-    v.array(text("a word in quotes"), PIPE_COMMAND),
-    v.check((words) => Boolean(words[0]), PIPE_COMMAND),
+  ssh: about("Another machine", v.pipe(text(DESTINATION), v.regex(/^[^\s-]\S*$/, DESTINATION))),
+  ssh_options: about("More options for ssh", wordList('["-p", "2222"]')),
+  image: about("A container for each session", v.pipe(text(IMAGE), v.regex(/^[^\s-]\S*$/, IMAGE))),
+  devcontainer: about("The same, from devcontainer.json", v.literal(true, "true, or left out")),
+  engine: about("What runs the container", word('"docker" or "podman"')),
+  memory: about(
+    "The container's limit, swap included",
+    v.pipe(v.string(MEMORY), v.regex(/^[1-9]\d*[kmg]?b?$/i, MEMORY)),
   ),
-  env: sandboxKeys.env,
-  folder: word('a path in quotes, such as "/scratch/gz-ia"'),
+  slurm: about("Options for sbatch and srun", wordList('["--partition", "cpu"]')),
+  command: about(
+    "A program that runs a command line elsewhere",
+    v.pipe(
+      v.array(text("a word in quotes"), PIPE_COMMAND),
+      v.check((words) => Boolean(words[0]), PIPE_COMMAND),
+    ),
+  ),
+  env: about("Variables to carry over", variableNames),
+  folder: about("Where gz-ia's files lie there", word('a path in quotes, such as "/scratch/gz-ia"')),
 };
 
 /** Slurm's login node may be this machine, or one that `ssh` or `command` leads to. */
@@ -149,47 +185,53 @@ const runnerTable = v.pipe(
 );
 
 const topKeys = {
-  runner: word('a name in quotes, such as "big"'),
+  runner: about("The default for --on", word('a name in quotes, such as "big"')),
   runners: v.record(
     v.pipe(v.string(), v.regex(/^(?!local$)\w[\w-]{0,39}$/, RUNNER_NAME)),
     runnerTable,
     "tables: [runners.<name>]",
   ),
-  provider: word('a name in quotes, such as "claude"'),
-  worktrees: word('a path in quotes, such as "~/worktrees/{repo}"'),
-  dependencies: v.picklist(["copy", "none"], '"copy" or "none"'),
-  builds: v.picklist(["copy", "none"], '"copy" or "none"'),
-  copy: v.array(projectPath, 'a list of paths, such as [".env"]'),
-  install: command,
-  setup: command,
-  teardown: command,
-  check: command,
-  check_report: projectPath,
-  preview: command,
+  provider: about("The default for -p", word('a name in quotes, such as "claude"')),
+  worktrees: about("The folder that holds the worktrees", word('a path in quotes, such as "~/worktrees/{repo}"')),
+  dependencies: about("Whether sessions get the base's node_modules", v.picklist(["copy", "none"], '"copy" or "none"')),
+  builds: about("Whether they get its virtualenvs and builds", v.picklist(["copy", "none"], '"copy" or "none"')),
+  copy: about("Ignored paths to copy into each session", v.array(projectPath, 'a list of paths, such as [".env"]')),
+  install: about("Installs a check's dependencies", command),
+  setup: about("Runs in each new worktree", command),
+  teardown: about("Runs before a worktree is removed", command),
+  check: about("What every agent's work must pass", command),
+  check_report: about("The JUnit XML that the check writes", projectPath),
+  preview: about("Starts the app", command),
   services,
-  notify: command,
-  tick: v.boolean("true or false"),
-  jobs: v.pipe(v.number(JOBS), v.integer(JOBS), v.minValue(1, JOBS), v.maxValue(TASK_LIMIT, JOBS)),
-  protect: v.array(projectPath, 'a list of patterns, such as ["test/**"]'),
-  setup_timeout: timeLimit,
-  check_timeout: timeLimit,
-  spare: v.union(
-    [
-      v.literal("auto"),
-      v.boolean(),
-      v.pipe(
-        v.number(),
-        v.check((count) => Number.isInteger(count) && count >= 0 && count <= MOST_SPARES, SPARE),
-      ),
-    ],
-    SPARE,
+  notify: about("Is told when a session asks, pauses or ends", command),
+  tick: about("Whether get ticks the boxes of landed tasks", v.boolean("true or false")),
+  jobs: about(
+    "The most agents at once",
+    v.pipe(v.number(JOBS), v.integer(JOBS), v.minValue(1, JOBS), v.maxValue(TASK_LIMIT, JOBS)),
+  ),
+  protect: about("Paths whose change fails the check", v.array(projectPath, 'a list of patterns, such as ["test/**"]')),
+  setup_timeout: about("The time limit for setup and teardown", timeLimit),
+  check_timeout: about("The time limit for a check", timeLimit),
+  spare: about(
+    "How many ready checkouts to keep",
+    v.union(
+      [
+        v.literal("auto"),
+        v.boolean(),
+        v.pipe(
+          v.number(),
+          v.check((count) => Number.isInteger(count) && count >= 0 && count <= MOST_SPARES, SPARE),
+        ),
+      ],
+      SPARE,
+    ),
   ),
   sandbox: v.partial(v.strictObject(sandboxKeys, "a table: [sandbox]")),
   publish: v.partial(v.strictObject(publishKeys, "a table: [publish]")),
   providers: v.record(v.string(), provider, "tables: [providers.<name>]"),
 };
 
-const settingsSchema = v.partial(v.strictObject(topKeys));
+export const settingsSchema = v.partial(v.strictObject(topKeys));
 
 /** One config file, as written. */
 export type Settings = v.InferOutput<typeof settingsSchema>;

@@ -30,13 +30,14 @@ test("docs/cli.md is what --help says", () => {
   expect(readFileSync(REFERENCE, "utf8"), "run: node scripts/cli-reference.mjs").toBe(referenceOf(pages));
 });
 
-test("--help fits one screen, begins with five commands to type, and names every command once", () => {
+test("--help fits one screen, begins with a dozen commands to type, and names every command once", () => {
   const lines = overview.help.split("\n");
   // The last line of the screen is the prompt's.
   expect(lines.length).toBeLessThan(24);
   expect(lines.filter((line) => line.length >= 80)).toEqual([]);
-  expect(examplesIn(overview.help).map(commandRunBy)).toEqual(["run", "list", "read", "get", "undo"]);
-  const listed = lines.flatMap((line) => line.match(/^[A-Z][a-z ]+: {2,}(.*)/)?.[1].split(/ +/) ?? []);
+  const everyday = examplesIn(overview.help).map(commandRunBy);
+  expect(everyday.join(" ")).toBe("init run list read web send kill resume get publish undo delete");
+  const listed = [...everyday, ...overview.help.match(/^Also: ([a-z\s]+)\n {2}-/m)[1].split(/\s/)];
   expect(listed.sort()).toEqual(Object.keys(COMMANDS).sort());
   expect(commandPages.map(({ command }) => command.split(" ").at(-1)).sort()).toEqual([...listed, "help"].sort());
 });

@@ -10,12 +10,17 @@ test("the README's examples work", async (t) => {
   // The install and demo commands, which are not about a project of the user's, are in package.slow.test.ts.
   const readme = readFileSync(join(PROJECT, "README.md"), "utf8");
   const commands = readme.match(/^gz-ia [a-z]+ .*#.*/gm);
-  expect(commands).toHaveLength(7);
+  expect(commands).toHaveLength(6);
   repo.commit({ "TODO.md": "- Write the file\n" });
 
   // The page serves until it is stopped, and has tests of its own. Here the night passes in its place.
-  for (const command of commands) repo.sh(command.startsWith("gz-ia web") ? "gz-ia wait --all" : command);
+  const hasLanded = commands.map((command) => {
+    repo.sh(command.startsWith("gz-ia web") ? "gz-ia wait --all" : command);
+    return repo.has("by-the-agent.txt");
+  });
 
-  expect(repo.sh("git status --porcelain; cat by-the-agent.txt")).toBe("done");
-  expect([repo.has("new.txt"), repo.gz("diff", "hello")]).toEqual([false, expect.stringContaining("+hello")]);
+  expect(hasLanded).toEqual([false, false, false, false, true, false]);
+  expect(repo.json("list").sessions).toMatchObject([{ sandboxed: true, check: { command: "npm test" } }]);
+  repo.gz("redo");
+  expect(repo.sh("git status --porcelain; cat by-the-agent.txt")).toBe("?? .gz-ia/\ndone");
 });

@@ -28,7 +28,7 @@ test("the tutorial's commands print what it says", async () => {
   });
   expect(status, stdout).toBe(0);
 
-  // `npm test -- test/docs/tutorial --update` rewrites the output that has changed.
+  // `npm run test:slow -- test/docs/tutorial --update` rewrites the output that has changed.
   const outputs = stdout.replaceAll(home, "/home/you").split(`${END_OF_STEP}\n`);
   const actual = page.replace(STEP, (step, commands, shown = "") => {
     const printed = outputs.shift();
