@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
+import { tryLock } from "../../src/base/system/lock.ts";
 import { processInfo } from "../../src/base/system/process-table.ts";
 import { at, PROJECT, scratchFolder } from "../support/scratch.ts";
 
@@ -27,6 +28,18 @@ test("while an older release's run is alive, nothing is changed", () => {
   expect(repo.json("list").error).toMatchObject({ code: "refused", message: expect.stringContaining("interrupted") });
 
   expect(contents(repo)).toBe(before);
+});
+
+test("an older release's run whose command has ended gives no process to kill", () => {
+  const repo = unpack(2);
+  const file = repo.sh("ls .git/gz-ia/runs/*.json");
+  repo.write(file, JSON.stringify({ ...JSON.parse(repo.read(file)), child: { pid: 0, started: "ended" } }));
+  onTestFinished(tryLock(repo.path(file.replace(/json$/, "lock"))).release);
+
+  const { error } = repo.json("list");
+
+  expect(error.code).toBe("refused");
+  expect(error.hints).toEqual([expect.stringContaining("Wait for it to end")]);
 });
 
 test.each([1, 2])("a migration from format %i that is killed at every step ends as one that is not", (format) => {

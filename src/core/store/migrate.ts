@@ -25,6 +25,7 @@ import {
   writeJsonDurably,
 } from "../../base/system/files.ts";
 import { isLocked, withLock } from "../../base/system/lock.ts";
+import { isAlive } from "../../base/system/process-table.ts";
 import { readEvents, readEventsFrom } from "./events.ts";
 import { readHold } from "./holds.ts";
 import type { MoveStep } from "./journal.ts";
@@ -266,7 +267,10 @@ function requireNoneAlive(layout: Layout, records: OldRecord[]): void {
   const isCommandAlive = oldJournal(layout).some(({ lock }) => isLocked(lockFile(layout, lock)));
   if (busy.length === 0 && !isCommandAlive) return;
   const where = busy.length > 0 ? `running or queueing ${listOf(busy.map(handleOf))}` : "running a command";
-  const pids = busy.flatMap(({ id }) => liveRuns(layout, id).flatMap(({ child }) => child?.pid ?? []));
+  // A supervisor outlives its child, whose id may by then be 0 or another process's.
+  const pids = busy.flatMap(({ id }) =>
+    liveRuns(layout, id).flatMap(({ child }) => (child && isAlive(child) ? child.pid : [])),
+  );
   throw new HarnessError("refused", `An older gz-ia is still ${where} here, so nothing was upgraded or changed.`, [
     "Wait for it to end, or stop it with that release's gz-ia kill. Then run this command again.",
     ...(pids.length > 0 ? [`Or end its processes, which keeps their work: kill ${pids.join(" ")}`] : []),

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { ignoredAmong } from "../../base/git/ignore-rules.ts";
 import type { Config } from "../../base/model/config.ts";
 import type { Notice } from "../../base/model/event.ts";
+import { isWithin } from "../../base/model/path.ts";
+import type { SessionRecord } from "../../base/model/record.ts";
 import { listOf } from "../../base/model/text.ts";
 import { exists, listFolder, makeFolder } from "../../base/system/files.ts";
 import { INCLUDE_FILE } from "../../core/config/text-file.ts";
@@ -41,7 +43,7 @@ export function unmovableNotice(base: string, path: string, level: "info" | "war
 export async function adviseOnce(
   context: Context,
   config: Config,
-  worktree: string,
+  { path: worktree, sandboxed }: SessionRecord,
   dealtWith: string[],
 ): Promise<Notice[]> {
   const { base, home } = context.layout;
@@ -59,7 +61,8 @@ export async function adviseOnce(
       inBase(name, "/") &&
       listFolder(join(base, name)).some((preset) => inBase(name, preset, "CMakeCache.txt")));
   const builds = lacking.filter((name) => isConfigured(name) || (config.setup === null && inBase(name, "pyvenv.cfg")));
-  const scanners = findScanners(base, config.worktrees).filter(
+  const isOutOfReach = sandboxed && !isWithin(base, worktree);
+  const scanners = (isOutOfReach ? [] : findScanners(base, config.worktrees)).filter(
     ({ tool, disturbs }) => disturbs && !mentioned.includes(`tool ${tool}`),
   );
 

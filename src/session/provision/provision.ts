@@ -162,7 +162,7 @@ export async function copyIgnored(
 
   const [ignored, advice] = await Promise.all([
     ignoredAmong(sessionCheckout(base, record), provisioned),
-    adviseOnce(context, config, record.path, [...unmovable, ...leftOut]),
+    adviseOnce(context, config, record, [...unmovable, ...leftOut]),
   ]);
   const safe = new Set(ignored);
   const exposed = provisioned.filter((path) => !safe.has(path) && !ignoresItself(join(record.path, path)));

@@ -1,5 +1,6 @@
 import * as fs from "node:fs";
 import { expect, test } from "vitest";
+import { sandboxRepo } from "../../runners/sandbox/support.ts";
 import { configure, contentsOf, inodeOf, newSession, nodeProject } from "./support.ts";
 
 test("a session gets real copies of every node_modules, which are not a change", () => {
@@ -88,4 +89,11 @@ test("a test runner that will pick up the sessions is named once, and a compiler
   expect(stderr).toMatch(/Jest may scan[\s\S]*modulePathIgnorePatterns/);
   expect(stderr).not.toContain("TypeScript");
   expect(newSession(repo).stderr).not.toContain("Jest");
+});
+
+test("no test runner is named for a sandboxed session, which lies outside the project", (t) => {
+  const manifest = '{"scripts": {"test": "node --test"}, "devDependencies": {"jest": "29"}}';
+  const repo = sandboxRepo(t, { files: { "package.json": manifest } });
+  expect(repo.tryGz("new", "--sandbox").stderr).not.toContain("warning");
+  expect(repo.tryGz("new").stderr).toContain("Jest may scan");
 });
