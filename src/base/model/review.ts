@@ -30,17 +30,20 @@ export interface Repair {
 }
 
 /** What a session was asked, what it answered, and how its check went. */
-export interface Account extends Pick<Session, "task" | "finalMessage" | "needs" | "check"> {
-  /** The agent's first prompt, where that is more than the session's `task`. */
-  prompt?: string;
-  /** What its check printed, if that failed. */
-  checkOutput?: string | null;
-}
+export type Account = Pick<Review, "task" | "prompt" | "finalMessage" | "needs" | "check" | "checkOutput">;
 
 /** The standard review document. */
-export interface Review extends Account {
+export interface Review {
   id: string;
   name: string | null;
+  task: Session["task"];
+  /** The agent's first prompt, where that is more than the session's `task`. */
+  prompt?: string;
+  finalMessage: Session["finalMessage"];
+  needs: Session["needs"];
+  check: Session["check"];
+  /** What its check printed, if that failed. */
+  checkOutput?: string;
   branch: string;
   /** The commit that the diff starts from. */
   baseCommit: string;

@@ -81,7 +81,7 @@ export async function readSession(context: Context, handle: string, options: Rea
     finalMessage,
     needs,
     check,
-    checkOutput: saved?.failure ? `${saved.output}\n${saved.failure}`.trim() : null,
+    ...(saved?.failure && { checkOutput: `${saved.output}\n${saved.failure}`.trim() }),
     branch: branchOf(record.id),
     baseCommit: from,
     snapshot: snapshot.tree,

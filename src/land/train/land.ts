@@ -89,7 +89,19 @@ export async function rehearseLanding(context: Context, built: Built): Promise<v
     }) => snapshot.tree !== snapshot.head?.tree || snapshot.head.ref !== branchRef(record.id) || unfinished !== null,
   );
   const cars = unsaved < 0 ? built.cars : built.cars.slice(0, unsaved);
-  const { chain } = await commitCars({ ...context, notify() {} }, { ...built, cars }, { options: {}, hooks: NO_HOOKS });
+  const { tick } = await withListOptions<PassingOptions>(context, {});
+  const { chain } = await commitCars(
+    { ...context, notify() {} },
+    { ...built, cars },
+    { options: { tick }, hooks: NO_HOOKS },
+  );
+  // The ticks change the files, so the landing will want a verdict on those.
+  const last = chain.at(-1);
+  if (tick && last && unsaved < 0)
+    await built.judge.verdictsOn(
+      cars.map(({ rider }) => rider),
+      last.after,
+    );
   for (const { record, integration } of chain) await holderOf(base, record.id, integration);
 }
 

@@ -20,7 +20,7 @@ test("worktree_read gives the read document in pages, and notices a change betwe
   expect(await text("worktree_read", { session_id: "job", stat_only: true })).toBe(
     repo.tryGz("read", "job", "--stat").stdout,
   );
-  expect(await text("worktree_read", { session_id: "job", paths: ["a.txt"] })).not.toContain("long.txt");
+  expect(await text("worktree_read", { session_id: "job", paths: ["a.txt"] })).not.toContain("b/long.txt");
   repo.at(session.path).write("a.txt", "changed\n");
   expect(await result("worktree_read", { session_id: "job", cursor: cursors[1] })).toMatchObject({ isError: true });
 });

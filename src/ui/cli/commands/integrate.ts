@@ -10,7 +10,7 @@ import { pathsToChange } from "../paths.ts";
 import { canAsk, confirm, errorLines, print, printJson, showNotice, tell } from "../terminal.ts";
 
 function outcomeLines(result: GetOutcome, branch: string): string[] {
-  const handle = handleOf(result);
+  const handle = printableLine(result.name ?? result.id);
   const size = sizeInWords(result.files);
   const deleted = result.deleted ? " The session is deleted." : "";
   const repairs = (result.repairs ?? []).map((summary) => `  With a repair: ${printableLine(summary)}`);
