@@ -109,6 +109,8 @@ async function consider(
   const anyway = hint("Take it all the same", ["gz-ia", "get", handle]);
   const isNamed = choice.ids !== undefined;
   const session = toSession(layout, record);
+  if (session.question)
+    return leaveOut("it waits for your answer.", hint("Answer it", ["gz-ia", "send", handle], "<answer>"));
   if (isActive(session) || session.state === "waiting") return leaveOut("it has not ended.");
 
   const inspection = await (choice.isForLanding ? inspect : lookAt)(context, record);
@@ -119,17 +121,17 @@ async function consider(
   if (merged.clean && merged.tree === target.tree) return null;
 
   const check = readSavedCheck(layout, record.id);
-  if (!isNamed && check?.status !== "passed")
-    return check
-      ? leaveOut("its check failed.", hint("See why", ["gz-ia", "read", handle]))
-      : leaveOut("it has not been checked.", hint("Run its check", ["gz-ia", "check", handle]));
+  if (!isNamed && check && check.status !== "passed")
+    return leaveOut("its check failed.", hint("See why", ["gz-ia", "read", handle]));
   if (
     !isNamed &&
     check?.snapshot !== snapshot.id &&
     record.provider !== null &&
     ["failed", "stopped"].includes(session.state)
   )
-    return leaveOut("its agent did not finish.", hint("Run its check", ["gz-ia", "check", handle]));
+    return leaveOut("its agent did not finish.", hint("Have it go on", ["gz-ia", "send", handle], "<text>"));
+  if (!isNamed && !check)
+    return leaveOut("it has not been checked.", hint("Run its check", ["gz-ia", "check", handle]));
   const isProposed =
     record.integrations.at(-1)?.into?.startsWith("refs/remotes/") &&
     !["merged", "closed"].includes(session.pullRequest?.state ?? "");

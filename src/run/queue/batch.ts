@@ -83,6 +83,7 @@ export async function runTasks(context: Context, path: string, taskOptions: Task
       const { origin, name, prompt, title, settings, follows } = item;
       return {
         origin,
+        hasOwnOptions: Object.keys(settings).length > 0,
         handedIn,
         replaces,
         options: {

@@ -35,6 +35,8 @@ export interface Entry {
   follows?: number[];
   /** The file and line that it was read from. */
   origin?: string;
+  /** The file gives it a provider, model, agent or check of its own. */
+  hasOwnOptions?: boolean;
   handedIn?: Omit<HandedIn, "session">;
   /** Sessions that are removed once it is queued, and whose name it may take. */
   replaces?: string[];
@@ -66,6 +68,7 @@ async function planAll(context: Context, entries: Entry[]): Promise<Planned[]> {
   const plans = new Map<string, Pick<Planned, "request" | "record" | "config">>();
   const planOne = async (entry: Entry, sandbox: SessionRequest = {}): Promise<Planned> => {
     const { options } = entry;
+    let { origin } = entry;
     try {
       const isReview = "review" in options && options.review !== undefined;
       if (isAfterAnother(entry) && (options.base !== undefined || options.withChanges || isReview)) {
@@ -73,6 +76,9 @@ async function planAll(context: Context, entries: Entry[]): Promise<Planned[]> {
           "Leave out --base, --with-changes and --review.",
         ]);
       }
+      const prompt = "command" in options || isReview ? null : checkPrompt(options.prompt ?? "");
+      // What stops the whole list, such as a missing client, is not the fault of its first line.
+      if (!entry.hasOwnOptions) origin = undefined;
       const key = JSON.stringify({
         ...options,
         ...sandbox,
@@ -87,9 +93,9 @@ async function planAll(context: Context, entries: Entry[]): Promise<Planned[]> {
         plans.set(key, plan);
       }
       const request = { ...plan.request, name: options.name };
-      if (!("command" in options) && !isReview) {
-        request.prompt = checkPrompt(options.prompt ?? "");
-        request.description = options.description ?? request.prompt;
+      if (prompt !== null) {
+        request.prompt = prompt;
+        request.description = options.description ?? prompt;
       }
       if (!plan.record.isWorktree && entries.length > 1)
         throw new HarnessError("usage", "Several sessions need a worktree each.", [
@@ -97,7 +103,7 @@ async function planAll(context: Context, entries: Entry[]): Promise<Planned[]> {
         ]);
       return { ...entry, ...plan, request, record: planAlike(plan.record, request) };
     } catch (error) {
-      throw withPlaceInFile(entry.origin, error);
+      throw withPlaceInFile(origin, error);
     }
   };
   const planned: Planned[] = [];

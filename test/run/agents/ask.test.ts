@@ -20,6 +20,7 @@ test.for(["--no-sandbox", "--sandbox", "--on=far"])("an agent asks, waits unchec
 
   const needed = { kind: "answer", text: "Which colour?" };
   expect(repo.json("show", "job")).toMatchObject({ state: "waiting", needs: needed, check: null });
+  expect(repo.tryGz("get", "--passing").stderr).toMatch(/waits for your answer.*gz-ia send job <answer>/s);
   repo.sh("gz-ia send job Blue; gz-ia wait job");
   expect(repo.json("show", "job")).toMatchObject({ state: "done", check: { status: "passed", attempts: 1 } });
 });

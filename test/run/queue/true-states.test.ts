@@ -95,6 +95,24 @@ test("one command corrects a list's check, and one stops the list", async () => 
   expect(repo.has("../home/ran")).toBe(false);
 });
 
+test("work that was stopped halfway is not offered to a check, and each command names the way on", async () => {
+  const repo = repoWithShellAgent();
+  repo.gz(...tasks(repo, { a: `touch a ~/begun; ${until("never")}` }), "--no-baseline", "--check", "true");
+  await eventually(() => repo.has("../home/begun"), 90_000);
+
+  expect(repo.gz("kill", "--all")).toContain("gz-ia resume --all");
+  expect(repo.tryGz("get", "--passing").stderr).toMatch(/its agent did not finish.*gz-ia send a <text>/s);
+});
+
+test("what stops a whole list is not blamed on its first line", () => {
+  const repo = repoWithShellAgent();
+  repo.write("../todo.md", "- One\n");
+  repo.write("../tasks/one.md", "---\nprovider: nobody\n---\nOne\n");
+
+  expect(repo.json("run", "--tasks", "../todo.md", "-p", "nobody").error.message).toMatch(/^(?!.*line 1).*nobody/);
+  expect(repo.json("run", "--tasks", "../tasks").error.message).toMatch(/one.md, line 1: .*nobody/);
+});
+
 test("a list whose command is killed halfway leaves no session", async () => {
   const repo = repoWithShellAgent();
   repo.write("../todo.md", Array.from({ length: 900 }, (_, n) => `- touch ${n}\n`).join(""));

@@ -18,6 +18,23 @@ test("a check that cannot run stops the list before any agent", () => {
   expect([repo.json("list").sessions, repo.prompt(1)]).toEqual([[], null]);
 });
 
+test.for([
+  ["npm test", "{}"],
+  ["npm test", JSON.stringify({ scripts: { test: 'echo "Error: no test specified" && exit 1' } })],
+  ["npm run e2e", JSON.stringify({ scripts: { test: "true" } })],
+  ["npm test", null],
+])("so does %s, where package.json is %s", ([command, manifest]) => {
+  const repo = repoWithTurns();
+  if (manifest) repo.write("package.json", manifest);
+  repo.sh("git add -A; git commit -q --allow-empty -m manifest");
+
+  expect(list(repo, "--check", command)).toMatchObject({
+    status: 5,
+    stderr: expect.stringMatching(/cannot run.*has a working "(test|e2e)" script/),
+  });
+  expect(repo.json("list").sessions).toEqual([]);
+});
+
 test("a base that fails is said at once and checked once, and the list goes on", () => {
   const repo = repoWithTurns();
   const { check, runs } = counted(repo);

@@ -74,6 +74,7 @@ export const WATCH_COMMANDS: Commands = {
         if (json) return printJson(ids.length === 1 ? sessions[0] : { sessions });
         if (sessions.length === 0) return print("Nothing runs or waits.");
         print(...sessions.map((session) => `Session ${handleOf(session)} is ${session.state}, and its work is kept.`));
+        if (all) print("  Go on with them: gz-ia resume --all");
       });
   },
 };
