@@ -2,7 +2,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
-import { PROJECT } from "../support/scratch.ts";
+import { parseSettings } from "../../src/core/config/schema.ts";
+import { PROJECT, scratchRepo } from "../support/scratch.ts";
 
 const read = (page) => readFileSync(join(PROJECT, page), "utf8");
 const PAGES = [
@@ -101,4 +102,25 @@ test.for(PAGES)("the commands and flags of %s exist", (page) => {
   );
 
   expect(code.flatMap(({ content }) => unknownIn(content))).toEqual([]);
+});
+
+const blocksOf = (page, language) => tokensOf(page).flatMap(({ info, content }) => (info === language ? content : []));
+
+test("every config in the manual is valid", () => {
+  const configs = PAGES.flatMap((page) => blocksOf(page, "toml").map((content) => [page, content]));
+
+  expect(configs.length).toBeGreaterThan(10);
+  for (const [page, content] of configs) expect(() => parseSettings(page, content)).not.toThrow();
+});
+
+test("the list in the guide gives the three tasks that it promises, in turn", () => {
+  const repo = scratchRepo({ files: { "TODO.md": blocksOf("docs/task-lists.md", "markdown")[0] } });
+  const { tasks } = repo.json("run", "--tasks", "TODO.md", "--dry-run");
+
+  expect(tasks.map(({ name, follows }) => [name, ...follows].join(" < "))).toEqual([
+    "add-version-macro",
+    "add-cag-version < add-version-macro",
+    "document-it < add-version-macro < add-cag-version",
+  ]);
+  for (const { prompt } of tasks) expect(prompt).toContain("Keep to C11.");
 });
