@@ -6,6 +6,7 @@ import { listInFile, markdownFrom } from "./read.ts";
 import { recognise } from "./recognise.ts";
 
 const OPEN_BOX = /^([^\p{L}[]*)\[[ \u00a0]*\]/u;
+const STRUCK_OUT = /\]\s*[*_]*~~/;
 
 /** The file with the task of this session ticked, and every other byte as it was. Null if it has no such open box. */
 export function withTick(file: string, bytes: Buffer, entries: HandedIn[], session: string): Buffer | null {
@@ -27,7 +28,7 @@ export function withTick(file: string, bytes: Buffer, entries: HandedIn[], sessi
   const lines = text.split(/(?<=\n|\r(?!\n))/);
   if (!OPEN_BOX.test(lines[item.line - 1] ?? "")) return null;
   const ticked = lines.map((line, index) =>
-    index + 1 >= item.line && index < item.lastLine && !line.includes("~~") ? line.replace(OPEN_BOX, "$1[x]") : line,
+    index + 1 >= item.line && index < item.lastLine && !STRUCK_OUT.test(line) ? line.replace(OPEN_BOX, "$1[x]") : line,
   );
   return Buffer.from(ticked.join(""));
 }

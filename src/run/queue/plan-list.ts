@@ -2,6 +2,7 @@
 
 import { realpathSync } from "node:fs";
 import { dirname, relative } from "node:path";
+import { shortBranch } from "../../base/git/refs.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { isInQueue, taskOf } from "../../base/model/lifecycle.ts";
 import { isUnbuilt, type SessionRecord } from "../../base/model/record.ts";
@@ -35,21 +36,26 @@ export interface DueTask {
 /** Why a task is not run again. */
 interface Done {
   why: string;
-  hasLanded: boolean;
+  /** The session that has its work, unless the developer's branch does. */
   record?: SessionRecord;
 }
 
-/** The sessions whose work was integrated or published, and not taken back. The history outlasts the trash. */
-function landedSessions(layout: Layout): Set<string> {
-  const landed = new Set<string>();
+const LANDED = "it has landed";
+
+/** What became of each session whose work was delivered, and not taken back. The history outlasts the trash. */
+function deliveredSessions(layout: Layout): Map<string, string> {
+  const [landed, published] = [new Map<string, string>(), new Map<string, string>()];
   for (const { session, effect } of readLog(layout).steps) {
     if (effect.type === "base" && effect.before.integration) landed.delete(session);
     const isGet = effect.type === "base" && effect.after.integration !== undefined;
     const wasFoundMerged =
       effect.type === "session" && "reason" in effect.after && effect.after.reason === "integrated";
-    if (isGet || wasFoundMerged || effect.type === "push") landed.add(session);
+    if (effect.type === "push") published.set(session, "it has been published");
+    else if (isGet && effect.notCheckedOut)
+      landed.set(session, landed.get(session) ?? `${LANDED} on ${shortBranch(effect.ref)}`);
+    else if (isGet || wasFoundMerged) landed.set(session, LANDED);
   }
-  return landed;
+  return new Map([...published, ...landed]);
 }
 
 function stillStands(layout: Layout, record: SessionRecord): string | null {
@@ -68,14 +74,13 @@ function findDone(
   earlier: Map<Item, HandedIn[]>,
   records: Map<string, SessionRecord>,
 ): Map<Item, Done> {
-  const landed = landedSessions(layout);
+  const delivered = deliveredSessions(layout);
   const done = new Map<Item, Done>();
   for (const [item, entries] of earlier) {
     for (const { session } of item.closed ? [] : entries) {
       const record = records.get(session);
-      const hasLanded = landed.has(session);
-      const why = hasLanded ? "it has landed" : record && stillStands(layout, record);
-      if (why) done.set(item, { why, hasLanded, record });
+      const why = delivered.get(session) ?? (record && stillStands(layout, record));
+      if (why) done.set(item, { why, record: why === LANDED ? undefined : record });
     }
   }
   // A task that is queued behind one which now runs again would wait for the old session for ever.
@@ -103,9 +108,12 @@ function sessionsAfter(context: Context, item: Item, done: Map<Item, Done>, warn
     if (!record) warnings.push(`${message}, so the task does not wait for that.`);
     return record ?? [];
   });
-  // Where all have landed, it starts from the branch. Otherwise the others' work may lack what has landed since.
-  const isAllLanded = named.length === 0 && item.follows.every((other) => done.get(other)?.hasLanded);
-  return isAllLanded ? [] : [...named, ...item.follows.flatMap((other) => done.get(other)?.record ?? [])];
+  for (const other of item.follows) {
+    const { why = LANDED, record } = done.get(other) ?? {};
+    if (why !== LANDED && !record)
+      warnings.push(`${item.origin}: it starts from your branch, which may lack the work of ${other.name} (${why}).`);
+  }
+  return [...named, ...item.follows.flatMap((other) => done.get(other)?.record ?? [])];
 }
 
 export function planList(context: Context, path: string, options: ListOptions): { due: DueTask[]; plan: TaskPlan } {

@@ -1,4 +1,4 @@
-import { commitTree, independentCommits, treeOf } from "../../base/git/commits.ts";
+import { commitTree, independentCommits, isAncestor, treeOf } from "../../base/git/commits.ts";
 import { mergeCommits } from "../../base/git/merge.ts";
 import { readHead } from "../../base/git/refs.ts";
 import { fromRaw } from "../../base/git/run.ts";
@@ -9,6 +9,7 @@ import { listOf } from "../../base/model/text.ts";
 import { isAboard } from "../../base/model/train.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { standingOf } from "../../core/context/obstacles.ts";
+import { readHandedIn } from "../../core/store/lists.ts";
 import { findRecord } from "../../core/store/records.ts";
 import { readTrashEntry } from "../../core/store/trash.ts";
 import { resolveByRule } from "../../land/train/by-rule.ts";
@@ -78,10 +79,20 @@ function withAncestors({ layout }: Context, ids: string[]): SessionRecord[] {
   return records;
 }
 
+/** A list's task also needs what had landed when it was handed in, which the work of an earlier night may lack. */
+async function branchWhenListed(context: Context, { id, baseCommit }: SessionRecord): Promise<string[]> {
+  const { layout, repository } = context;
+  if (!repository || !baseCommit || !readHandedIn(layout).some(({ session }) => session === id)) return [];
+  // What the developer has amended since must not come back.
+  const head = await readHead(repository);
+  return head && (await isAncestor(repository, baseCommit, head.commit)) ? [baseCommit] : [];
+}
+
 /** The commit from which a follower of these sessions starts. */
 export async function workOfAll(context: Context, follower: SessionRecord, ids: string[]): Promise<string | null> {
   const works: string[] = [];
   for (const id of ids) works.push(...[(await workOf(context, id)) ?? []].flat());
+  works.push(...(await branchWhenListed(context, follower)));
   if (works.length < 2) return works[0] ?? null;
   const repository = requireRepository(context);
   const newest = await independentCommits(repository, works);
@@ -103,7 +114,7 @@ export async function workOfAll(context: Context, follower: SessionRecord, ids: 
   }
   throw new HarnessError(
     "conflict",
-    `It did not start, because session ${listOf(left)} conflicts with another that it follows, in ${listOf(merged)}.`,
+    `It did not start, because session ${listOf(left)} conflicts with other work that it needs, in ${listOf(merged)}.`,
     [
       hint("Integrate the others, and resolve that", ["gz-ia", "sync", ...left]),
       hint("Then", ["gz-ia", "resume", "--all"]),

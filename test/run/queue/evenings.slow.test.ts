@@ -98,3 +98,38 @@ test("a phase starts on the repaired work of tasks that conflict, and lands afte
   repo.gz("get", "--passing");
   expect([repo.read("f"), repo.read("../home/repairs")]).toEqual(["ab\nc\n", "\n"]);
 });
+
+test("a later phase starts on earlier work that was ticked, or that is only published or on another branch", () => {
+  const repo = repoWithShellAgent();
+  repo.sh("git clone -q --bare . ../remote.git; git remote add origin ../remote.git");
+  repo.commit({ "TODO.md": "## Phase 1\n- [ ] touch one\n- [ ] touch two\n- [ ] touch three\n" });
+  repo.git("push", "-q", "origin", "main");
+  repo.gz("run", "--tasks", "TODO.md");
+  repo.sh(`gz-ia wait --all; gz-ia get touch-one --tick --delete
+    gz-ia publish touch-two; gz-ia get touch-three --into other`);
+  repo.write("TODO.md", `${repo.read("TODO.md")}## Phase 2\n- [ ] ls one two three > all\n`);
+
+  const { passedOver, sessions } = repo.json("run", "--tasks", "TODO.md");
+
+  expect(passedOver.slice(-2).map(({ why }) => why)).toEqual(["it has been published", "it has landed on other"]);
+  repo.tryGz("wait", "--all");
+  expect(repo.json("show", sessions[0].id).state).toBe("done");
+});
+
+test("a later phase starts on what has landed and on what has not, and lands after that", () => {
+  const repo = repoWithShellAgent('check = "true"');
+  repo.commit({ "TODO.md": "## Phase 1\n- [ ] touch one # not ~~uno~~\n- [ ] touch two\n" });
+  const [one] = names(repo.json("run", "--tasks", "TODO.md", "--no-train"));
+  repo.gz("wait", "--all");
+  repo.gz("get", one, "--tick", "--delete");
+  expect(repo.read("TODO.md")).toContain("[x] touch one");
+  repo.write("TODO.md", `${repo.read("TODO.md")}## Phase 2\n- [ ] ls one two > all\n`);
+
+  const [last] = names(repo.json("run", "--tasks", "TODO.md", "--no-train"));
+  repo.gz("wait", "--all");
+
+  expect(repo.json("read", last).files).toMatchObject([{ path: "all" }]);
+  repo.gz("get", "--passing", "--squash");
+  expect(repo.git("show", "--format=", "--name-only")).toBe("all");
+  expect(repo.read("all")).toBe("one\ntwo\n");
+});
