@@ -17,7 +17,7 @@ import { toSession } from "../../core/context/describe.ts";
 import { withSessionLock } from "../../core/context/locks.ts";
 import { stateOf } from "../../core/store/lifecycle.ts";
 import { readRecord, scanRecords } from "../../core/store/records.ts";
-import type { AgentRepair } from "../../core/store/train.ts";
+import { type AgentRepair, readTrainNotes } from "../../core/store/train.ts";
 import { stopSession } from "../../runners/stop.ts";
 import { evidenceFor } from "../../session/check/evidence/weigh.ts";
 import { type Place, strictestPlace } from "../../session/check/place.ts";
@@ -162,14 +162,44 @@ async function resultOf(
   return { commit, failure: null };
 }
 
-/** Takes the result of each temporary session that has ended, and removes it. One that a crash cut off is asked for anew. */
-export async function collectRepairs(context: Context, riders: Rider[], judge: Judge): Promise<void> {
+function sessionOf({ layout }: Context, repair: AgentRepair, parent: string): SessionRecord | undefined {
+  return scanRecords(layout).records.find(({ name, parentId }) => name === repair.session && parentId === parent);
+}
+
+async function removeTemporary(context: Context, temporary: SessionRecord): Promise<void> {
+  await stopSession(context, temporary);
+  await withSessionLock(context, temporary.id, () =>
+    removeSession(context, readRecord(context.layout, temporary.id), { reason: "deleted" }),
+  );
+}
+
+/** The developer may land a session while it is being repaired. It then rides no train that would collect the repair. */
+export async function dropRepairsOfLanded(context: Context, riders: Rider[]): Promise<void> {
+  for (const { id, lifecycle } of scanRecords(context.layout).records) {
+    if (lifecycle.kind !== "ended" || !lifecycle.isLanded || riders.some(({ record }) => record.id === id)) continue;
+    for (const repair of readTrainNotes(context.layout, id)?.agentRepairs.filter(({ session }) => session !== null) ??
+      []) {
+      const temporary = sessionOf(context, repair, id);
+      if (temporary) await removeTemporary(context, temporary);
+    }
+  }
+}
+
+/**
+ * Takes the result of each temporary session that has ended, and removes it. One that a crash cut off is asked for anew.
+ * `mayBeStarting`: another process is building a train, and may be about to make the session of a repair that it noted.
+ */
+export async function collectRepairs(
+  context: Context,
+  riders: Rider[],
+  judge: Judge,
+  mayBeStarting: boolean,
+): Promise<void> {
   for (const rider of riders) {
     const { notes, record } = rider;
     for (const repair of notes.agentRepairs.filter(({ session }) => session !== null)) {
-      const temporary = scanRecords(context.layout).records.find(
-        ({ name, parentId }) => name === repair.session && parentId === record.id,
-      );
+      const temporary = sessionOf(context, repair, record.id);
+      if (!temporary && mayBeStarting) continue;
       // The record may still name an owner that has been killed.
       const state = temporary && stateOf(context.layout, temporary);
       if (temporary && state && state.kind !== "new" && !isInterrupted(state) && isUnderWay(repair)) {
@@ -178,12 +208,7 @@ export async function collectRepairs(context: Context, riders: Rider[], judge: J
         Object.assign(repair, await resultOf(context, temporary, repair, group, judge));
         await keepNotes(context, record.id, notes);
       }
-      if (temporary) {
-        await stopSession(context, temporary);
-        await withSessionLock(context, temporary.id, () =>
-          removeSession(context, readRecord(context.layout, temporary.id), { reason: "deleted" }),
-        );
-      }
+      if (temporary) await removeTemporary(context, temporary);
       repair.session = null;
       if (isUnderWay(repair)) notes.agentRepairs = notes.agentRepairs.filter((other) => other !== repair);
       await keepNotes(context, record.id, notes);

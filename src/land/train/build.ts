@@ -1,12 +1,12 @@
 import type { GetOptions } from "../../base/model/integration.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { plural } from "../../base/model/text.ts";
-import { withLock } from "../../base/system/lock.ts";
+import { isLocked, withLock } from "../../base/system/lock.ts";
 import type { Context } from "../../core/context/context.ts";
-import { trainLock } from "../../core/store/train.ts";
+import { repairLock, trainLock } from "../../core/store/train.ts";
 import type { Verdict } from "../../core/store/verdicts.ts";
 import { targetOf } from "../integrate/landing.ts";
-import { collectRepairs, repairTriedFor } from "./agent-repairs.ts";
+import { collectRepairs, dropRepairsOfLanded, repairTriedFor } from "./agent-repairs.ts";
 import { assembler, type Break, type Car, type Clash } from "./assemble.ts";
 import { findBreaker } from "./bisect.ts";
 import { type Built, notePlaces } from "./describe.ts";
@@ -16,7 +16,7 @@ import { areRivals, type Choice, findRiders, type LeftOut, type Rider } from "./
 const KEPT_FAILURES = 10;
 
 export interface BuildOptions extends Choice, Pick<GetOptions, "into" | "check" | "recheck" | "dryRun"> {
-  /** Whether this rider's agent can be asked for a repair. */
+  /** Whether this rider's agent can be asked for a repair. Given only by the holder of `repairLock`. */
   canRepair?(rider: Rider): boolean;
 }
 
@@ -34,7 +34,10 @@ export async function buildTrain(context: Context, options: BuildOptions): Promi
   const start = await targetOf(context, options);
   const { riders, leftOut } = await findRiders(context, start, options);
   const judge = new Judge(context, options);
-  if (!options.dryRun) await collectRepairs(context, riders, judge);
+  if (!options.dryRun) {
+    await dropRepairsOfLanded(context, riders);
+    await collectRepairs(context, riders, judge, !options.canRepair && isLocked(repairLock(context.layout)));
+  }
   const assemble = assembler(context, start, options);
   const ridersOf = (ids: string[]): Rider[] => riders.filter(({ record }) => ids.includes(record.id));
   const mayAsk = (clash: Clash | Break): boolean =>

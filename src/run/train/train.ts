@@ -54,7 +54,7 @@ async function runRepair(
     baseline: false,
     onLimit: rules.onLimit ?? "wait",
   };
-  const request = { ...(await planRun(context, options)), parent };
+  const request = { ...(await planRun(context, options)), parent, runner: parent.runner };
   const terms = { jobs: taskOf(parent.lifecycle)?.jobs ?? null, after: [], atOnce: false, isChat: false };
   await asOwner(layout, async (owner) => {
     const [{ id }] = (await enqueue(context, [{ options, request, terms }], owner)) as [SessionRecord];

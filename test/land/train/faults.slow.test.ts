@@ -61,6 +61,38 @@ test("wait --all builds the train whose worker was killed", async () => {
   expect(repo.json("train")).toMatchObject({ runs: 0, sessions: [{ status: "ready" }, { status: "ready" }] });
 });
 
+test.each(["--passing", "b"])("get %s, just as a repair is about to start, leaves no session behind", (what) => {
+  const repo = clashing();
+  // Git's first call after the repair's base has been made comes before the repair's session exists.
+  repo.write(
+    "../shim/git",
+    `#!/bin/sh
+    PATH=\${PATH#*:}
+    if test -e ~/due && mkdir ~/once 2>/dev/null; then gz-ia get ${what} > ~/got 2>&1; fi
+    case "$*" in *commit-tree*) if grep -rqs repair-b "$GIT_DIR"/gz-ia --include train.json; then touch ~/due; fi; esac
+    exec git "$@"`,
+  );
+  repo.sh('chmod +x ../shim/git; PATH="$PWD/../shim:$PATH" gz-ia train');
+
+  expect(repo.read("../home/got")).toContain("Integrated");
+  expect(repo.json("list").sessions.map(({ name }) => name)).toHaveLength(2);
+});
+
+test("sessions on a runner are repaired there", () => {
+  const repo = trainRepo();
+  const config = "../home/.config/gz-ia/config.toml";
+  repo.write(config, `${repo.read(config)}[runners.far]\ncommand = ["env"]\nfolder = "~/far"\n`);
+  for (const name of ["a", "b"]) repo.task(name, `sed -i s/one/one-${name}/ code.txt`, "--on", "far");
+  repo.write("../home/repair", `pwd > ~/where; ${REPAIR}`);
+
+  expect(placesIn(repo.json("train"))).toEqual(["a ready", "b repaired a"]);
+  repo.gz("get", "--passing");
+
+  expect(repo.read("../home/where")).toContain(`${repo.home}/far/`);
+  expect(repo.read("code.txt")).toBe("one-a\none-b\ntwo\n");
+  expect(repo.json("list").sessions).toHaveLength(2);
+}, 300_000);
+
 const WORK = [
   "touch left",
   "touch right",
