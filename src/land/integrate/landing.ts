@@ -284,7 +284,8 @@ export async function commitLanding(
     const messages = [summary, `chore: ${summary.toLowerCase()}`].map((message) =>
       headline(printableLine(message), 100),
     );
-    const chosen = await chooseMessage(base, messages, "message");
+    const isJudged = ["commit-msg", "prepare-commit-msg"].some(hooks.has);
+    const chosen = isJudged ? await chooseMessage(base, messages, "message") : { ok: true, output: messages[0] ?? "" };
     if (!chosen.ok) throw rejection(record, printable(chosen.output));
     landed = await commitTreeAsDeveloper(base, { tree, parents: [landed], message: tidied(chosen.output), sign });
   }

@@ -37,3 +37,15 @@ test("a session that was edited after the train lands as it is now", () => {
   const { repo } = land(`echo more >> "$(gz-ia path two)/two"`);
   expect(contents(repo)).toBe("one:1 two:2 two:more");
 });
+
+test("the train runs no hook of the developer's for a repair, and the landing does", () => {
+  const repo = after(`echo '# Changes' > CHANGELOG.md; git add .; git commit -qm changes
+    for n in 1 2; do run s$n "echo '- $n' >> CHANGELOG.md; git commit -am $n" --check true; done`);
+  repo.write(".git/hooks/commit-msg", '#!/bin/sh\necho "Hooked: yes" >> "$1"; touch ~/hooked');
+  repo.sh("chmod +x .git/hooks/commit-msg; echo mine > .git/COMMIT_EDITMSG");
+
+  expect(repo.json("train").sessions).toMatchObject([{}, { status: "repaired" }]);
+  expect([repo.has("../home/hooked"), repo.read(".git/COMMIT_EDITMSG")]).toEqual([false, "mine\n"]);
+  repo.gz("get", "--passing");
+  expect(repo.git("log", "-1", "--format=%B")).toMatch(/^Combine s2.*Hooked: yes/s);
+});
