@@ -12,7 +12,7 @@ import { buildTrain, withTrainLock } from "../train/build.ts";
 import { warnOfLeftOut } from "../train/describe.ts";
 import { errorOf } from "../train/land.ts";
 import { publishRecord } from "./publish.ts";
-import { readRemotes, remoteToPushTo } from "./remotes.ts";
+import { type Remotes, readRemotes, remoteNamed, remoteToPushTo } from "./remotes.ts";
 
 /** The earlier cars that it builds on, was repaired for, or shares a repaired file with. */
 async function neededBy(car: Car, earlier: Car[]): Promise<Car[]> {
@@ -48,9 +48,13 @@ export function stacksOf<Item>(needs: Map<Item, Item[]>): Map<Item, Item[]> {
 }
 
 /** Why nothing can be stacked on this car, if nothing can. */
-function refusalToStackOn({ rider }: Car, published: PublishResult | undefined): HarnessError | null {
+function refusalToStackOn({ rider }: Car, published: PublishResult | undefined, remotes: Remotes): HarnessError | null {
   const handle = handleOf(rider.record);
-  if (published?.base.startsWith(`${published.remote}/`)) return null;
+  if (published?.base.startsWith(`${published.remote}/`)) {
+    // A fork may also be the push URL of the project's own remote.
+    const { address, pushAddress } = remoteNamed(remotes, published.remote);
+    if (address?.path === pushAddress?.path) return null;
+  }
   return published
     ? new HarnessError("refused", `It needs ${handle}, and a pull request from a fork cannot be stacked.`, [
         `Once ${handle} is merged, pull, and run the command again.`,
@@ -64,7 +68,8 @@ export async function publishPassing(context: Context, given: PublishPassingOpti
   const { except, ...options } = given;
   const { dryRun } = options;
   // A missing remote is said before the check runs.
-  remoteToPushTo(await readRemotes(context), options.remote);
+  const remotes = await readRemotes(context);
+  remoteToPushTo(remotes, options.remote);
   return withTrainLock(context, async () => {
     const built = await buildTrain(context, { except, dryRun, isForLanding: !dryRun, withPublished: true });
     const needs = new Map<Car, Car[]>();
@@ -78,7 +83,7 @@ export async function publishPassing(context: Context, given: PublishPassingOpti
       try {
         const top = under.at(-1);
         const below = top && published.get(top);
-        const refusal = top && refusalToStackOn(top, below);
+        const refusal = top && refusalToStackOn(top, below, remotes);
         if (refusal) throw refusal;
         const place = below && { remote: below.remote, base: below.branch };
         const stacking = { car, under, on: below?.commit };

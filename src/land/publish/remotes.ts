@@ -57,14 +57,15 @@ export async function readRemotes(context: Context, branch?: string | null): Pro
     const [[url = ""], urls] = await Promise.all([remoteUrls(base, name, "fetch"), remoteUrls(base, name, "push")]);
     const [pushUrl = url] = urls;
     // `insteadOf` may lead to a mirror on disk, and then only the URL as written names the forge.
-    const address = addressOf(url, settings.url) ?? addressOf(lastValue(git, `remote.${name}.url`) ?? "", settings.url);
+    const asWritten = (key: string) => addressOf(lastValue(git, `remote.${name}.${key}`) ?? "", settings.url);
+    const address = addressOf(url, settings.url) ?? asWritten("url");
     const kind = address && (settings.forge ?? forgeAt(address));
     return {
       name,
       urls: urls.map(withoutPassword),
       pushedTo: pushUrl === url ? name : pushUrl,
       address,
-      pushAddress: addressOf(pushUrl, settings.url) ?? address,
+      pushAddress: addressOf(pushUrl, settings.url) ?? asWritten("pushurl") ?? address,
       forge: address && kind && FORGES[kind](address, context.env, configured),
     };
   };

@@ -90,3 +90,29 @@ test("a stacked branch keeps all its files when the one below it moves, and when
   expect(remote.sh("git ls-tree --name-only b | xargs")).toBe("CHANGELOG.md a a2 b b2 theirs");
   expect(remote.git("show", "b:CHANGELOG.md")).toBe("# Changes\n- a\n- b");
 });
+
+test.each([
+  [
+    "two remotes",
+    "git remote add upstream https://forge.test/team/app; git remote set-url origin https://forge.test/me/app",
+  ],
+  [
+    "a push URL",
+    "git remote set-url origin https://forge.test/team/app; git remote set-url --push origin https://forge.test/me/app",
+  ],
+])("from a fork with %s, what needs another session waits until that is merged", (_, setUp) => {
+  const { repo, remote: fork } = repoWithRemote({ files: { "CHANGELOG.md": "# Changes\n" } });
+  repo.sh(`git clone -q --bare . ../project.git; ${setUp}`);
+  repo.git("config", `url.${fork.dir}.insteadOf`, "https://forge.test/me/app");
+  repo.git("config", `url.${repo.path("../project.git")}.insteadOf`, "https://forge.test/team/app");
+  for (const name of ["a", "b"]) repo.session(name, `echo '- ${name}' >> CHANGELOG.md`, "--check", "true");
+
+  expect(repo.json("publish", "--passing")).toMatchObject({
+    results: [{ branch: "a", outcome: "pushed" }],
+    skipped: [{ name: "b", error: { message: expect.stringContaining("from a fork cannot be stacked") } }],
+  });
+  repo.sh('git -C ../project.git fetch -q "$1" a:main; git pull -q ../project.git main', fork.dir);
+
+  expect(repo.json("publish", "--passing")).toMatchObject({ results: [{ branch: "b" }], skipped: [] });
+  expect(fork.git("show", "b:CHANGELOG.md")).toBe("# Changes\n- a\n- b");
+});
