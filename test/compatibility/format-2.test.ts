@@ -91,3 +91,35 @@ test("so does a session on a runner, at both ends", () => {
 
   expect(repo.sh("cat far.txt loose.txt")).toBe("8\nuntracked");
 });
+
+test.each([
+  ["before its commit", false],
+  ["after its commit", true],
+])("a get of format 2 that was killed %s is recovered", (_, isCommitted) => {
+  const repo = unpack();
+  // The entry is written before anything opens the repository, so the session is found in the old files.
+  const id = repo.sh(`basename "$(grep -l '"name": *"passed"' .harness/sessions/*.json)" .json`);
+  const [head, fromTree] = repo.git("rev-parse", "HEAD", "HEAD^{tree}").split("\n");
+  const [commit, footing] = [repo.git("rev-parse", `harness/${id}`), repo.git("merge-base", "HEAD", `harness/${id}`)];
+  repo.git("merge", "-q", "--no-ff", isCommitted ? "--no-edit" : "--no-commit", commit);
+  const [ref, tree] = ["refs/heads/main", repo.git("write-tree")];
+  const integration = { commit, branch: ref, footing, from: footing, onto: head, tree, conflicts: [], landed: null };
+  const snapshot = repo.git("rev-parse", `${commit}^{tree}`);
+  const purpose = { kind: "get", id, batch: "0123abcd", snapshot, commits: true, integration };
+  const move = { kind: "move-base", phase: "applying", head, ref, fromTree, toTree: tree, heldBack: [], purpose };
+  repo.write(
+    ".git/gz-ia/journal/base-.json",
+    JSON.stringify({ baseGitDir: "", began: 0, key: "gz-ia 89abcdef", ...move }),
+  );
+
+  expect([byName(repo).passed.state, repo.has("passed.txt")]).toEqual([
+    isCommitted ? "integrated" : "done",
+    isCommitted,
+  ]);
+  if (isCommitted) repo.gz("undo");
+  expect([repo.git("rev-parse", "HEAD"), repo.has("passed.txt"), repo.has(".git/MERGE_HEAD")]).toEqual([
+    head,
+    false,
+    false,
+  ]);
+});
