@@ -16,6 +16,7 @@ const handedInSchema = v.object({
   /** Checksums of the item's fields of the same names. */
   wording: v.string(),
   place: v.string(),
+  noTrain: v.optional(v.boolean()),
 });
 
 export type HandedIn = v.InferOutput<typeof handedInSchema>;

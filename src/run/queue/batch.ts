@@ -61,6 +61,15 @@ async function firstWithCheck(context: Context, records: SessionRecord[]): Promi
   return null;
 }
 
+/** A list that was stopped, or failed for want of a login, has had its train. It gets another when it goes on. */
+export async function renewTrain(context: Context, resumed: SessionRecord[]): Promise<void> {
+  const listed = new Set(readHandedIn(context.layout).flatMap(({ session, noTrain }) => (noTrain ? [] : session)));
+  const records = resumed.filter(({ id }) => listed.has(id));
+  // A config that cannot be used is reported by each run.
+  const checked = await firstWithCheck(context, records).catch(() => null);
+  if (checked) markTrainDue(context.layout, checked.id);
+}
+
 export async function planTasks(context: Context, path: string, options: ListOptions): Promise<TaskPlan> {
   return (await import("./plan-list.ts")).planList(context, path, options).plan;
 }
@@ -84,7 +93,7 @@ export async function runTasks(context: Context, path: string, taskOptions: Task
       return {
         origin,
         hasOwnOptions: Object.keys(settings).length > 0,
-        handedIn,
+        handedIn: { ...handedIn, ...(options.train === false && { noTrain: true }) },
         replaces,
         options: {
           ...options,

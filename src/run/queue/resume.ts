@@ -20,6 +20,7 @@ import { rulesAmong, saveRules } from "../../core/store/rules.ts";
 import { planCorrections, planResume } from "../agents/start.ts";
 import { markBusy } from "../supervisor/notify.ts";
 import { requireNoJob } from "../supervisor/supervise.ts";
+import { renewTrain } from "./batch.ts";
 import { dispatchInBackground } from "./dispatch.ts";
 import { seeThrough } from "./run-task.ts";
 import { bringBackFollowers, resumeFollowers, submit, termsOf } from "./submit.ts";
@@ -85,6 +86,7 @@ export async function resumeAll(context: Context, options: Corrections): Promise
       if (all.length > 0) markBusy(layout);
       return all;
     });
+    await renewTrain(context, resumed);
     if (resumed.length > 0) await dispatchInBackground(context, owner);
     return resumed.map((record) => toSession(layout, findRecord(layout, record.id)?.record ?? record));
   });

@@ -6,6 +6,7 @@ import { findSessions } from "../../core/context/lookup.ts";
 import { requestStopOf } from "../../core/store/lifecycle.ts";
 import { readStopped, saveStopped } from "../../core/store/lists.ts";
 import { findRecord, scanRecords } from "../../core/store/records.ts";
+import { clearTrainDue, readTrainDue } from "../../core/store/train.ts";
 import { stopSession } from "../../runners/stop.ts";
 
 /** Stops these sessions or, with none named, all that run or wait for their turn. */
@@ -19,6 +20,9 @@ export async function killSessions(context: Context, handles?: string[]): Promis
   const ids = records.map(({ id }) => id);
   // One that is stopped by name has been called off for good.
   saveStopped(layout, [...readStopped(layout).filter((id) => !ids.includes(id)), ...(handles ? [] : ids)]);
+  // The train would start checks and agents as soon as the last task had stopped.
+  const due = handles || ids.length === 0 ? null : readTrainDue(layout);
+  if (due !== null) clearTrainDue(layout, due);
   await requestStopOf(layout, ids);
   await Promise.all(records.map((record) => stopSession(context, record)));
   await context.services.recoverRuns(context);

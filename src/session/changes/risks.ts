@@ -50,6 +50,14 @@ function secretFiles(changes: TreeChange[]): string[] {
   return secrets.length === 0 ? [] : [`Adds what looks like a secret file: ${listOf(secrets.map(nameOf))}`];
 }
 
+/** A project that does not ignore its build's output gets it from any agent that ran the tests. */
+function compiledPrograms(changes: TreeChange[]): string[] {
+  const programs = changes.filter(
+    ({ status, binary, newMode }) => status === "added" && binary && newMode === "100755",
+  );
+  return programs.length === 0 ? [] : [`Adds what looks like a compiled program: ${listOf(programs.map(nameOf))}`];
+}
+
 /** Null if the manifest is not JSON. */
 function scriptsIn(manifest: string | null): Record<string, unknown> | null {
   try {
@@ -135,5 +143,5 @@ async function escapingLinks(at: Checkout, changes: TreeChange[]): Promise<strin
 /** What deserves a second look before these changes reach the developer's checkout. */
 export async function riskWarnings(at: Checkout, changes: TreeChange[]): Promise<string[]> {
   const [scripts, links] = await Promise.all([packageScripts(at, changes), escapingLinks(at, changes)]);
-  return [...runningFiles(changes), ...scripts, ...links, ...secretFiles(changes)];
+  return [...runningFiles(changes), ...scripts, ...links, ...secretFiles(changes), ...compiledPrograms(changes)];
 }

@@ -15,6 +15,7 @@ test("read and get warn of files that will run, links that leave and secrets", (
     for path in .github/workflows/ci.yml .husky/pre-commit .vscode/tasks.json .claude/settings.json .gz-ia/config.toml .env tls.pem
     do echo "$path" > $path; done
     printf '\\357\\273\\277{"scripts": {"test": "vitest", "lint": "x", "postinstall": "x"}}\\r\\n' > package.json
+    printf 'ELF\\0' > built; cp built picture.png; echo true > script.sh; chmod +x built script.sh
     ln -s /etc absolute; ln -s ../.. docs/up; ln -s .. docs/root; ln -s docs/root/.. indirect; ln -s .git/hooks hooks`,
   );
   const expected = [
@@ -26,9 +27,11 @@ test("read and get warn of files that will run, links that leave and secrets", (
     "package scripts in package.json: lint, postinstall",
     ": absolute -> /etc, docs/up -> ../.., hooks -> .git/hooks, indirect -> docs/root/..",
     "secret file: .env, tls.pem",
+    "compiled program: built",
   ];
   expect(repo.json("read", "risky").warnings).toEqual(expected.map((text) => expect.stringContaining(text)));
   const { stderr } = repo.tryGz("get", "risky");
+  expect(stderr).toMatch(/compiled program: built$/m);
   for (const text of expected) expect(stderr).toContain(text);
 });
 
