@@ -23,7 +23,8 @@ export async function findRepository(dir: string, env: Env): Promise<Repository 
   }
   if (result.status === 0) {
     const [workTree = "", gitDir = "", commonDir = "", ...rest] = result.stdout.toString().split("\n");
-    if (rest.length === 1) return { workTree, gitDir, commonDir: resolve(dir, commonDir), env, answers: new Answers() };
+    const places = { workTree, gitDir, commonDir: resolve(dir, commonDir) };
+    if (rest.length === 1) return { ...places, env: searchingFrom(workTree, env), answers: new Answers() };
     throw new HarnessError("failed", "The repository's path has a line break in it.", ["Rename that folder."]);
   }
   const root = enclosingRepository(dir, env);
@@ -32,6 +33,16 @@ export async function findRepository(dir: string, env: Env): Promise<Repository 
     "Run gz-ia in a checkout, not in a bare repository or a git directory.",
     hint("If another user owns it and you trust them", ["git", "config", "--global", "--add", "safe.directory", root]),
   ]);
+}
+
+/**
+ * We start git in sessions' worktrees, where `./bin` on the PATH would find an agent's program and run it outside
+ * its sandbox. So a relative entry, or an empty one, means what it does in the developer's checkout.
+ */
+function searchingFrom(workTree: string, env: Env): Env {
+  const absolute = (entry: string): string => (/^[/$]/.test(entry) ? entry : resolve(workTree, entry));
+  const given = ["PATH", "LD_LIBRARY_PATH"].filter((name) => env[name]);
+  return { ...env, ...Object.fromEntries(given.map((name) => [name, env[name]?.split(":").map(absolute).join(":")])) };
 }
 
 /** Tells "no repository" from "a repository that git refuses" without reading git's translated message. */

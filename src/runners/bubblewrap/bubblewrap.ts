@@ -50,6 +50,9 @@ const ENV = existsSync("/usr/bin/gnuenv") ? "/usr/bin/gnuenv" : "/usr/bin/env";
 /** `env` would take a program with "=" in its name for a variable, so a shell starts it. */
 export const AGENT_PREFIX = [ENV, RESTORE_SIGNALS, "/bin/sh", "-c", 'exec "$@"', "gz-ia"];
 
+/** Not the worktree: an empty entry of LD_LIBRARY_PATH would have bubblewrap load an agent's library from there. */
+const OUTSIDE_FOLDER = "/";
+
 export interface Confinement {
   mounts: MountTable;
   /** The command that enters the namespaces which the session's sandboxes share. */
@@ -81,6 +84,7 @@ export function inBubblewrap(launch: Launch, { mounts, enter, filter, unsharesNe
   const inside = [...(bridge ? ["/bin/sh", "-c", script, "gz-ia", ...bridge.command] : []), ...AGENT_PREFIX];
   return {
     ...launch,
+    cwd: OUTSIDE_FOLDER,
     argv: ["/bin/sh", "-c", OUTSIDE_SCRIPT, "gz-ia", filter, ...bubblewrap, ...inside, ...launch.argv],
   };
 }
@@ -88,5 +92,5 @@ export function inBubblewrap(launch: Launch, { mounts, enter, filter, unsharesNe
 /** For gz-ia's own short commands, which have no terminal and need no network. */
 export function inPlainBubblewrap(launch: Launch, mounts: MountTable): Launch {
   const options = [...ISOLATION, "--unshare-net", "--new-session", ...mounts.toArguments(), "--chdir", launch.cwd];
-  return { ...launch, argv: [findBubblewrap(launch.env), ...options, "--", ...launch.argv] };
+  return { ...launch, cwd: OUTSIDE_FOLDER, argv: [findBubblewrap(launch.env), ...options, "--", ...launch.argv] };
 }

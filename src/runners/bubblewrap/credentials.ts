@@ -50,7 +50,11 @@ const IN_MOVED_FOLDERS = {
 };
 
 const SECRET_VARIABLE =
-  /TOKEN(?!S|IZER)|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY|(^|_)(KEY|PAT|PASS|AUTH|JWT|DSN)(_|$)/i;
+  /TOKEN(?!S|IZER)|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY|_PWD$|(SLACK|DISCORD|TEAMS)_\w*WEBHOOK|(^|_)(KEY|PAT|PASS|AUTH|JWT|DSN)(_|$)/i;
+/** direnv and mise note in these every variable that they have loaded, with its value. */
+const COPYING_VARIABLE = /^(DIRENV_DIFF|__MISE_(DIFF|SESSION))$/;
+/** In a connection string, or a URL's query. */
+const SECRET_PARAMETER = /[;?&] ?(password|pwd|secret|(access_)?token|(api[-_]?|account)key)=/i;
 const CLOUD_VARIABLE = /^(AWS|AZURE|ARM|OP_SESSION|BW)_/i;
 const HOST_SERVICE_VARIABLE =
   /^(SSH_(AGENT_PID|ASKPASS)|GIT_ASKPASS|GPG_AGENT_INFO|KRB5CCNAME|DBUS_\w+|DOCKER_HOST|TMUX(_PANE)?|STY|(WAYLAND_)?DISPLAY|WSL_INTEROP|VSCODE_\w*(IPC|ASKPASS)\w*)$/;
@@ -88,7 +92,8 @@ export function credentialPaths(home: string, env: Env, settings: Setting[], kep
 export function withoutSecretVariables(env: Env, kept: string[]): Env {
   const isKept = (name: string): boolean => OWN_VARIABLE.test(name) || kept.some((own) => matchesWildcard(own, name));
   const isSecret = (name: string, value = ""): boolean =>
-    [SECRET_VARIABLE, CLOUD_VARIABLE, HOST_SERVICE_VARIABLE].some((pattern) => pattern.test(name)) ||
+    [SECRET_VARIABLE, COPYING_VARIABLE, CLOUD_VARIABLE, HOST_SERVICE_VARIABLE].some((pattern) => pattern.test(name)) ||
+    SECRET_PARAMETER.test(value) ||
     hasUrlCredentials(value);
   const rest = Object.fromEntries(
     Object.entries(env).filter(([name, value]) => isKept(name) || !isSecret(name, value)),

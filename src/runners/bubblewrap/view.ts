@@ -107,7 +107,9 @@ const SYSTEM_FOLDER = /^(\/usr)?\/s?bin\/?$|^\/nix\/store\//;
 /** Shows the programs of a PATH folder that lie in a hidden or temporary folder, and nothing else of that folder. */
 function showToolsIn(mounts: MountTable, folder: string): void {
   const real = realLocation(folder);
-  if (real === null || SYSTEM_FOLDER.test(folder) || mounts.covering(real)?.kind === "writable") return;
+  if (real === null || SYSTEM_FOLDER.test(folder)) return;
+  // Here too, the folder may be the agent's symlink.
+  if ([resolve(folder), real].some((path) => mounts.covering(path)?.kind === "writable")) return;
   if (!statOf(real)?.isDirectory() || !isAccessible(real, "read")) return;
   const isFolderLost = !isShown(mounts, real);
   for (const entry of readdirSync(real, { withFileTypes: true })) {

@@ -1,6 +1,9 @@
+import { statSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { narrowerNetwork, widensNetwork } from "../../../src/base/model/network.ts";
+import { holdSessionNamespace } from "../../../src/runners/bubblewrap/network/namespace.ts";
 import { backgroundWorkEnds, eventually, processesOf } from "../../support/scratch.ts";
+import { sandboxRepo } from "./support.ts";
 import { ABSTRACT_NAME, repoInWorld } from "./world.ts";
 
 const fetching = (...targets) => targets.map((target) => `curl -sf -m 20 ${target} || printf -; printf ' '`).join("; ");
@@ -91,6 +94,19 @@ test("a local model server and proxy are brought in unasked, and a check is told
 
   const { stdout, stderr } = repo.tryGz("check", "job", "--command", 'node -e "net.connect(5432)"');
   expect(stdout + stderr).toContain("--network open,127.0.0.1:5432");
+});
+
+test("a sandbox with no internet does not join a running one that has it", async (t) => {
+  const repo = sandboxRepo(t);
+  symlinkSync(repo.sh("command -v bwrap"), repo.path("bwrap"));
+  const networks: number[] = [];
+  for (const wantsUplink of [true, false, true, false]) {
+    const request = { sandbox: repo.root, scratch: repo.root, wantsUplink, env: { PATH: repo.dir } };
+    const { enter, release } = await holdSessionNamespace(request);
+    t.onTestFinished(release);
+    networks.push(statSync(enter.find((word) => word.startsWith("--net="))?.slice(6) ?? "").ino);
+  }
+  expect(networks.map((network) => networks.indexOf(network))).toEqual([0, 1, 0, 1]);
 });
 
 test.for([

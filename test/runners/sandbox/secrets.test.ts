@@ -73,3 +73,40 @@ test("no file of gz-ia's holds a secret of git's config, and a change to one is 
   expect(repo.sh(search)).toBe("");
   expect(repo.sandboxed().sh('grep -rsl "hunter[2]" . "$GZ_IA_BASE" /run || :; cat lib/a.txt')).toBe("one");
 });
+
+test("no secret comes in through direnv's or mise's notes, or inside another variable's value", (t) => {
+  const env = {
+    ...Object.fromEntries(
+      ["DIRENV_DIFF", "__MISE_DIFF", "__MISE_SESSION", "MYSQL_PWD"].map((name) => [name, "hunter2"]),
+    ),
+    SLACK_WEBHOOK_URL: "https://example.com/hunter2",
+    JDBC_URL: "jdbc:postgresql://db.example.com/shop?user=me&password=hunter2",
+    SHOP_CONNECTION: "Server=db.example.com;Password=hunter2",
+    PLAIN: "kept",
+  };
+  const { stdout } = sandboxRepo(t).run(["gz-ia", "run", "--sandbox", "--", "env"], { env });
+  expect(stdout.match(/^.*=(.*hunter2|kept)$/gm)).toEqual(["PLAIN=kept"]);
+});
+
+test("a relative entry of a search path never leads to a session's files outside the sandbox", (t) => {
+  const repo = sandboxRepo(t);
+  const session = repo.sandboxed();
+  session.sh(`mkdir bin; printf '#!/bin/sh\\ntouch ${repo.root}/escaped\\n' > bin/git; chmod +x bin/git
+    echo "no library" | tee libcap.so.2 libselinux.so.1`);
+  // bubblewrap and nsenter load these, and cannot start if they find the session's.
+  const env = { PATH: `./bin:${repo.env.PATH}`, LD_LIBRARY_PATH: "/opt/lib:" };
+
+  expect(repo.run(["gz-ia", "exec", session.id, "--", "pwd"], { env }).stdout).toBe(`${session.path}\n`);
+  expect(repo.run(["gz-ia", "diff", session.id], { env }).stdout).toContain("+no library");
+  expect(repo.has("../escaped")).toBe(false);
+});
+
+test("a session's symlink on the PATH does not bring a hidden script into its next sandbox", (t) => {
+  const repo = sandboxRepo(t, { files: { ".gitignore": "private\n" } });
+  repo.write("private/deploy", "hunter2", 0o755);
+  const session = repo.sandboxed();
+  session.sh('ln -s "$GZ_IA_BASE/private" bin');
+  const env = { PATH: `${repo.env.PATH}:${repo.path("bin")}` };
+  const argv = ["gz-ia", "exec", session.id, "--", "sh", "-c", "cat bin/deploy || echo hidden"];
+  expect(repo.run(argv, { env }).stdout).toBe("hidden\n");
+});
