@@ -31,6 +31,9 @@ export function gatedSettings(project: Settings, own: Config, layered: Config): 
       if (settings[key]) gate("services", `services.${name}.${key}`, settings[key]);
     }
   }
+  // The user's own runner may be what keeps agents off this machine.
+  if (layered.runner === LOCAL_RUNNER && (own.runner ?? LOCAL_RUNNER) !== LOCAL_RUNNER)
+    gate("runners", "runner", LOCAL_RUNNER);
   if (own.sandbox.enabled && !layered.sandbox.enabled) gate("sandbox", "sandbox.enabled", false);
   if (widensNetwork(own.sandbox.network, layered.sandbox.network))
     gate("sandbox", "sandbox.network", layered.sandbox.network);

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadConfig, requireTrust } from "../../../src/core/config/load.ts";
 import { layoutFor } from "../../../src/core/store/layout.ts";
+import { chooseRunner } from "../../../src/session/manage/create/runner.ts";
 import { at, scratchFolder } from "../../support/scratch.ts";
 
 function configured(project, user) {
@@ -111,6 +112,8 @@ test.each([
   ['[sandbox]\nenabled = true\nnetwork = ["a.example"]', "", []],
   ['worktrees = ".harness/worktrees"', "", ["worktrees"]],
   ['copy = [".env"]\nspare = true\nprovider = "codex"', "", []],
+  ['runner = "local"', 'runner = "container"', ["runners"]],
+  ['runner = "local"', "", []],
   ["", 'setup = "a"\nworktrees = "/trees"', []],
 ])("project %j over user %j needs approval for %j", async (project, user, untrusted) => {
   expect((await configured(project, user).load()).untrusted).toEqual(untrusted);
@@ -120,4 +123,10 @@ test("only a command that uses an unapproved key is refused", async () => {
   const loaded = await configured('check = "npm test"').load();
   expect(() => requireTrust(loaded, "setup", "worktrees")).not.toThrow();
   expect(() => requireTrust(loaded, "setup", "check")).toThrow(expect.objectContaining({ exitStatus: 4 }));
+});
+
+test("a project cannot take sessions out of the user's container unapproved", async () => {
+  const loaded = await configured('runner = "local"', 'runner = "container"').load();
+  expect(() => chooseRunner(loaded, {}, null, {})).toThrow(expect.objectContaining({ code: "untrusted" }));
+  expect(chooseRunner(loaded, { on: "local" }, null, {})).toBeUndefined();
 });

@@ -30,6 +30,7 @@ export function chooseRunner(
   const mustStay = parent !== null || isolation === "none";
   const standIn = lacksSandbox && installedEngine(env) ? CONTAINER_RUNNER : null;
   const name = on ?? (mustStay ? null : (runner ?? standIn));
+  if (name === LOCAL_RUNNER && on === undefined) requireTrust(loaded, "runners");
   if (name === null || name === LOCAL_RUNNER) return undefined;
   if (mustStay) {
     const why = parent ? "A subagent runs where its parent does" : "A session on a runner needs a worktree";
