@@ -176,3 +176,13 @@ test("an environment that was made through a link to the project runs the sessio
   session.write(repo.core, BROKEN);
   expect(session.sh('. .venv/bin/activate; shop; echo "$VIRTUAL_ENV"')).toBe(`0\n${session.path(".venv")}`);
 });
+
+test("a check's Poetry never installs into an environment of the developer's outside the project", (context) => {
+  const repo = pythonProject(context, { backend: "poetry-core" });
+  repo.sh(`${makeVenv("../outside")}; poetry lock -q; git add -f poetry.lock; git commit -qm lock`);
+  activate(repo, "../outside");
+  repo.session("job", "echo '# changed' >> poetry.lock");
+
+  expect(repo.tryGz("check", "job", "--command", "shop")).toMatchObject({ status: 0 });
+  expect(repo.has("../outside/bin/shop")).toBe(false);
+});

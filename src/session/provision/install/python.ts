@@ -70,6 +70,16 @@ function uvInstall(project: Project, installed: Installed | null, hasStaleCopy: 
   return { commands: [["uv", "sync", "--locked", ...choices]] };
 }
 
+/** Poetry installs into whichever environment is active, and that may be the developer's. */
+function poetryInstall(own: string, venv: string | undefined): Install {
+  if (venv !== undefined) return { commands: [["env", `VIRTUAL_ENV=${join(own, venv)}`, "poetry", "install"]] };
+  const inProject = ["POETRY_VIRTUALENVS_CREATE=true", "POETRY_VIRTUALENVS_IN_PROJECT=true"];
+  return {
+    commands: [["env", "-u", "VIRTUAL_ENV", "-u", "CONDA_PREFIX", ...inProject, "poetry", "install"]],
+    prelude: 'export VIRTUAL_ENV="$PWD/.venv" PATH="$PWD/.venv/bin:$PATH"',
+  };
+}
+
 function requirementLines(folder: string, path: string): string[] {
   const text = readProjectFile(folder, path);
   return path === "pyproject.toml" ? projectRequirements(parseTable(path, text)) : (text?.split("\n") ?? []);
@@ -140,6 +150,6 @@ export function pythonInstall(project: Project): Install | null {
   if (files.includes("uv.lock"))
     return uvInstall(project, venv === undefined ? null : packagesOf(join(own, venv)), hasStaleCopy);
   if (files.includes("poetry.lock"))
-    return { commands: hasStaleCopy || isLockChanged(project, "poetry.lock") ? [["poetry", "install"]] : [] };
+    return hasStaleCopy || isLockChanged(project, "poetry.lock") ? poetryInstall(own, venv) : { commands: [] };
   return pipInstall(project, venv, hasStaleCopy);
 }
