@@ -1,5 +1,5 @@
 // gz-ia's processes that no person starts: `worker <supervise|tidy|warm|sweep|runners> <base checkout>`, `worker chat <folder>`,
-// `worker service <base checkout> <session> <name>` and `worker gz-ia-<client>-hook`.
+// `worker service <base checkout> <session> <name>`, `worker stop <run>` and `worker gz-ia-<client>-hook`.
 
 import { appendFileSync, readFileSync, writeSync } from "node:fs";
 import { setPriority } from "node:os";
@@ -13,6 +13,7 @@ import type { Env } from "../base/model/session.ts";
 import { exists, removeTree, unlessMissing } from "../base/system/files.ts";
 import { withLock } from "../base/system/lock.ts";
 import { processInfo } from "../base/system/process-table.ts";
+import { stopFamily } from "../base/system/stop.ts";
 import { type Chore, serveRequests } from "../core/context/chores.ts";
 import type { Context } from "../core/context/context.ts";
 import { lockFile } from "../core/store/layout.ts";
@@ -90,7 +91,8 @@ async function openForChores(base: string): Promise<Context> {
   const opened = await openContext(base, process.env, () => {});
   // Its git commands carry the mark too, so that `uninstall` stops them with it.
   const { GZ_IA_WORKER } = process.env;
-  return { ...opened, repository: opened.repository && { ...opened.repository, env: { ...opened.env, GZ_IA_WORKER } } };
+  const { repository } = opened;
+  return { ...opened, repository: repository && { ...repository, env: { ...repository.env, GZ_IA_WORKER } } };
 }
 
 async function doChore(context: Context, chore: Chore): Promise<void> {
@@ -118,15 +120,16 @@ async function doChores(first: Chore): Promise<void> {
   );
 }
 
-async function keepService(): Promise<void> {
+async function superviseService(): Promise<void> {
   const context = await openContext(folder, process.env, () => {});
-  await (await import("../runners/services/keeper.ts")).keepService(context, id, name);
+  await (await import("../runners/services/supervise.ts")).superviseService(context, id, name);
 }
 
 const TASKS: Record<string, () => Promise<void>> = {
   supervise: superviseDetached,
   chat: superviseChat,
-  service: keepService,
+  service: superviseService,
+  stop: async () => void (await stopFamily({ variable: "GZ_IA_RUN", value: folder, roots: [] })),
 };
 const client = /^gz-ia-(\w+)-hook$/.exec(task)?.[1];
 

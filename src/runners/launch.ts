@@ -1,17 +1,18 @@
-import { errnoOf } from "../base/model/error.ts";
+import { errnoOf, HarnessError } from "../base/model/error.ts";
 import type { SandboxNeeds } from "../base/model/launch.ts";
 import type { SessionRecord } from "../base/model/record.ts";
 import type { Env } from "../base/model/session.ts";
 import type { Setback } from "../base/model/setback.ts";
 import type { LaunchOptions } from "../base/model/start.ts";
 import { type Channel, type ChannelHandlers, openChannel } from "../base/system/channel.ts";
+import { exists } from "../base/system/files.ts";
 import { afterAwake, FINDS_ORPHANS_BY_GROUP } from "../base/system/platform.ts";
 import { type ProcessIdentity, processInfo } from "../base/system/process-table.ts";
 import { forwardSignals, holdSignals } from "../base/system/signals.ts";
 import { type Exit, ended, start } from "../base/system/spawn.ts";
 import { stopFamily } from "../base/system/stop.ts";
 import { loadConfig } from "../core/config/load.ts";
-import { type Context, warnInSession } from "../core/context/context.ts";
+import { type Context, warnInSession, warnOf } from "../core/context/context.ts";
 import { prepareEnvironment } from "../core/context/environment.ts";
 import { refuseQuestion } from "../core/context/question.ts";
 import { folderInSession } from "../core/context/start-folder.ts";
@@ -21,7 +22,7 @@ import { guardFolder } from "../core/store/layout.ts";
 import { connectPipes, type Pipes, type Stdio, stdioFor } from "./pipes.ts";
 import type { Started } from "./runner.ts";
 import { runnerOf } from "./runner-of.ts";
-import { servicesOf, variablesFor } from "./services/service.ts";
+import { ServiceLocks, servicesOf, variablesFor } from "./services/service.ts";
 
 /** Something to run in a session. */
 export interface Program extends Pipes {
@@ -82,15 +83,25 @@ export async function runProcess(
   program: Program,
   options: ProcessOptions,
 ): Promise<ProcessEnd> {
-  const { values, untrusted } = await loadConfig(context.layout, context.env);
-  const services = servicesOf(values, record);
+  const loaded = await loadConfig(context.layout, context.env).catch((error) =>
+    doWithoutConfig(context, record, error),
+  );
+  const services = loaded ? servicesOf(loaded.values, record) : [];
   const release =
     program.needsServices && services.length > 0
       ? await (await import("./services/hold.ts")).holdServices(context, record)
       : undefined;
   // Even a process that starts no service gets these, or an inherited DATABASE_URL would lead it to the developer's.
-  const addresses = untrusted.includes("services") ? {} : variablesFor(services);
+  const addresses = loaded?.untrusted.includes("services") ? {} : variablesFor(services);
   return startAndWatch(context, record, program, options, addresses).finally(release);
+}
+
+/** A sandbox needs the config. So does a session that has had services, or it would use the developer's database. */
+function doWithoutConfig(context: Context, record: SessionRecord, error: unknown): null {
+  const needsIt = runnerOf(record).hasPrivateGit || exists(new ServiceLocks(context.layout, record.id).folder);
+  if (needsIt || !(error instanceof HarnessError)) throw error;
+  warnOf(context, { message: `This runs without the config. ${error.message}` });
+  return null;
 }
 
 async function startAndWatch(

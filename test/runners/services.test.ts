@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { parseSettings } from "../../src/core/config/schema.ts";
 import { backgroundWorkEnds, eventually, scratchRepo } from "../support/scratch.ts";
+import { sandboxRepo } from "./sandbox/support.ts";
 import { relayRepo } from "./support.ts";
 
 /** Answers with how often it has been asked. It has a child, and forgets its variables as Redis does. */
@@ -64,6 +65,25 @@ test("a service that never opens its port is stopped at its time limit", async (
   repo.gz("trust");
   expect(repo.tryGz("run", "--", "true").stderr).toMatch(/Service counter did not open port \d+ in 1 s/);
   await backgroundWorkEnds(repo);
+});
+
+test("the developer's hooks have the services when they run apart", (t) => {
+  const repo = repoWith(START, "", (options) => sandboxRepo(t, options));
+  repo.gz("trust");
+  repo.session("job", "touch new", "--sandbox");
+  repo.write(".git/hooks/pre-commit", `#!/bin/sh\n${ASK}\n`, 0o755);
+  expect(repo.tryGz("get", "job", "--squash")).toMatchObject({ status: 0 });
+});
+
+test("a mistake in the config stops exec only in a session that has had services", () => {
+  const repo = scratchRepo({ files: { "server.js": SERVER } });
+  repo.gz("new", "--name", "plain");
+  repo.write("../home/.config/gz-ia/config.toml", `[services.db]\nport = 80\ncommand = '''${START}'''`);
+  repo.session("served", "touch new");
+  repo.write(".gz-ia/config.toml", "setpu = 1");
+  const said = { stderr: expect.stringContaining("setpu") };
+  expect(repo.tryGz("exec", "plain", "--", "echo", "ran")).toMatchObject({ ...said, status: 0, stdout: "ran\n" });
+  expect(repo.tryGz("exec", "served", "--", "echo", "ran")).toMatchObject({ ...said, status: 2, stdout: "" });
 });
 
 test.for([

@@ -15,6 +15,7 @@ import { type Context, requireRepository } from "../../core/context/context.ts";
 import { runProcess } from "../../runners/launch.ts";
 import { strictestPlace } from "../../session/check/place.ts";
 import { withTemporarySession } from "../../session/manage/create/create.ts";
+import type { SessionPlan } from "../../session/manage/create/plan.ts";
 import { hookFileChanges, hookLocations } from "./hook-files.ts";
 
 export interface HookOutcome extends HookedResult {
@@ -85,8 +86,8 @@ export function openHookCheckout(context: Context, folder: string, untrusted: Se
   const { network } = strictestPlace(untrusted);
   const request = { parent: null, on: LOCAL_RUNNER, sandbox: untrusted.length > 0, network };
   return new Promise((resolve, reject) => {
-    const removed: Promise<void> = withTemporarySession(context, request, async ({ record }) => {
-      await new Promise<void>((release) =>
+    const use = ({ record }: SessionPlan): Promise<void> =>
+      new Promise((release) =>
         resolve({
           run: (...hook) => runHook(context, record, folder, ...hook),
           close() {
@@ -95,7 +96,7 @@ export function openHookCheckout(context: Context, folder: string, untrusted: Se
           },
         }),
       );
-    });
+    const removed = withTemporarySession(context, request, use, { needsServices: true });
     removed.catch(reject);
   });
 }

@@ -3,7 +3,9 @@ import { stripVTControlCharacters } from "node:util";
 import { HarnessError, hint } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { shellWord } from "../../base/model/text.ts";
+import { entryPoint } from "../../base/system/entry-points.ts";
 import { exists, randomId } from "../../base/system/files.ts";
+import { type ChildProcess, start } from "../../base/system/spawn.ts";
 import { stopFamily } from "../../base/system/stop.ts";
 import { loadConfig, requireTrust } from "../../core/config/load.ts";
 import type { Context } from "../../core/context/context.ts";
@@ -44,6 +46,12 @@ async function usualCommand({ layout, env }: Context, { path }: SessionRecord): 
   ]);
 }
 
+/** The shell's input ends when this process does, however it dies. Kill the shell once the run is over. */
+function stopIfWeDie(key: string, env: Context["env"]): ChildProcess {
+  const argv = ["/bin/sh", "-c", 'read -r _; exec "$@"', "gz-ia", ...entryPoint("worker"), "stop", key];
+  return start({ argv, cwd: "/", env }, ["pipe", "ignore", "ignore"], true).on("error", () => {});
+}
+
 export const onRunnerError = (name: string): HarnessError =>
   new HarnessError("refused", `A preview runs only on this machine, and this work is on runner ${name}.`, [
     hint("Look at its diff", ["gz-ia", "read"], "<id>"),
@@ -79,6 +87,7 @@ export async function runApp(context: Context, record: SessionRecord, request: A
   request.halt.addEventListener("abort", stop);
   if (request.halt.aborted) stop();
   context.notify({ level: "info", message: `Running preview: ${shown}` });
+  const watcher = stopIfWeDie(key, context.env);
   const running = runProcess({ ...context, notify }, record, program, { stdio: "notices", key, endsOnSignal: true });
   const settled = running.then(stop, stop);
   const reminder = setTimeout(() => context.notify({ level: "info", message: STILL_WAITING }), PATIENCE_MS);
@@ -100,6 +109,7 @@ export async function runApp(context: Context, record: SessionRecord, request: A
   } finally {
     stop();
     await settled;
+    watcher.kill("SIGKILL");
     await stopFamily(app);
     await ports.close();
   }

@@ -43,8 +43,8 @@ async function bringUp(context: Context, id: string, service: Service, ports: Po
   const logged = outputSize(layout, id);
   const failure = (what: string, advice: string): HarnessError =>
     new HarnessError("failed", `Service ${name} ${what}\n${lastOutput(layout, id, logged, name)}`.trim(), [advice]);
-  const isKept = (): boolean => isLocked(locks.running(name));
-  if (!isKept()) {
+  const isSupervised = (): boolean => isLocked(locks.running(name));
+  if (!isSupervised()) {
     await locks.stopProcesses(name);
     if (await answers(ports, service))
       throw failure(`cannot start, as another program has port ${port}.`, "Stop that program, then try again.");
@@ -57,14 +57,14 @@ async function bringUp(context: Context, id: string, service: Service, ports: Po
   const advice = `Under [services.${name}], command must stay in the foreground and listen on $PORT.`;
   const look = (): Promise<boolean> => {
     throwIfInterrupted(`Interrupted while service ${name} was starting.`);
-    if (!isKept()) throw failure(`ended before it had opened port ${port}.`, advice);
+    if (!isSupervised()) throw failure(`ended before it had opened port ${port}.`, advice);
     return answers(ports, service);
   };
   if (await poll(look, { everyMs: LOOK_MS, limitMs: timeoutMs })) return;
   throw failure(`did not open port ${port} in ${timeoutMs / 1000} s.`, `${advice} If it is slow, add: timeout = "5m"`);
 }
 
-/** Call under `locks.changing`. A keeper may not have started its service yet, so one try is not enough. */
+/** Call under `locks.changing`. The service's supervisor may not have started it yet, so one try is not enough. */
 async function bringDown(locks: ServiceLocks, { name }: Service): Promise<void> {
   const hasEnded = (): Promise<boolean> => locks.stopProcesses(name).then(() => !isLocked(locks.running(name)));
   await poll(hasEnded, { everyMs: LOOK_MS });

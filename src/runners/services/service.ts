@@ -54,7 +54,7 @@ export class ServiceLocks {
     this.#id = id;
   }
 
-  /** Held by the service's keeper. */
+  /** Held by the service's supervisor. */
   running(name: string): string {
     return join(this.folder, `${name}.lock`);
   }
@@ -63,7 +63,7 @@ export class ServiceLocks {
     return listFolder(this.users).some((name) => isLocked(join(this.users, name)));
   }
 
-  /** Marks the service's processes. It is the same each time, so that those of a killed keeper can be found. */
+  /** Marks the service's processes. It is the same each time, so that those of a killed supervisor can be found. */
   keyOf(name: string): string {
     return `${this.#id}-${checksumOf(this.running(name))}`;
   }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { needs } from "../../support/programs.ts";
-import { backgroundWorkEnds, scratchRepo } from "../../support/scratch.ts";
+import { backgroundWorkEnds, eventually, scratchRepo } from "../../support/scratch.ts";
 import { startPreview } from "./support.ts";
 
 /** Opens a port that is not HTTP and one for an API before that of its page. It ends with its input, as esbuild does. */
@@ -44,5 +44,16 @@ test("the train's preview holds all that would land, and is torn down after Ctrl
   await stop();
   expect(repo.read("../home/torn-down")).toBe("base\none\ntwo\n");
   expect(repo.git("branch").match(/harness\//g)).toHaveLength(3);
+  await backgroundWorkEnds(repo);
+});
+
+test("an app with no sandbox does not outlive a preview that is killed", async () => {
+  const repo = scratchRepo();
+  repo.session("fix", "touch new");
+  const app =
+    "http.createServer((_, response) => response.writeHead(302, { Location: '/' }).end()).listen(0, '127.0.0.1')";
+  const { child, output } = repo.startGz(["preview", "--no-open", "fix", "--", "node", "-e", app]);
+  await eventually(() => output.stdout.includes("localhost"));
+  child.kill("SIGKILL");
   await backgroundWorkEnds(repo);
 });

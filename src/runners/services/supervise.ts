@@ -1,12 +1,12 @@
-// A keeper is the process that runs one service of one session. It is a process of its own because the agent, an
-// `exec` and a preview share the service, and any of them may end first.
+// Each service has a supervisor of its own, because the agent, an `exec` and a preview share the service, and any of
+// them may end first.
 
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { hint, toHarnessError } from "../../base/model/error.ts";
 import { makeFolder } from "../../base/system/files.ts";
 import { type Lock, lockOn, tryLock } from "../../base/system/lock.ts";
-import { loadConfig } from "../../core/config/load.ts";
+import { loadConfig, requireTrust } from "../../core/config/load.ts";
 import { type Context, warnInSession } from "../../core/context/context.ts";
 import { stateFolder } from "../../core/store/layout.ts";
 import { openOutputLog, servicePrefix } from "../../core/store/output.ts";
@@ -16,7 +16,7 @@ import { type Program, runProcess } from "../launch.ts";
 import { runnerOf } from "../runner-of.ts";
 import { ServiceLocks, servicesOf } from "./service.ts";
 
-/** A keeper is born holding its lock, as this descriptor. */
+/** The supervisor is born holding its lock, as this descriptor. */
 const LOCK_DESCRIPTOR = 3;
 const LOOK_MS = 200;
 
@@ -30,7 +30,9 @@ const OUTER_SHELL = `trap 'exit 143' TERM
 
 async function programOf({ layout, env }: Context, id: string, name: string): Promise<Program> {
   const record = readRecord(layout, id);
-  const service = servicesOf((await loadConfig(layout, env)).values, record).find((one) => one.name === name);
+  const loaded = await loadConfig(layout, env);
+  requireTrust(loaded, "services");
+  const service = servicesOf(loaded.values, record).find((one) => one.name === name);
   if (service === undefined) throw new Error("It is no longer in the config.");
   const data = join((runnerOf(record).hasPrivateGit ? sandboxFolder : stateFolder)(layout, id), "data", name);
   makeFolder(data);
@@ -47,7 +49,7 @@ async function programOf({ layout, env }: Context, id: string, name: string): Pr
 }
 
 /** The last user stops the service. This process does so only if that one was killed. */
-export async function keepService(context: Context, id: string, name: string): Promise<void> {
+export async function superviseService(context: Context, id: string, name: string): Promise<void> {
   const locks = new ServiceLocks(context.layout, id);
   const unused = new AbortController();
   let changing: Lock | null = null;
