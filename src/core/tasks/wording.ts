@@ -6,9 +6,13 @@ const BOX = /^\[ *([^\s\]]\ufe0f?)? *\](?![([:])\s*/u;
 const ID = /^(?:\*\*|\[)?(T-?\d+[a-z]?)\b(?:\*\*|\])?:?\s*/;
 const ORDER = /\s*\((?:after|depends on):?\s+([^()]{1,500})\)/gi;
 
-const DONE = /^(recently )?(done|completed?|finished|shipped)( (items|tasks|work))?$/;
+const DONE =
+  /^(recently |already )?(done|completed?|finished|shipped)( (items|tasks|work))?( (today|yesterday|so far|(this|last) \w+|(on |in )?[\d ]+))?$/;
+/** How a title with no box is marked: `DONE: x`, `x - DONE`, `x (done)` or `x ✅`. */
+const MARKED_DONE =
+  /^[*_]*DONE\b|[-–—:] [*_]*(DONE|COMPLETED?)[*_]*$|[([]([Dd]one|DONE|[Cc]ompleted?)[)\]]$|[✓✔✅]\ufe0f?$/u;
 const DROPPED =
-  /^(cancell?ed|wont ?(do|fix)|dropped|rejected|archived?|out of scope|blocked|on hold)( (items|tasks))?$/;
+  /^(cancell?ed|wont ?(do|fix)|dropped|rejected|archived?|out of scope|blocked|on hold|deferred|postponed|someday( maybe)?|not (doing|now|planned))( (items|tasks))?$/;
 const NOTES =
   /^(\w+ )?(rules|conventions|guidelines)( for .*)?$|^(general |important )?(notes?|context|background|overview|learnings|log)$/;
 const GROUP =
@@ -27,6 +31,7 @@ export function closedBy(title: string): Closed | null {
   const rest = withoutBox(title).replace(ID, "");
   if (/^[*_]*~~/.test(rest)) return { why: "it is struck out", isDone: false };
   if (/^[xX✓✔✅]/u.test(mark ?? "") || /^[✓✔✅]/u.test(rest)) return { why: "it is ticked", isDone: true };
+  if (!hasBox(title) && MARKED_DONE.test(rest.trimEnd())) return { why: "it is marked as done", isDone: true };
   return mark === undefined ? null : { why: `its box holds "${mark}", and only an empty one is open`, isDone: false };
 }
 
@@ -62,7 +67,7 @@ export function closedByHeading(heading: string): Closed | null {
   const isDone = DONE.test(gist(heading));
   if (isDone || DROPPED.test(gist(heading))) return { why: `it is under "${plainTitle(heading)}"`, isDone };
   // Headings are often decorated with a tick that means nothing.
-  return closedBy(heading.replace(/^[✓✔✅]/u, ""));
+  return closedBy(heading.replace(/^[✓✔✅]|[✓✔✅]\ufe0f?$/gu, ""));
 }
 
 export const namesNotes = (heading: string): boolean => NOTES.test(gist(heading)) && !VERB.test(gist(heading));
