@@ -128,6 +128,13 @@ export function planList(context: Context, path: string, options: ListOptions): 
   const records = new Map(scanRecords(layout).records.map((record) => [record.id, record]));
   const done = options.again ? new Map<Item, Done>() : findDone(layout, earlier, records);
 
+  // A phase that is done must not hide a task which has since been added to the one before it.
+  for (const item of items.filter((one) => !done.has(one))) {
+    const all = new Set(item.follows);
+    for (const other of all) if (done.has(other)) for (const before of other.follows) all.add(before);
+    item.follows = [...all];
+  }
+
   const hasNeverStarted = (record: SessionRecord | undefined): boolean =>
     record !== undefined && isUnbuilt(record) && !(options.again && isInQueue(record.lifecycle));
   const due = items

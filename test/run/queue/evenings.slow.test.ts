@@ -132,4 +132,7 @@ test("a later phase starts on what has landed and on what has not, and lands aft
   repo.gz("get", "--passing", "--squash");
   expect(repo.git("show", "--format=", "--name-only")).toBe("all");
   expect(repo.read("all")).toBe("one\ntwo\n");
+
+  repo.write("TODO.md", `## Phase 0\n- [ ] first\n${repo.read("TODO.md")}## Phase 3\n- [ ] last\n`);
+  expect(repo.json("run", "--tasks", "TODO.md", "--dry-run").tasks).toMatchObject([{}, { follows: ["first"] }]);
 });
