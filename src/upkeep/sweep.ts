@@ -7,6 +7,7 @@ import { DAY_MS } from "../base/model/duration.ts";
 import { toHarnessError } from "../base/model/error.ts";
 import { isUnbuilt, type SessionRecord } from "../base/model/record.ts";
 import type { RemovalReason } from "../base/model/session.ts";
+import { plural } from "../base/model/text.ts";
 import type { PruneAction, PruneOptions } from "../base/model/upkeep.ts";
 import { removeTree, statOf } from "../base/system/files.ts";
 import { isLocked } from "../base/system/lock.ts";
@@ -83,8 +84,8 @@ export async function sweep(context: Context, { dryRun = false, olderThanMs }: P
   }
   if (repository === null) return actions;
   actions.push(...(await expire(context, repository, dryRun)));
-  for (let unused = await dropUnusedSpares(context, dryRun, !olderThanMs); unused > 0; unused--)
-    actions.push({ id: null, action: "removed", reason: "the spare checkout has gone unused" });
+  const spares = await dropUnusedSpares(context, dryRun, !olderThanMs);
+  if (spares > 0) actions.push({ id: null, action: "removed", reason: plural(spares, "spare checkout") });
   if (!dryRun && statOf(layout.home)) startChore(context, "tidy");
   return actions;
 }

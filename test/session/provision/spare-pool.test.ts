@@ -62,7 +62,7 @@ test("tasks that run one at a time need one spare, and prune frees it", async ()
   repo.sh("gz-ia trust; gz-ia run -p plain --tasks ../tasks.md --jobs 1; gz-ia wait --all");
   await backgroundWorkEnds(repo);
   expect(sparesOf(repo)).toHaveLength(1);
-  repo.gz("prune");
+  expect(repo.gz("prune")).toContain("Removed: 1 spare checkout");
   await backgroundWorkEnds(repo);
   expect(sparesOf(repo)).toEqual([]);
 });
