@@ -68,10 +68,14 @@ async function runRepair(
 }
 
 /** The train's lock is free while an agent works, so that the developer can land the rest meanwhile. */
-async function buildAndRepair(context: Context, options: TrainOptions): Promise<Train> {
+async function buildAndRepair(
+  context: Context,
+  options: TrainOptions,
+  mayStartAgents = (): boolean => options.repair !== false && !options.dryRun,
+): Promise<Train> {
   const unstartable = new Set<string>();
   const canRepair = ({ record }: Rider): boolean =>
-    options.repair !== false && !options.dryRun && record.provider !== null && !unstartable.has(record.id);
+    mayStartAgents() && record.provider !== null && !unstartable.has(record.id);
   let runs = 0;
   for (;;) {
     const step = await withTrainLock(context, () =>
@@ -118,7 +122,9 @@ export async function buildDueTrain(context: Context, onStart: () => void): Prom
   try {
     for (let due = readTrainDue(layout); due !== null && isQueueEmpty(layout); due = readTrainDue(layout)) {
       const id = due;
-      await whileAwake(context.env, () => buildAndRepair(context, {})).catch((error) => {
+      // `kill --all` calls the train off.
+      const isStillDue = (): boolean => readTrainDue(layout) !== null;
+      await whileAwake(context.env, () => buildAndRepair(context, {}, isStillDue)).catch((error) => {
         const { message, advice } = toHarnessError(error);
         warnInSession(context, id, { message: `The train could not be built: ${message}`, hints: advice });
       });

@@ -78,6 +78,19 @@ test.each(["--passing", "b"])("get %s, just as a repair is about to start, leave
   expect(repo.json("list").sessions.map(({ name }) => name)).toHaveLength(2);
 });
 
+test("after kill --all, the night's train starts no further repair", async () => {
+  const repo = trainRepo();
+  repo.write("../home/repair", "touch ~/repairing; sleep 600");
+  repo.write("../todo.md", ["a", "b", "c"].map((name) => `- sed -i s/one/one-${name}/ code.txt\n`).join(""));
+  repo.gz("run", "--tasks", "../todo.md");
+  await eventually(() => repo.has("../home/repairing"), 100_000);
+
+  repo.gz("kill", "--all");
+  await backgroundWorkEnds(repo);
+
+  expect(repo.read("../home/repair-prompts").match(/has been merged/g)).toHaveLength(1);
+});
+
 test("sessions on a runner are repaired there", () => {
   const repo = trainRepo();
   const config = "../home/.config/gz-ia/config.toml";

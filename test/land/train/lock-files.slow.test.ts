@@ -10,7 +10,7 @@ function landBoth(repo, [one, two], check, meanwhile = () => {}) {
   repo.session("two", two, "--check", "true");
   meanwhile();
   const { stdout, stderr } = repo.tryGz("train", "--json");
-  expect(placesIn(JSON.parse(stdout)), stderr).toEqual(["one ready", "two repaired one"]);
+  expect(placesIn(JSON.parse(stdout)), stdout + stderr).toEqual(["one ready", "two repaired one"]);
   repo.gz("get", "--passing", "--check", check);
 }
 

@@ -50,6 +50,20 @@ test("the install runs in the sandbox, where a package's script cannot reach the
   expect(repo.has("escaped")).toBe(false);
 });
 
+test("a patch that is added, changed or deleted is installed, though the lock file is the same", async (t) => {
+  const { repo } = await nodeDeveloper(t, "npm");
+  repo.write("patches/one.patch", "one");
+  repo.sh(
+    "npm pkg set scripts.postinstall='cat patches/* > node_modules/patched || true'; npm install first; npm install",
+  );
+  repo.commit({});
+  const patched = (text) => `test "$(cat node_modules/patched)" = "${text}"`;
+  expect(checked(repo, "same", "touch new", patched("one"))).toEqual(passesWarm);
+  expect(checked(repo, "added", "printf two > patches/two.patch", patched("onetwo"))).toEqual(passes);
+  expect(checked(repo, "changed", "printf uno > patches/one.patch", patched("uno"))).toEqual(passes);
+  expect(checked(repo, "deleted", "rm patches/one.patch", patched(""))).toEqual(passes);
+});
+
 test("a manifest that its lock file does not match fails, and `install` replaces the command or turns it off", async (t) => {
   const { repo, home } = await nodeDeveloper(t, "npm");
   repo.sh("npm install first");

@@ -72,7 +72,9 @@ test.for(Object.keys(OTHER_TOOLS))("%s in a session never reaches the base", (to
 
   for (const place of PLACES) {
     const { status, stderr } = repo.tryGz("run", place, "--keep", "--", "sh", "-c", revert);
-    expect([status === 0, stderr]).toEqual([false, expect.stringContaining("use-git-in-a-gz-ia-session")]);
+    // A sandboxed session lies outside the checkout, where the tool finds no repository at all.
+    const refusal = place === "--sandbox" ? /no (jj )?repo/ : /use-git-in-a-gz-ia-session/;
+    expect([status === 0, stderr]).toEqual([false, expect.stringMatching(refusal)]);
   }
 
   expect(repo.sh(`${root}; cat a.txt`)).toBe(`${repo.dir}\nthe developer's edit`);

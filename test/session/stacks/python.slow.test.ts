@@ -130,7 +130,7 @@ test("an environment kept elsewhere tests the session's code, with a warning at 
 
   repo.sh(`${PIP_INSTALL} .`);
   Object.assign(repo.env, { VIRTUAL_ENV: undefined, CONDA_PREFIX: repo.env.VIRTUAL_ENV });
-  expect(runIn(repo, session, "true")).toContain("holds an installed copy of this project");
+  expect(tryIn(repo, session, PYTEST).output).toContain("1 failed");
 });
 
 test('with builds = "none" the base\'s environment is neither copied nor used', (context) => {

@@ -12,7 +12,7 @@ export function runUntilStep(repo, step, args) {
 /** Says whether the command got as far as that step. One that ends first must have succeeded. */
 export function killAtStep(repo, step, args) {
   const result = runUntilStep(repo, step, args);
-  if (result) expect(result.status, `${args.join(" ")}: ${result.stderr}`).toBe(0);
+  if (result) expect(result.status, `${args.join(" ")}: ${result.stdout}${result.stderr}`).toBe(0);
   return result === null;
 }
 

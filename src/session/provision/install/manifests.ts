@@ -71,7 +71,8 @@ export function dependencyReader(path: string): ((text: string) => string[]) | n
     case "Cargo.toml":
       return (text) => cargoNames(parseTable(path, text));
     case "go.mod":
-      return (text) => [...text.matchAll(/^(?:require)?[ \t]+(\S+) v\S+[ \t\r]*$/gm)].map(([, name = ""]) => name);
+      return (text) =>
+        [...text.matchAll(/^(?:require)?[ \t]+(\S+) v\S+[ \t\r]*(?:\/\/.*)?$/gm)].map(([, name = ""]) => name);
     default:
       return null;
   }

@@ -1,10 +1,11 @@
 import { basename, join } from "node:path";
-import { exists } from "../../../base/system/files.ts";
+import { exists, listFolder } from "../../../base/system/files.ts";
 import { NODE_DEPENDENCY_KEYS, parseTable, type Table, tableOf } from "./manifests.ts";
 import { differsFromBase, type Install, type Project, readProjectFile } from "./project.ts";
 
-/** Beside the lists of dependencies, these decide what is installed. Scripts and the version do not. */
+/** Beside the lists of dependencies, these decide what is installed. Most scripts, and the version, do not. */
 const INSTALL_KEYS = [...NODE_DEPENDENCY_KEYS, "peerDependencies", "overrides", "resolutions", "workspaces", "pnpm"];
+const INSTALL_SCRIPTS = ["preinstall", "install", "postinstall"];
 const NPM_FLAGS = ["--prefer-offline", "--no-audit", "--no-fund"];
 
 interface Manager {
@@ -70,8 +71,12 @@ export const NODE_LOCK_FILES = Object.keys(NODE_MANAGERS);
 
 const installKeysOf = (text: string | null): unknown[] => {
   const manifest = parseTable(".json", text);
-  return INSTALL_KEYS.map((key) => manifest[key]);
+  return [...INSTALL_KEYS.map((key) => manifest[key]), ...INSTALL_SCRIPTS.map((key) => tableOf(manifest.scripts)[key])];
 };
+
+/** A file that changes what is installed, though the lock file stays the same. */
+export const isInstallSetting = (path: string): boolean =>
+  /(^|\/)(\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|pnpm-workspace\.yaml|patches\/[^/]+\.patch)$/.test(path);
 
 /** Null where the folder is no project of its own: it has no manifest, or belongs to a workspace above. */
 export function nodeInstall(project: Project, isWorkspaceMember: boolean): Install | null {
@@ -85,7 +90,9 @@ export function nodeInstall(project: Project, isWorkspaceMember: boolean): Insta
   const manifest = parseTable(".json", readProjectFile(own, "package.json"));
   const isWorkspace = "workspaces" in manifest || files.includes("pnpm-workspace.yaml");
   const manifests = files.filter((path) => (isWorkspace ? basename(path) : path) === "package.json");
-  const settings = files.filter((path) => path === lockFile || path === "pnpm-workspace.yaml");
+  // A patch that the session has deleted is still in the copy.
+  const patchesOfBase = listFolder(join(project.base, "patches")).map((name) => `patches/${name}`);
+  const settings = [...files, ...patchesOfBase].filter((path) => path === lockFile || isInstallSetting(path));
   const isChanged = differsFromBase(project, manifests, installKeysOf) || differsFromBase(project, settings);
   const lock = (lockFile && readProjectFile(own, lockFile)) ?? "";
   const commands = [manager?.command(lock) ?? ["npm", "install", "--no-package-lock", ...NPM_FLAGS]];

@@ -1,10 +1,10 @@
 import { basename, dirname, join } from "node:path";
 import { isRequirementsFile } from "./manifests.ts";
-import { NODE_LOCK_FILES, nodeInstall } from "./node.ts";
+import { isInstallSetting, NODE_LOCK_FILES, nodeInstall } from "./node.ts";
 import { differsFromBase, type Install, type Project } from "./project.ts";
 import { pythonInstall } from "./python.ts";
 
-const MANIFESTS = ["package.json", "pnpm-workspace.yaml", "pyproject.toml"];
+const MANIFESTS = ["package.json", "pyproject.toml"];
 
 export type PlannedInstall = Install & { folder: string };
 
@@ -13,7 +13,8 @@ const isLockFile = (path: string): boolean =>
 
 function projectsAmong(tracked: string[], base: string, own: string): Project[] {
   const files = tracked.filter(
-    (path) => MANIFESTS.includes(basename(path)) || isLockFile(path) || isRequirementsFile(path),
+    (path) =>
+      MANIFESTS.includes(basename(path)) || isLockFile(path) || isRequirementsFile(path) || isInstallSetting(path),
   );
   const below = new Map<string, string[]>([["", []]]);
   for (const path of files) if (path.includes("/")) below.set(dirname(path), []);
