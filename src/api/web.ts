@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { shortBranch, symbolicTarget } from "../base/git/refs.ts";
@@ -8,18 +9,25 @@ import type { ListNames } from "../base/model/names.ts";
 import type { Project, WebOptions, WebServer } from "../base/model/web.ts";
 import { openInBrowser } from "../base/system/browser.ts";
 import { BUNDLE_FOLDER } from "../base/system/entry-points.ts";
-import { exists } from "../base/system/files.ts";
 import { loadConfig } from "../core/config/load.ts";
 import { requireHuman } from "../core/context/caller.ts";
 import { type Context, requireRepository } from "../core/context/context.ts";
+import { readHandedIn } from "../core/store/lists.ts";
 import { namesFor } from "./names.ts";
 
 async function readProject(context: Context): Promise<Project> {
   const { provider, check, preview } = (await loadConfig(context.layout, context.env)).values;
   const base = requireRepository(context);
   const [head, remotes] = await Promise.all([symbolicTarget(base, "HEAD"), listRemotes(base)]);
-  const hasApp = Boolean(preview) || exists(join(context.layout.base, "package.json"));
+  const { startScriptIn } = await import("../run/preview/command.ts");
+  const hasApp = Boolean(preview || startScriptIn(context.layout.base));
   return { provider, check, hasApp, branch: shortBranch(head), hasRemote: remotes.length > 0 };
+}
+
+/** Those that were handed in, the latest first, and then the Markdown files at the top of the checkout. */
+function likelyLists({ layout }: Context): string[] {
+  const handedIn = readHandedIn(layout).flatMap(({ list, file }) => (file === null ? [] : list));
+  return [...new Set([...handedIn.reverse(), ...readdirSync(layout.base).filter((name) => /\.md$/i.test(name))])];
 }
 
 /** What the page's server is given. */
@@ -30,6 +38,7 @@ export interface WebSetting {
   /** Each request has a harness of its own, so that the notices go to whoever asked. */
   harnessWith(onNotice: NonNullable<HarnessOptions["onNotice"]>): Harness;
   listNames: ListNames;
+  likelyLists(): string[];
   readProject(): Promise<Project>;
 }
 
@@ -51,6 +60,7 @@ export async function startWeb(
     assets: join(BUNDLE_FOLDER, "page"),
     harnessWith: (notify) => harnessFor({ ...context, notify }),
     listNames: namesFor(context),
+    likelyLists: () => likelyLists(context),
     readProject: () => readProject(context),
   });
   // Never `url`: any process of this user can read the browser's arguments.

@@ -1,10 +1,9 @@
-import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { HarnessError, hint } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { shellWord } from "../../base/model/text.ts";
 import { entryPoint } from "../../base/system/entry-points.ts";
-import { exists, randomId } from "../../base/system/files.ts";
+import { randomId } from "../../base/system/files.ts";
 import { type ChildProcess, start } from "../../base/system/spawn.ts";
 import { stopFamily } from "../../base/system/stop.ts";
 import { loadConfig, requireTrust } from "../../core/config/load.ts";
@@ -12,12 +11,10 @@ import type { Context } from "../../core/context/context.ts";
 import { runProcess } from "../../runners/launch.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { hasOwnLoopback } from "../../runners/services/service.ts";
-import { parseTable, tableOf } from "../../session/provision/install/manifests.ts";
-import { readProjectFile } from "../../session/provision/install/project.ts";
+import { startScriptIn } from "./command.ts";
 import { findAppPort } from "./find-port.ts";
 import { serveApp } from "./proxy.ts";
 
-const RUN_BY = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun" };
 const LAST_LINES = 10;
 const PATIENCE_MS = 30_000;
 const STILL_WAITING = "Still waiting for the app to answer plain HTTP on a port of the loopback.";
@@ -35,11 +32,8 @@ export interface AppRequest {
 async function usualCommand({ layout, env }: Context, { path }: SessionRecord): Promise<string> {
   const loaded = await loadConfig(layout, env);
   requireTrust(loaded, "preview");
-  if (loaded.values.preview) return loaded.values.preview;
-  const scripts = tableOf(parseTable(".json", readProjectFile(path, "package.json")).scripts);
-  const script = ["dev", "start"].find((name) => name in scripts);
-  const [, manager = "npm"] = Object.entries(RUN_BY).find(([lockFile]) => exists(join(path, lockFile))) ?? [];
-  if (script) return `${manager} run ${script}`;
+  const command = loaded.values.preview || startScriptIn(path);
+  if (command) return command;
   throw new HarnessError("usage", "There is no command that starts the app: no dev or start script in package.json.", [
     'Name one in .gz-ia/config.toml: preview = "python manage.py runserver $PORT"',
     "Or put one after --.",

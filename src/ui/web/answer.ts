@@ -59,7 +59,7 @@ export async function answer(request: PageRequest, setting: WebSetting, live: Li
     if (job) live.jobs.hear(job, notice);
     if (notices.push(notice) > NOTICE_LIMIT) notices.shift();
   });
-  const means = { harness, live, listNames: setting.listNames };
+  const means = { harness, live, listNames: setting.listNames, likelyLists: setting.likelyLists };
   try {
     const [call, input] = parse(request);
     if (!("doing" in call)) return { result: await call.run(input, means), notices };

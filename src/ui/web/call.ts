@@ -6,6 +6,7 @@ import type { Live } from "./live.ts";
 /** What a call has to work with. The harness is its own, so that the notices go to whoever asked. */
 export interface Means {
   listNames: ListNames;
+  likelyLists(): string[];
   harness: Harness;
   live: Live;
 }

@@ -5,7 +5,7 @@ import type { SentError } from "../../base/model/error.ts";
 import type { Notice, SessionEvent } from "../../base/model/event.ts";
 import { objectId } from "../../base/model/object-id.ts";
 import { call, id, line, text, texts } from "./call.ts";
-import { CHANGES, LIST_LABEL, PUBLISHING, refuseUnchosen } from "./changes.ts";
+import { CHANGES, LIST, listPath, PUBLISHING, refuseUnchosen } from "./changes.ts";
 import { titleOf } from "./page/triage.ts";
 
 /** A file with a longer patch is sent only when the page asks for it by name. */
@@ -19,6 +19,7 @@ export const CALLS = {
   overview: call({ focus: v.nullable(id) }, ({ focus }, { live }) => live.overview(focus)),
   dismiss: call({ job: v.number() }, ({ job }, { live }) => live.jobs.dismiss(job)),
   names: call({ kind: v.picklist(["provider", "runner"]) }, ({ kind }, { listNames }) => listNames(kind)),
+  likelyLists: call({}, async (_, { likelyLists }) => likelyLists()),
   trustRequest: call({}, (_, { harness }) => harness.trust(async () => false)),
   history: call({}, async (_, { harness }) => {
     const sessions = [...(await harness.list({ changes: false })), ...(await harness.listDeleted())];
@@ -31,7 +32,7 @@ export const CALLS = {
   conflicts: call({}, (_, { harness }) => harness.conflicts()),
   compare: call({ ids: texts }, ({ ids }, { harness }) => harness.compare(ids)),
   train: call({ except: texts }, ({ except }, { harness }) => harness.train({ except, dryRun: true })),
-  planList: call({ text }, ({ text }, { harness }) => harness.planTasks(LIST_LABEL, { text })),
+  planList: call(LIST, ({ file, text }, { harness }) => harness.planTasks(listPath(harness, file), { text })),
   planPublishTrain: call({ except: texts }, ({ except }, { harness }) =>
     harness.publishPassing({ except, dryRun: true }),
   ),

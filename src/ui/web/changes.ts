@@ -1,5 +1,6 @@
 // The calls that change something. Each runs as a job, which the page may wait for or follow in the overview.
 
+import { relative, resolve } from "node:path";
 import * as v from "valibot";
 import { HarnessError } from "../../base/model/error.ts";
 import type { Harness } from "../../base/model/harness.ts";
@@ -90,7 +91,10 @@ function landedInWords(landed: Landed, title: string, { paths }: { paths?: strin
 /** A headless agent takes no input while it works, so the message waits for its turn to end. */
 async function whenItListens(harness: Harness, id: string): Promise<void> {
   const session = await harness.show(id);
-  if (isRunning(session) && !session.isChat) await harness.wait([id]);
+  if (!isRunning(session) || session.isChat) return;
+  const [ended] = await harness.wait([id]);
+  if (ended?.stopReason === "killed")
+    throw new HarnessError("refused", `${handleOf(ended)} was stopped, so this was not sent: it would start it again.`);
 }
 
 async function resume(harness: Harness, id: string): Promise<unknown> {
@@ -99,7 +103,12 @@ async function resume(harness: Harness, id: string): Promise<unknown> {
   return harness.resume(id, { background: true });
 }
 
-export const LIST_LABEL = "the list";
+/** A file or folder, from the top of the checkout, or else the list itself. */
+export const LIST = { file: v.optional(text), text: v.optional(text) };
+
+/** As it would be typed after --tasks where the server was started. */
+export const listPath = ({ root }: Harness, file: string | undefined): string =>
+  file === undefined ? "the list" : relative("", resolve(root, file)) || ".";
 
 const RULES = {
   provider: v.optional(text),
@@ -127,10 +136,14 @@ export const CHANGES = {
     async (options, { harness }) => (await harness.agent({ ...options, background: true })).session,
     { doing: "Starting the task", done: () => "Started." },
   ),
-  startList: change({ text, ...RULES }, (options, { harness }) => harness.runTasks(LIST_LABEL, options), {
-    doing: "Starting the list",
-    done: ({ length }) => `Started ${plural(length, "task")}.`,
-  }),
+  startList: change(
+    { ...LIST, ...RULES },
+    ({ file, ...options }, { harness }) => harness.runTasks(listPath(harness, file), options),
+    {
+      doing: "Starting the list",
+      done: ({ length }) => `Started ${plural(length, "task")}.`,
+    },
+  ),
   trust: change(
     { shown: text },
     ({ shown }, { harness }) => harness.trust(async ({ settings }) => JSON.stringify(settings) === shown),

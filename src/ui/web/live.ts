@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { SessionWatcher } from "../../api/watcher.ts";
 import type { Harness } from "../../base/model/harness.ts";
 import type { Review } from "../../base/model/review.ts";
@@ -9,6 +10,8 @@ import { type Job, Jobs } from "./jobs.ts";
 const LINGER_MS = 10_000;
 /** Reading a session again this soon would only compete with loading its diff. */
 const FRESH_MS = 1000;
+/** How long after reading a session the page is taken to be loading its diff. */
+const DIFF_MS = 300;
 const PROJECT_MS = 3000;
 
 export interface Overview {
@@ -96,6 +99,8 @@ export class Live {
       changed,
       needsInput: () => {},
       inspected: async (id) => {
+        // The other sessions give way to a diff that someone is waiting for.
+        if (this.readsUnderWay > 0 || Date.now() < this.readAt + DIFF_MS) await sleep(DIFF_MS);
         if (id !== this.focus || this.readsUnderWay > 0 || Date.now() < this.readAt + FRESH_MS) return;
         // The session's own `problem` tells of a failure.
         await this.noting(this.harness.read(id, { stat: true, markRead: false })).catch(() => {});

@@ -149,18 +149,21 @@ test("an evening: a list is picked, read and started once the config is trusted,
 }, async (context) => {
   const app =
     'require("node:http").createServer((_, out) => out.end(require("node:fs").readdirSync(".").join())).listen(process.env.PORT)';
-  const files = { "app.js": app, ".gz-ia/config.toml": 'check = "true"\npreview = "node app.js"\n' };
+  const todo = "- [ ] Add a cart\n- [x] Add a shop\n- [ ] Add a till\n";
+  const files = { "app.js": app, "todo.md": todo, ".gz-ia/config.toml": 'check = "true"\npreview = "node app.js"\n' };
   const repo = scratchRepo({ files });
   const agent = `["sh", "-c", 'touch "made-$GZ_IA_SESSION"', "{prompt}"]`;
   repo.write(`${repo.home}/.config/gz-ia/config.toml`, `spare = false\n[providers.script]\ncommand = ${agent}\n`);
-  repo.write("../todo.md", "- [ ] Add a cart\n- [x] Add a shop\n- [ ] Add a till\n");
   const { page, visit, see, gone, click, press, confirm, expectAccessible } = await open(context, repo, WINDOW);
 
   await visit();
   await see("No sessions yet");
   await press("t");
   await click("A to-do list");
-  await page.getByLabel("Or pick a file").setInputFiles(repo.path("../todo.md"));
+  await page.getByLabel("Or paste the list").fill("- [ ] Pasted");
+  await see("Start 1 task");
+  await page.locator("datalist [value='todo.md']").waitFor({ state: "attached" });
+  await page.getByLabel("Pick a file or folder").fill("todo.md");
   await see("Start 2 tasks");
   expect(await page.locator("dialog s").allTextContents()).toEqual(["Add a shop"]);
   await page.getByLabel("Provider").selectOption("script");
@@ -180,17 +183,68 @@ test("an evening: a list is picked, read and started once the config is trusted,
 
   await press("L");
   await see("This choice has passed its check");
-  await click("Preview");
-  const link = page.getByRole("link", { name: /\.localhost/ });
   const tab = await page.context().browser().newPage();
-  const url = await link.getAttribute("href");
-  expect((await (await tab.goto(url)).text()).match(/made-/g)).toHaveLength(2);
-  await click("Dismiss", page.locator(".toast").filter({ has: link }));
-  await gone(url);
-  await eventually(() =>
-    tab.reload().then(
-      () => false,
-      () => true,
-    ),
-  );
+  const madeInPreview = async () => {
+    await click("Preview");
+    const link = page.getByRole("link", { name: /\.localhost/ });
+    const url = await link.getAttribute("href");
+    const made = (await (await tab.goto(url)).text()).match(/made-\w+/g);
+    await click("Dismiss", page.locator(".toast").filter({ has: link }));
+    await gone(url);
+    await eventually(() =>
+      tab.reload().then(
+        () => false,
+        () => true,
+      ),
+    );
+    return made;
+  };
+  expect(await madeInPreview()).toHaveLength(2);
+  await page.getByRole("link", { name: sessions[0].name }).click();
+  await see("Changes 1");
+  expect(await madeInPreview()).toEqual([`made-${sessions[0].id}`]);
+
+  // It is the list that the CLI knows by that name.
+  expect(repo.json("run", "--tasks", "todo.md", "--dry-run").tasks).toEqual([]);
+  repo.gz("get", "--passing", "--tick");
+  expect(repo.read("todo.md")).toBe(todo.replaceAll("[ ]", "[x]"));
+});
+
+test("a message waits for a working agent, does not restart a stopped one, and Resume all goes on", async (context) => {
+  const repo = withScriptAgent(scratchRepo({ files: { "package.json": '{"scripts": {"test": "true"}}' } }));
+  const task = 'echo half > a.txt; until [ -e "$HOME/go" ]; do sleep 0.2; done';
+  const { id } = repo.json("run", "-b", "--name", "busy", "-i", task);
+  repo.write("../home/again", 'touch "$HOME/told"; sleep 500');
+  const { page, visit, see, click, press, confirm } = await open(context, repo, WINDOW);
+  const queue = async (text) => {
+    await click("Message");
+    await page.getByRole("dialog").getByLabel("Message", { exact: true }).fill(text);
+    await confirm();
+    await see("Sending to busy…");
+  };
+
+  await visit(id);
+  await page.locator(".diff").getByText("half").waitFor();
+  expect(await page.getByRole("button", { name: "Preview" }).count()).toBe(0);
+  await queue("First note");
+  expect(repo.has("../home/told")).toBe(false);
+  repo.write("../home/go", "");
+  await eventually(() => repo.has("../home/told"));
+  expect(repo.read("../home/prompt")).toContain("First note");
+
+  await queue("Second note");
+  await press("X");
+  await confirm();
+  await see("busy was stopped, so this was not sent");
+  expect(repo.json("show", id).state).toBe("stopped");
+  repo.write("../home/again", 'echo $PPID $$ > "$HOME/pids"; exec sleep 500');
+  await click("Try again");
+  await eventually(() => repo.has("../home/pids") && repo.read("../home/pids").endsWith("\n"));
+  expect(repo.read("../home/prompt")).toContain("Second note");
+
+  repo.write("../home/again", "echo whole > a.txt");
+  for (const pid of repo.read("../home/pids").split(" ")) process.kill(Number(pid), "SIGKILL");
+  await click("Resume all");
+  await see("Resumed 1 session");
+  await eventually(() => repo.json("show", id).state === "done");
 });

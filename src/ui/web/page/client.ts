@@ -42,6 +42,9 @@ export async function call<Name extends CallName>(
   return reply.result;
 }
 
+/** It reads every session, so neither opening a session nor a comment asks for it again. */
+export const COSTLY: CallName = "conflicts";
+
 /** Asks again at this interval, while the page is in view. With no input it asks nothing. */
 export function usePolled<Name extends CallName>(
   name: Name,
@@ -50,7 +53,7 @@ export function usePolled<Name extends CallName>(
 ): SWRResponse<ResultOf<Name>, CallFailure> {
   return useSWR<ResultOf<Name>, CallFailure>(input && [name, input], () => call(name, input as InputOf<Name>), {
     refreshInterval: everyMs,
-    dedupingInterval: 0,
+    dedupingInterval: name === COSTLY ? Number(everyMs) : 0,
     keepPreviousData: true,
     onErrorRetry: (_error, _key, _config, retry) => setTimeout(retry, 2000),
   });

@@ -215,7 +215,9 @@ interface FieldProps {
 }
 
 /** With `rows`, for several lines. */
-export function Field(props: FieldProps & { rows?: number; placeholder?: string; isFirst?: boolean }): ReactElement {
+export function Field(
+  props: FieldProps & { rows?: number; placeholder?: string; list?: string; isFirst?: boolean },
+): ReactElement {
   const { label, onChange, isFirst, ...rest } = props;
   const Box = rest.rows ? "textarea" : "input";
   return (

@@ -2,10 +2,10 @@ import { useEffect, useEffectEvent, useRef } from "react";
 import { mutate } from "swr";
 import type { CallName, ChangeName, InputOf, ResultOf } from "../calls.ts";
 import type { Job } from "../jobs.ts";
-import { call } from "./client.ts";
+import { COSTLY, call } from "./client.ts";
 import { showError, useOverview } from "./state.ts";
 
-const askAgain = (): Promise<unknown> => mutate(() => true);
+const askAgain = (): Promise<unknown> => mutate((key) => Array.isArray(key) && key[0] !== COSTLY);
 
 /** A short call that changes something. All that is polled is then asked for again. */
 export function act<Name extends CallName>(name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {

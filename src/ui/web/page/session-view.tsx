@@ -23,7 +23,7 @@ function useClashes({ id, change }: Session, isWanted: boolean): string[] {
   const pairs = usePolled("conflicts", isWanted && sessions.length > 1 ? {} : null, 20_000).data?.pairs ?? [];
   const withOthers = pairs.flatMap(({ ids, files }) => {
     const other = ids.includes(id) && sessions.find((each) => each.id !== id && ids.includes(each.id));
-    return other
+    return other && other.state !== "integrated"
       ? `It clashes with ${titleOf(other)} in ${listOf(files)}. The second to land needs a sync or a repair.`
       : [];
   });

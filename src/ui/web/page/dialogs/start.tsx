@@ -1,11 +1,11 @@
-import { type ReactElement, useCallback, useState } from "react";
+import { type ReactElement, useCallback, useMemo, useState } from "react";
 import { PERMISSIONS, type Permission } from "../../../../base/model/session.ts";
 import type { TaskPlan } from "../../../../base/model/task-list.ts";
 import { plural, printableLine } from "../../../../base/model/text.ts";
 import { type CallFailure, call, useLoaded, usePolled } from "../client.ts";
 import { Button, Choice, Dialog, Field, Problem, Warning } from "../controls.tsx";
 import { act, begin } from "../jobs.ts";
-import { go, openDialog, showError, useOverview } from "../state.ts";
+import { go, openDialog, useOverview } from "../state.ts";
 import { useStored } from "../stored.ts";
 import { TrustDialog } from "./app.tsx";
 
@@ -43,6 +43,7 @@ export function StartDialog(): ReactElement {
   const [name, setName] = useState("");
   // For this tab alone, so that tomorrow's defaults are the config's again.
   const [isList, setList] = useStored("is a list", false, sessionStorage);
+  const [file, setFile] = useStored("list file", "", sessionStorage);
   const [choices, setChoices] = useStored("choices", NO_CHOICES, sessionStorage);
   const bound = (key: keyof typeof choices) => ({
     value: choices[key],
@@ -58,12 +59,12 @@ export function StartDialog(): ReactElement {
     check: choices.check.trim() || undefined,
   };
   const isEmpty = text.trim() === "";
-  const plan = useLoaded(
-    useCallback(async () => (isList && !isEmpty ? call("planList", { text }) : null), [isList, isEmpty, text]),
-  );
+  const likelyLists = usePolled("likelyLists", isList ? {} : null, 0).data ?? [];
+  const list = useMemo(() => (file ? { file } : isEmpty ? null : { text }), [file, isEmpty, text]);
+  const plan = useLoaded(useCallback(async () => (isList && list ? call("planList", list) : null), [isList, list]));
 
   const startList = async (): Promise<void> => {
-    await begin("startList", { text, ...rules });
+    await begin("startList", { ...list, ...rules });
     go("");
   };
   const startTask = async (): Promise<"stay" | undefined> => {
@@ -91,19 +92,30 @@ export function StartDialog(): ReactElement {
           A to-do list
         </Button>
       </div>
-      <Field
-        label={isList ? "Paste the list" : "What should the agent do?"}
-        rows={7}
-        isFirst
-        value={text}
-        onChange={setText}
-      />
       {isList && (
-        <label>
-          Or pick a file
-          <input type="file" onChange={(event) => event.target.files?.[0]?.text().then(setText, showError)} />
-        </label>
+        <Field
+          label="Pick a file or folder"
+          placeholder="such as TODO.md"
+          list="lists"
+          isFirst
+          value={file}
+          onChange={setFile}
+        />
       )}
+      {!(isList && file) && (
+        <Field
+          label={isList ? "Or paste the list" : "What should the agent do?"}
+          rows={7}
+          isFirst
+          value={text}
+          onChange={setText}
+        />
+      )}
+      <datalist id="lists">
+        {likelyLists.map((path) => (
+          <option key={path} value={path} />
+        ))}
+      </datalist>
       {plan.error && <Problem error={plan.error} />}
       {plan.value && <Tasks plan={plan.value} />}
       <div className="columns">
