@@ -118,7 +118,10 @@ test("each promise is true: what is queued behind, what is resumed, and what can
   repo.write("../home/again", "echo whole > a.txt");
   const { server, page, visit, see, click, press, confirm } = await open(context, repo, WINDOW);
 
-  await visit(id);
+  await visit(repo.json("show", "follower").id);
+  await page.getByRole("button", { name: "Stop" }).waitFor();
+  expect(await page.getByRole("button", { name: "Message" }).count()).toBe(0);
+  await page.getByRole("link", { name: /echo half/ }).click();
   await page.locator(".diff").getByText("half").waitFor();
   expect(await page.getByRole("button", { name: /Drop|Publish|Sync/ }).count()).toBe(0);
   await press("X");

@@ -13,7 +13,7 @@ import {
 import type { ReactElement } from "react";
 import type { Comment } from "../../../base/model/comment.ts";
 import type { Review } from "../../../base/model/review.ts";
-import { isActive, type Session } from "../../../base/model/session.ts";
+import { isActive, isRunning, type Session } from "../../../base/model/session.ts";
 import { plural } from "../../../base/model/text.ts";
 import { Button } from "./controls.tsx";
 import { PublishDialog } from "./dialogs/publish.tsx";
@@ -59,7 +59,7 @@ export function SessionActions({ session, review, leftOut, comments, cautions, h
   const chosen = files.filter(({ path }) => !leftOut?.has(path));
   const unsent = comments.filter(({ isUnsent }) => isUnsent);
   const others = sessions.filter((other) => other.id !== id && other.change);
-  const listens = provider !== null && !problem;
+  const listens = provider !== null && !problem && (isRunning(session) || !isActive(session));
   const atRest = !isActive(session) && review;
   const canLand = atRest && chosen.length > 0;
   const opener = (applies: unknown, dialog: ReactElement | undefined) =>
