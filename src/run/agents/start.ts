@@ -178,7 +178,7 @@ export async function planResume(
   // Or else the job that is waiting would run with these permissions.
   requireNoJob(context.layout, record);
   if (confinement.sandboxed) await (await import("../../session/manage/move-outside.ts")).moveOutside(context, record);
-  await updateRecord(context.layout, record.id, confinement);
-  const prompt = job.prompt && followUpPrompt(context.layout, record, job.prompt) + clashNote(context, record);
+  const updated = await updateRecord(context.layout, record.id, confinement);
+  const prompt = job.prompt && followUpPrompt(context.layout, updated, job.prompt) + clashNote(context, record);
   return { job: { kind: "agent", id: record.id, agent: { ...job, prompt }, timeoutMs: options.timeoutMs }, rules };
 }

@@ -44,10 +44,12 @@ export async function moveOutside(context: Context, record: SessionRecord): Prom
         setRegisteredPath(sessionCheckout(requireRepository(context), record).gitDir, path);
         moveOrCopy(from, path);
       }
-      await updateRecord(layout, id, { path });
+      // Clients tie a conversation to its folder, and would not find it, or would go on working at the old path.
+      await updateRecord(layout, id, { path, conversationId: null });
       discard(layout, from);
       clearSurroundings(context, from);
-      context.notify({ level: "info", message: `The worktree is now outside your checkout, at ${path}` });
+      const recap = record.conversationId === null ? "" : "\nIts agent starts a new conversation there.";
+      context.notify({ level: "info", message: `The worktree is now outside your checkout, at ${path}${recap}` });
     });
   });
 }

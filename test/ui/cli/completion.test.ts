@@ -81,7 +81,7 @@ test("offers comments, operations, checkpoints, changed files and the names of t
     "get fix --into ": ["main", "topic"],
     "publish fix --remote ": ["fork"],
     "run --review ": ["fix"],
-    "new --on ": ["local", "big"],
+    "new --on ": ["local", "container", "big"],
     "run -p m": ["mine"],
     "run --on-limit ": ["wait", "fail"],
     "run --max-c": ["--max-cost"],

@@ -64,7 +64,7 @@ export function findTest(name: string, files: ChangedText[], side: "before" | "a
     for (const { path, [side]: text } of ordered) {
       const found = text === null ? null : declaration.exec(text);
       if (text === null || found === null) continue;
-      const body = blockAt(text, found.index).replace(found[0], "");
+      const body = blockAt(text, found.index).replace(found[0], "").trimEnd();
       return { path, line: lineAt(text, found.index), body, isOwn: title === last || `${title}()` === last };
     }
   }
