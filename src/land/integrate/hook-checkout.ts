@@ -43,7 +43,7 @@ async function runInside(
     if (notice.level === "output") output = `${output}${notice.message}\n`.slice(-OUTPUT_LIMIT);
     else context.notify(notice);
   };
-  const needs = { readable: hookLocations(folder) };
+  const needs = { readable: hookLocations(requireRepository(context), folder) };
   const { status } = await runProcess(
     { ...context, notify },
     record,

@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { readSettings, type Setting } from "../../base/git/config.ts";
 import type { TreeChange } from "../../base/git/diff.ts";
 import { type Checkout, fromRaw } from "../../base/git/run.ts";
@@ -13,6 +13,8 @@ import { projectFilters } from "../../core/guard/git/settings.ts";
 const HOOK_MANAGER_FILES =
   /^(\.husky\/|\.lefthook|(\.config\/)?lefthook|\.pre-commit-config\.ya?ml$|\.?simple-git-hooks\.|\.lintstagedrc|lint-staged\.config\.)/;
 
+const HOOK_NAME = /^(pre|post)-[a-z-]+$|^(prepare-)?commit-msg$|^reference-transaction$/;
+
 const WORDS = /(?:"[^"$]*"|'[^']*'|[^\s;&|()<>=`])+/g;
 
 export async function hooksFolderOf(context: Context, settings?: Setting[]): Promise<string> {
@@ -20,19 +22,22 @@ export async function hooksFolderOf(context: Context, settings?: Setting[]): Pro
   return resolve(base.workTree, projectHooksFolder(context, settings ?? (await readSettings(base))));
 }
 
-/** The hooks folder, and the places that its hooks lead to. */
-export function hookLocations(folder: string): string[] {
-  const paths = [folder, ...listFolder(folder).map((name) => join(folder, name))];
-  const real = paths.flatMap((path) => unlessMissing(() => realpathSync(path)) ?? []);
-  const linked = real.filter((path) => dirname(path) !== real[0]);
+/** The hooks folder, and the places that its hooks lead to. Of a folder that holds the checkout, only the hooks. */
+export function hookLocations({ workTree }: Checkout, folder: string): string[] {
+  const realOf = (path: string): string => unlessMissing(() => realpathSync(path)) ?? path;
+  const holdsCheckout = (path: string): boolean => isWithin(realOf(path), realOf(workTree));
+  const hooksIn = (place: string): string[] =>
+    listFolder(place).flatMap((name) => (!holdsCheckout(place) || HOOK_NAME.test(name) ? join(place, name) : []));
   // Husky's generated `_` folder calls the scripts beside it.
-  return [...new Set([...(folder.endsWith("/_") ? [dirname(folder)] : []), folder, ...linked])];
+  const folders = [...(folder.endsWith("/_") ? [dirname(folder)] : []), folder];
+  const places = folders.flatMap((place) => (holdsCheckout(place) ? hooksIn(place) : place));
+  const linked = [folder, ...hooksIn(folder)].map(realOf).filter((path) => !places.includes(dirname(path)));
+  return [...new Set([...places, ...linked])].filter((path) => !holdsCheckout(path));
 }
 
 /** The changes to files that define the developer's hooks. The commit that brings them in must not run them. */
 export function hookFileChanges(base: Checkout, folder: string, changes: TreeChange[]): TreeChange[] {
-  const places = hookLocations(folder);
-  const inCheckout = places.filter((place) => relative(base.workTree, place) !== "" && isWithin(base.workTree, place));
+  const inCheckout = hookLocations(base, folder).filter((place) => isWithin(base.workTree, place));
   return changes.filter(
     ({ path }) =>
       HOOK_MANAGER_FILES.test(path) || inCheckout.some((place) => isWithin(place, join(base.workTree, fromRaw(path)))),

@@ -75,7 +75,7 @@ export function showRepository(
     ...OF_THE_COMMON_DIRECTORY.map((name) => join(repository.commonDir, name)),
     ...OF_THE_BASES_DIRECTORY.map((name) => join(repository.gitDir, name)),
     ...[join(layout.base, ".git")].filter((pointer) => statOf(pointer)?.isFile()),
-    ...[hooks].filter((folder) => folder !== layout.base),
+    ...[hooks].filter((folder) => realLocation(folder) !== layout.base),
     ...[guard, ...environmentsOnPath(layout, env)],
   ];
   for (const part of tracked.slice(0, MOST_TRACKED_PARTS)) showTracked(mounts, join(layout.base, part));

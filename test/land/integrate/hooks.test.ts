@@ -102,3 +102,16 @@ test.for([
   const found = filterScriptsAmong({ workTree: "/repo" }, [{ key: "filter.f.clean", value }], changes);
   expect(found).toEqual(script ? [script] : []);
 });
+
+test("hooks at the top of the checkout see none of its untracked files", (context) => {
+  const repo = sandboxRepo(context, { files: { "lint.sh": "echo linted\n" } });
+  repo.session("s", "echo n > n", "--sandbox");
+  repo.git("config", "core.hooksPath", ".");
+  repo.write(".env", "hunter2\n");
+  repo.write("pre-commit", `#!/bin/sh\n. "\${0%/*}/lint.sh"; cat ${repo.dir}/.env; exit 1\n`, 0o755);
+
+  const { message } = repo.json("get", "s", "--squash").error;
+
+  expect(message).toContain("linted");
+  expect(message).not.toContain("hunter2");
+});
