@@ -126,6 +126,8 @@ export interface OutputReport {
   warning?: string;
   /** Why the run failed. */
   error?: string;
+  /** The turn had only words, and they may be an error that the client passed off as an answer. */
+  isOnlyTalk?: boolean;
   /** The cause, should the run fail. */
   setback?: Setback;
   retry?: Retry;

@@ -3,7 +3,7 @@ import { worktreeGitDir } from "../../base/git/repository.ts";
 import { type Hint, hint, hintLines, toHarnessError } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { type Env, handleOf } from "../../base/model/session.ts";
-import { listOf, plural } from "../../base/model/text.ts";
+import { headline, listOf, plural } from "../../base/model/text.ts";
 import type { ChannelHandlers } from "../../base/system/channel.ts";
 import { canHaveSandbox } from "../../base/system/platform.ts";
 import { type Context, warnInSession } from "../../core/context/context.ts";
@@ -21,6 +21,8 @@ import { inContainer } from "../../runners/container-hint.ts";
 import type { ProcessEnd, Program } from "../../runners/launch.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { stopSession } from "../../runners/stop.ts";
+import { changeWorktree } from "../../session/worktree/change.ts";
+import { lookAt } from "../../session/worktree/inspect.ts";
 import { readAgentFolder } from "./agent-folder.ts";
 import { briefingFor, folderNote, WAY_OUT_BY_COMMAND } from "./briefing.ts";
 import { answerForSubagents } from "./client-worktrees.ts";
@@ -208,10 +210,12 @@ function converse(setting: Setting, protocol: Protocol, runningTotals: UsageCoun
       ]),
     ]);
   };
+  let isOnlyTalk = false;
   const readLine = protocol.outputReader();
   const onLine = (line: ClientJson) => {
     const report = readLine(line);
     if (report.isPastFirstHook || (report.events?.length && !report.error)) checkGuard(true);
+    isOnlyTalk ||= report.isOnlyTalk === true;
     if (report.warning) note(report.warning);
     listener.noteConversation(report.conversationId);
     transcript.take(report, runningTotals);
@@ -242,6 +246,8 @@ function converse(setting: Setting, protocol: Protocol, runningTotals: UsageCoun
       }
       if (end.status === 0) checkGuard(false);
       const isStopped = end.timedOut || end.signal !== null || wasStopped;
+      if (isOnlyTalk && !isStopped && (await isFirstTurnInVain(setting)))
+        transcript.error ??= `It called no tool and changed nothing. It said: ${headline(transcript.finalMessage ?? "", 400)}`;
       if (job.interactive || isStopped || (transcript.error === null && end.status === 0)) return end;
       warn(setting, `${name} failed: ${transcript.explanation() || `exit status ${end.status}`}`, [
         hint("Try again", ["gz-ia", "resume", handleOf(record), "-i"], "<prompt>"),
@@ -250,6 +256,13 @@ function converse(setting: Setting, protocol: Protocol, runningTotals: UsageCoun
       return { ...end, status: end.status || 1 };
     },
   };
+}
+
+/** A `readonly` agent is meant to change nothing. */
+async function isFirstTurnInVain({ context, record, run }: Setting): Promise<boolean> {
+  if (run.conversationId !== null || run.permission === "readonly" || !record.isWorktree) return false;
+  const now = await changeWorktree(context, record.id, (current) => lookAt(context, current));
+  return now.snapshot.tree === now.record.start?.tree;
 }
 
 async function noteWhatWasHeard({ context, record, role, run }: Setting, wasTurnedAway: boolean): Promise<void> {

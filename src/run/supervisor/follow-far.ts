@@ -5,6 +5,7 @@ import { exitStatusOf, OutOfReach, toHarnessError } from "../../base/model/error
 import type { SessionRecord } from "../../base/model/record.ts";
 import type { RunResult } from "../../base/model/start.ts";
 import { withLock } from "../../base/system/lock.ts";
+import { loadConfig } from "../../core/config/load.ts";
 import { type Context, warnInSession } from "../../core/context/context.ts";
 import { CLIENTS } from "../../core/providers/clients.ts";
 import { type Link, linkLock, readLink, updateLink } from "../../core/store/links.ts";
@@ -128,6 +129,11 @@ async function handOver(context: Context, record: SessionRecord, work: FarJob, i
   return key;
 }
 
+async function hasToolGuard({ layout, env }: Context, { provider }: SessionRecord): Promise<boolean> {
+  const configured = (await loadConfig(layout, env)).values.providers[provider ?? ""];
+  return configured ? Boolean(configured.acp) : CLIENTS.some(({ name }) => name === provider);
+}
+
 /** Runs a session's own job on its runner, or goes on following it if it has been handed over already. */
 export async function superviseFarJob(context: Context, work: FarJob, setting: Setting): Promise<RunResult> {
   const { layout } = context;
@@ -142,8 +148,7 @@ export async function superviseFarJob(context: Context, work: FarJob, setting: S
     hasStarted = true;
   };
   return superviseWork(context, id, true, async (record, run, baselineNoted) => {
-    if (!earlier)
-      announce(context, record, job.kind === "agent" && CLIENTS.some(({ name }) => name === record.provider));
+    if (!earlier) announce(context, record, job.kind === "agent" && (await hasToolGuard(context, record)));
     const key = earlier?.key ?? (await handOver(context, record, work, isAttached));
     await baselineNoted;
     const attached = isAttached ? { terminal: stdio === "inherit" && hasTerminal() } : null;

@@ -13,7 +13,7 @@ let isCancelled;
 
 async function prompt({ params, client }) {
   const [{ text }] = params.prompt;
-  appendFileSync("prompts.txt", `${text}\n=====\n`);
+  if (!text.endsWith("excuse")) appendFileSync("prompts.txt", `${text}\n=====\n`);
   const update = (update) => client.notify(CLIENT.session.update, { sessionId, update });
   const say = (text) => update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text } });
   const write = (path, content) => client.request(CLIENT.fs.writeTextFile, { sessionId, path, content });
@@ -25,8 +25,10 @@ async function prompt({ params, client }) {
       await say((await client.request(CLIENT.fs.readTextFile, place)).content);
       await write(inBase, "stray").catch((error) => say(error.message));
     },
-    async shell() {
-      const toolCall = { toolCallId: "1", kind: "execute", rawInput: { command: ["sh", "-c", "true"] } };
+    odd: () => deeds.shell({ program: "touch", operands: [inBase] }),
+    excuse: () => say("Please renew your plan."),
+    async shell(rawInput = { command: ["sh", "-c", "true"] }) {
+      const toolCall = { toolCallId: "1", kind: "execute", rawInput };
       await say(
         (await client.request(CLIENT.session.requestPermission, { sessionId, toolCall, options })).outcome.optionId,
       );

@@ -25,6 +25,7 @@ test.for(["--no-sandbox", "--sandbox", "--on=far"])(
     const run = repo.agent("Please write", flag);
 
     expect(run).toMatchObject({ status: 0, stdout: expect.stringMatching(/^two\n.*stray\.txt.*isolated/s) });
+    expect(run.stderr).toContain("git guard, tool guard");
     expect(repo.has("stray.txt")).toBe(false);
     expect(repo.gz("resume", "job", "-i", "Now a shell")).toBe(flag === "--sandbox" ? "allow_once" : "reject_once");
     expect(repo.json("read", "job").files.map(({ path }) => path)).toEqual(["new/file.txt", "prompts.txt"]);
@@ -50,6 +51,7 @@ test.for([
   ["quit", /before the end of its turn/, null],
   ["babble", /not the Agent Client Protocol: Welcome/, null],
   ["nothing", /without a word or a tool call/, null],
+  ["excuse", /no tool and changed nothing.*renew your plan/, null],
   ["long", /max_tokens/, null],
   ["limit", /usage limit/, "limit"],
 ])("an agent that does not finish its turn has failed, with the cause: %s", ([deed, cause, stopReason]) => {
@@ -112,4 +114,11 @@ test("what the protocol cannot do is refused before a session is made, and a pro
   repo.write(".gz-ia/config.toml", '[providers.mine]\nacp = ["true"]\ncommand = ["true"]\n');
   expect(repo.agent("task")).toMatchObject({ status: 2, stderr: expect.stringContaining("either command or acp") });
   expect(repo.has(".harness/worktrees")).toBe(false);
+});
+
+test("a command in an unknown form is refused, and a readonly agent may answer with words alone", () => {
+  const repo = repoWithAgent();
+
+  expect(repo.agent("odd", "--perm", "autonomous", "--no-sandbox").stdout).toBe("reject_once\n");
+  expect(repo.tryGz("run", "-p", "mine", "--perm", "readonly", "-i", "excuse").status).toBe(0);
 });

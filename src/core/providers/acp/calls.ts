@@ -20,13 +20,16 @@ function lineOf(command: ClientJson): unknown {
   return command?.args ? lineOf([command.command, ...command.args]) : (command?.command ?? command);
 }
 
-function callOf({ kind, title, rawInput: input, locations, content }: ClientJson, cwd: string): ToolCall {
+function callOf({ kind, title, rawInput: input, locations, content, status }: ClientJson, cwd: string): ToolCall {
   if (kind === "execute") {
     // Gemini CLI gives no input, and the command as the title.
-    const command = input ? (input.command ?? input.cmd) : title;
-    const lines = texts((command ? [command] : [input?.commands].flat()).map(lineOf));
+    const command = typeof input === "object" && input ? (input.command ?? input.cmd) : input || title;
+    const withArgs = typeof command === "string" && input?.args ? `${command} ${lineOf(input.args)}` : command;
+    const lines = (command ? [withArgs] : [input?.commands].flat()).map(lineOf);
     const folder = input?.directory || input?.dir_path || input?.workdir || input?.cwd;
-    return lines.length > 0 ? shellCall(lines.join("\n"), cwd, folder) : { kind: "other" };
+    const line = lines.length > 0 && texts(lines).length === lines.length ? lines.join("\n") : null;
+    // `shellCall` throws on null, which refuses the call. One that has ended is only being reported.
+    return line === null && ["completed", "failed"].includes(status) ? { kind: "other" } : shellCall(line, cwd, folder);
   }
   const patch = texts([input, input?.input, input?.patchText]).find((text) => text.includes("*** Begin Patch"));
   if (patch) return patchCall(patch, cwd);

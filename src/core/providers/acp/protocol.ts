@@ -34,7 +34,8 @@ function outputReader(isKnown: boolean): (line: ClientJson) => OutputReport {
     if (stopReason !== "end_turn") return { error: `It stopped before the end of its turn: ${stopReason}.` };
     if (hasCalled) return {};
     if (said === "") return { error: "It ended its turn without a word or a tool call. Check its login." };
-    return !isKnown && said.length <= LONGEST_ERROR && failed(said).setback ? failed(said) : {};
+    if (isKnown) return {};
+    return said.length <= LONGEST_ERROR && failed(said).setback ? failed(said) : { isOnlyTalk: true };
   };
   return ({ text, isCalling, isRecapped, answer, failure, usage = answer?.usage }) => {
     if (isRecapped) return { warning: RECAPPED };
