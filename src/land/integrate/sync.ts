@@ -12,6 +12,7 @@ import { newOperation } from "../../core/store/history.ts";
 import { updateRecord } from "../../core/store/records.ts";
 import type { WorktreeState } from "../../core/store/step.ts";
 import { withMerged } from "../../session/changes/borrowed.ts";
+import { withNotesCombined } from "../../session/changes/combine.ts";
 import { offerOf } from "../../session/changes/offer.ts";
 import { requireTarget, targetName } from "../../session/changes/target.ts";
 import { inspect } from "../../session/worktree/inspect.ts";
@@ -112,7 +113,8 @@ async function planMerge(
   const { record, checkout, snapshot } = inspection;
   const tip = await saveWork(context, inspection);
   if (await isAncestor(checkout, target.commit, tip)) return stateOnBranch(record, tip, snapshot.tree);
-  const merged = await (incoming ? mergeIncoming(context, tip, incoming) : mergeBranch(context, inspection, target));
+  const byGit = await (incoming ? mergeIncoming(context, tip, incoming) : mergeBranch(context, inspection, target));
+  const merged = await withNotesCombined(requireRepository(context), byGit);
   await updateRecord(context.layout, record.id, {
     ...(!incoming && { synced: withMerged(record, target.commit) }),
     conflicted: [...new Set([...record.conflicted, ...merged.conflicts])],

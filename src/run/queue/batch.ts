@@ -71,7 +71,8 @@ export async function renewTrain(context: Context, resumed: SessionRecord[]): Pr
 }
 
 export async function planTasks(context: Context, path: string, options: ListOptions): Promise<TaskPlan> {
-  return (await import("./plan-list.ts")).planList(context, path, options).plan;
+  const { planList } = await import("./plan-list.ts");
+  return (await planList(context, path, options)).plan;
 }
 
 /** One session for each task in a file or folder that has not landed and is not under way. */
@@ -83,8 +84,8 @@ export async function runTasks(context: Context, path: string, taskOptions: Task
   const terms = await termsOf(context, options);
   const { planList } = await import("./plan-list.ts");
   // Two commands at once must not both find that a task is new.
-  return withLock(lockFile(context.layout, "list"), () => {
-    const { due, plan } = planList(context, path, { text, again });
+  return withLock(lockFile(context.layout, "list"), async () => {
+    const { due, plan } = await planList(context, path, { text, again });
     for (const message of plan.warnings) warnOf(context, { message });
     onPlan?.(plan);
     const indexOf = new Map(due.map(({ item }, index) => [item, index]));

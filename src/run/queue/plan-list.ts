@@ -2,7 +2,8 @@
 
 import { realpathSync } from "node:fs";
 import { dirname, relative } from "node:path";
-import { shortBranch } from "../../base/git/refs.ts";
+import { resolveRevision, shortBranch } from "../../base/git/refs.ts";
+import type { Checkout } from "../../base/git/run.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { isInQueue, taskOf } from "../../base/model/lifecycle.ts";
 import { isUnbuilt, type SessionRecord } from "../../base/model/record.ts";
@@ -19,10 +20,13 @@ import type { Layout } from "../../core/store/layout.ts";
 import { stateOf } from "../../core/store/lifecycle.ts";
 import { type HandedIn, readHandedIn } from "../../core/store/lists.ts";
 import { scanRecords } from "../../core/store/records.ts";
+import type { BaseEffect } from "../../core/store/step.ts";
 import type { Item } from "../../core/tasks/item.ts";
 import { claimName } from "../../core/tasks/order.ts";
 import { readList } from "../../core/tasks/read.ts";
 import { marksOf, recognise } from "../../core/tasks/recognise.ts";
+import { deliveryOf } from "../../session/changes/delivered.ts";
+import { findLanding } from "../../session/changes/landing.ts";
 
 export interface DueTask {
   item: Item;
@@ -42,8 +46,32 @@ interface Done {
 
 const LANDED = "it has landed";
 
+/** Whether a get is gone from its branch and from HEAD, as after `git reset`. A rebase or a squash keeps it. */
+async function wasResetAway(base: Checkout, session: string, { ref, before, after }: BaseEffect): Promise<boolean> {
+  if (!after.integration || after.commit === before.commit) return false;
+  for (const name of [ref ?? "HEAD", "HEAD"]) {
+    const tip = await resolveRevision(base, name);
+    if (tip === null) return false;
+    const landing = await findLanding(base, session, after.integration, tip);
+    if (landing.kind === "landed" || (await deliveryOf(base, session, after.integration, tip, landing)).stands)
+      return false;
+  }
+  return true;
+}
+
+async function sessionsResetAway({ layout, repository }: Context, sessions: Set<string>): Promise<Set<string>> {
+  const lastGets = new Map<string, BaseEffect>();
+  for (const { session, effect } of readLog(layout).steps)
+    if (effect.type === "base" && sessions.has(session)) lastGets.set(session, effect);
+  const lost = new Set<string>();
+  // Git may have collected the commits of an old get. Nothing then speaks against the history.
+  for (const [session, get] of lastGets)
+    if (repository && (await wasResetAway(repository, session, get).catch(() => false))) lost.add(session);
+  return lost;
+}
+
 /** What became of each session whose work was delivered, and not taken back. The history outlasts the trash. */
-function deliveredSessions(layout: Layout): Map<string, string> {
+function deliveredSessions(layout: Layout, lost: Set<string>): Map<string, string> {
   const [landed, published] = [new Map<string, string>(), new Map<string, string>()];
   for (const { session, effect } of readLog(layout).steps) {
     if (effect.type === "base" && effect.before.integration) landed.delete(session);
@@ -55,31 +83,36 @@ function deliveredSessions(layout: Layout): Map<string, string> {
       landed.set(session, landed.get(session) ?? `${LANDED} on ${shortBranch(effect.ref)}`);
     else if (isGet || wasFoundMerged) landed.set(session, LANDED);
   }
+  for (const session of lost) landed.delete(session);
   return new Map([...published, ...landed]);
 }
 
-function stillStands(layout: Layout, record: SessionRecord): string | null {
+function stillStands(layout: Layout, record: SessionRecord, wasReset: boolean): string | null {
   const session = toSession(layout, record);
   const handle = `session ${handleOf(record)}`;
   if (session.stopReason === "interrupted")
     return isUnbuilt(record) ? null : `${handle} was interrupted. Go on: gz-ia resume --all`;
   if (session.state === "waiting") return `${handle} waits for your answer`;
   if (isActive(session)) return `${handle} is ${session.state}`;
+  if (wasReset && session.state === "integrated") return null;
   const isGood = standingOf(layout, record.id).kind === "good" && !record.worktreeRemoved;
   return isGood ? `${handle} has done it, and waits for your review` : null;
 }
 
-function findDone(
-  layout: Layout,
+async function findDone(
+  context: Context,
   earlier: Map<Item, HandedIn[]>,
   records: Map<string, SessionRecord>,
-): Map<Item, Done> {
-  const delivered = deliveredSessions(layout);
+): Promise<Map<Item, Done>> {
+  const { layout } = context;
+  const ofOpenItems = [...earlier].flatMap(([item, entries]) => (item.closed ? [] : entries));
+  const lost = await sessionsResetAway(context, new Set(ofOpenItems.map(({ session }) => session)));
+  const delivered = deliveredSessions(layout, lost);
   const done = new Map<Item, Done>();
   for (const [item, entries] of earlier) {
     for (const { session } of item.closed ? [] : entries) {
       const record = records.get(session);
-      const why = delivered.get(session) ?? (record && stillStands(layout, record));
+      const why = delivered.get(session) ?? (record && stillStands(layout, record, lost.has(session)));
       if (why) done.set(item, { why, record: why === LANDED ? undefined : record });
     }
   }
@@ -116,7 +149,11 @@ function sessionsAfter(context: Context, item: Item, done: Map<Item, Done>, warn
   return [...named, ...item.follows.flatMap((other) => done.get(other)?.record ?? [])];
 }
 
-export function planList(context: Context, path: string, options: ListOptions): { due: DueTask[]; plan: TaskPlan } {
+export async function planList(
+  context: Context,
+  path: string,
+  options: ListOptions,
+): Promise<{ due: DueTask[]; plan: TaskPlan }> {
   const { layout } = context;
   const { items, passedOver, context: notes, warnings } = readList(path, options.text);
   const fileOf = ({ file }: Item): string | null =>
@@ -126,7 +163,7 @@ export function planList(context: Context, path: string, options: ListOptions): 
   const entries = readHandedIn(layout).filter((entry) => entry.list === list);
   const earlier = recognise(items, entries);
   const records = new Map(scanRecords(layout).records.map((record) => [record.id, record]));
-  const done = options.again ? new Map<Item, Done>() : findDone(layout, earlier, records);
+  const done = options.again ? new Map<Item, Done>() : await findDone(context, earlier, records);
 
   // A phase that is done must not hide a task which has since been added to the one before it.
   for (const item of items.filter((one) => !done.has(one))) {

@@ -136,3 +136,30 @@ test("a later phase starts on what has landed and on what has not, and lands aft
   repo.write("TODO.md", `## Phase 0\n- [ ] first\n${repo.read("TODO.md")}## Phase 3\n- [ ] last\n`);
   expect(repo.json("run", "--tasks", "TODO.md", "--dry-run").tasks).toMatchObject([{}, { follows: ["first"] }]);
 });
+
+test("a task whose landing was reset away is due again, unlike one that was amended or is on the branch left", () => {
+  const repo = repoWithShellAgent();
+  repo.write("../todo.md", ["a", "b", "c"].map((name) => `- echo ${name} > ${name}\n`).join(""));
+  const [a, b, c] = names(repo.json("run", "--tasks", "../todo.md"));
+  const due = () => repo.json("run", "--tasks", "../todo.md", "--dry-run").tasks.map(({ title }) => title);
+  repo.sh(`gz-ia wait --all; git branch old; gz-ia get ${a} --squash; git commit -q --amend -m Reworded
+    git tag kept; gz-ia get ${b} --delete; gz-ia get ${c}; git switch -q old`);
+  expect(due()).toEqual([]);
+
+  repo.sh("git switch -q main; git reset -q --hard kept");
+  expect(due()).toEqual(["echo b > b", "echo c > c"]);
+  repo.commit({ other: "\n" });
+  expect(due()).toEqual(["echo b > b", "echo c > c"]);
+});
+
+test("sync combines neighbouring ticks and changelog lines", () => {
+  const repo = repoWithShellAgent();
+  repo.commit({ "TODO.md": "- [ ] a\n- [ ] b\n", "CHANGELOG.md": "# Changes\n" });
+  repo.session("b", `${logged("b")}; sed -i '2s/. ]/[x]/' TODO.md`);
+  repo.commit({ "TODO.md": "- [x] a\n- [ ] b\n", "CHANGELOG.md": "# Changes\na\n" });
+
+  repo.gz("sync", "b");
+  repo.gz("get", "b");
+
+  expect(repo.sh("cat TODO.md; sort CHANGELOG.md")).toBe("- [x] a\n- [x] b\n# Changes\na\nb");
+});
