@@ -34,3 +34,9 @@ test("init writes only a check that works, and approves nothing else of the conf
   expect(repo.json("init")).toMatchObject({ check: "make test", added: [] });
   expect(repo.json("run", "--", "true").error.message).toContain('"notify"');
 });
+
+test("init says so when it settles for less than the whole check", () => {
+  const repo = scratchRepo({ files: { "go.mod": "not a module\n", Makefile: "test:\n\ttrue\n" } });
+
+  expect(repo.tryGz("init").stderr).toContain("`go test ./...` fails, so the check is `make test`");
+});

@@ -88,6 +88,11 @@ export async function initProject(context: Context, options: InitOptions): Promi
     sandboxed,
     network: sandboxed ? network : "open",
   });
+  if (check !== commands[0])
+    warnOf(context, {
+      message: `\`${commands[0]}\` fails, so the check is \`${check}\`, which may leave tests out.`,
+      hints: [`Once the first works, make it the "check" in ${file}, then: gz-ia trust`],
+    });
   if (status === "failed")
     warnOf(context, { message: "Some tests already fail. No session passes until they are mended." });
   if (provider === null)
