@@ -16,6 +16,7 @@ import { type Context, requireRepository } from "../../core/context/context.ts";
 import { toSession } from "../../core/context/describe.ts";
 import { withSessionLock } from "../../core/context/locks.ts";
 import { stateOf } from "../../core/store/lifecycle.ts";
+import { readStopped } from "../../core/store/lists.ts";
 import { readRecord, scanRecords } from "../../core/store/records.ts";
 import { type AgentRepair, readTrainNotes } from "../../core/store/train.ts";
 import { stopSession } from "../../runners/stop.ts";
@@ -186,7 +187,8 @@ export async function dropRepairsOfLanded(context: Context, riders: Rider[]): Pr
 }
 
 /**
- * Takes the result of each temporary session that has ended, and removes it. One that a crash cut off is asked for anew.
+ * Takes the result of each temporary session that has ended, and removes it. One that a crash or `kill --all` cut
+ * off is asked for anew.
  * `mayBeStarting`: another process is building a train, and may be about to make the session of a repair that it noted.
  */
 export async function collectRepairs(
@@ -205,7 +207,8 @@ export async function collectRepairs(
       if (temporary && state && state.kind !== "new" && !isInterrupted(state) && isUnderWay(repair)) {
         if (isInQueue(state)) continue;
         const group = [rider, ...riders.filter((other) => repair.with.some(({ id }) => id === other.record.id))];
-        Object.assign(repair, await resultOf(context, temporary, repair, group, judge));
+        if (!readStopped(context.layout).includes(temporary.id))
+          Object.assign(repair, await resultOf(context, temporary, repair, group, judge));
         await keepNotes(context, record.id, notes);
       }
       if (temporary) await removeTemporary(context, temporary);

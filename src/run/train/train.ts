@@ -14,6 +14,7 @@ import { requireHuman } from "../../core/context/caller.ts";
 import { type Context, warnInSession } from "../../core/context/context.ts";
 import { appendEvent } from "../../core/store/events.ts";
 import { readJob } from "../../core/store/jobs.ts";
+import { readStopped } from "../../core/store/lists.ts";
 import { asOwner } from "../../core/store/owners.ts";
 import { readRules } from "../../core/store/rules.ts";
 import { clearTrainDue, readTrainDue, repairLock } from "../../core/store/train.ts";
@@ -29,12 +30,12 @@ import { planRun } from "../queue/new-run.ts";
 import { seeThrough } from "../queue/run-task.ts";
 import { announceQueueEmpty, isQueueEmpty } from "../supervisor/notify.ts";
 
-/** Runs the session's agent on the repair, at its turn in the queue, and returns when that has ended. */
+/** Runs the session's agent on the repair, at its turn in the queue, until that has ended. True if `kill --all` ended it. */
 async function runRepair(
   context: Context,
   parent: SessionRecord,
   { name, base, prompt, place }: RepairTask,
-): Promise<void> {
+): Promise<boolean> {
   const { layout } = context;
   // A subagent draws on its parent's budget, so it needs none of its own.
   const { maxCost: _cost, maxTokens: _tokens, ...rules } = readRules(layout, parent.id);
@@ -56,7 +57,7 @@ async function runRepair(
   };
   const request = { ...(await planRun(context, options)), parent, runner: parent.runner };
   const terms = { jobs: taskOf(parent.lifecycle)?.jobs ?? null, after: [], atOnce: false, isChat: false };
-  await asOwner(layout, async (owner) => {
+  return asOwner(layout, async (owner) => {
     const [{ id }] = (await enqueue(context, [{ options, request, terms }], owner)) as [SessionRecord];
     appendEvent(layout, parent.id, { type: "subagent", id, description: options.description ?? "" });
     const withoutOutput: Context = {
@@ -64,6 +65,7 @@ async function runRepair(
       notify: (notice) => notice.level === "warning" && context.notify(notice),
     };
     await seeThrough(withoutOutput, { id, owner }, {});
+    return readStopped(layout).includes(id);
   });
 }
 
@@ -74,8 +76,9 @@ async function buildAndRepair(
   mayStartAgents = (): boolean => options.repair !== false && !options.dryRun,
 ): Promise<Train> {
   const unstartable = new Set<string>();
+  let isCalledOff = false;
   const canRepair = ({ record }: Rider): boolean =>
-    mayStartAgents() && record.provider !== null && !unstartable.has(record.id);
+    !isCalledOff && mayStartAgents() && record.provider !== null && !unstartable.has(record.id);
   let runs = 0;
   for (;;) {
     const step = await withTrainLock(context, () =>
@@ -94,9 +97,10 @@ async function buildAndRepair(
     const { record } = step.clash.rider;
     const message = `${handleOf(record)} clashes with ${namesOf(step.clash.with) || "your branch"}. Its agent is asked to repair that.`;
     context.notify({ level: "info", message });
-    await runRepair(context, record, step.task).catch((error) => {
+    isCalledOff = await runRepair(context, record, step.task).catch((error) => {
       unstartable.add(record.id);
       warnInSession(context, record.id, { message: `No repair could be started: ${toHarnessError(error).message}` });
+      return false;
     });
     throwIfInterrupted("Interrupted. The next train goes on from here.");
   }

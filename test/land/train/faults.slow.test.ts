@@ -78,7 +78,7 @@ test.each(["--passing", "b"])("get %s, just as a repair is about to start, leave
   expect(repo.json("list").sessions.map(({ name }) => name)).toHaveLength(2);
 });
 
-test("after kill --all, the night's train starts no further repair", async () => {
+test("after kill --all, the night's train starts no further repair, and a later train asks again", async () => {
   const repo = trainRepo();
   repo.write("../home/repair", "touch ~/repairing; sleep 600");
   repo.write("../todo.md", ["a", "b", "c"].map((name) => `- sed -i s/one/one-${name}/ code.txt\n`).join(""));
@@ -87,6 +87,19 @@ test("after kill --all, the night's train starts no further repair", async () =>
 
   repo.gz("kill", "--all");
   await backgroundWorkEnds(repo);
+
+  expect(repo.read("../home/repair-prompts").match(/has been merged/g)).toHaveLength(1);
+
+  repo.write("../home/repair", "echo both > code.txt");
+  expect(repo.json("train").sessions[1].status).toBe("repaired");
+});
+
+test("a train does not start again the repair that kill --all stopped", async () => {
+  const repo = trainRepo();
+  repo.write("../home/repair", "test ! -e ~/repairing; touch ~/repairing; sleep 600");
+  for (const name of ["a", "b"]) repo.task(name, `sed -i s/one/one-${name}/ code.txt`);
+
+  repo.sh("gz-ia train & until test -e ~/repairing; do sleep 0.2; done; gz-ia kill --all; wait");
 
   expect(repo.read("../home/repair-prompts").match(/has been merged/g)).toHaveLength(1);
 });
