@@ -10,7 +10,7 @@ import { exists, readText, statOf } from "../../base/system/files.ts";
 import { projectHooksOf } from "../../core/guard/git/install.ts";
 import { formerPathFile, guardFolder, type Layout } from "../../core/store/layout.ts";
 import { outsideFolderAround, usualOutsideRoot } from "../../core/store/outside.ts";
-import type { PrivateGit } from "./git/directories.ts";
+import { type PrivateGit, wrecksOf } from "./git/directories.ts";
 import { type MountTable, realLocation } from "./mounts.ts";
 
 /** Each takes a mount, which costs the launch about half a millisecond. */
@@ -77,10 +77,12 @@ export function showRepository(
     ...[join(layout.base, ".git")].filter((pointer) => statOf(pointer)?.isFile()),
     ...[hooks].filter((folder) => realLocation(folder) !== layout.base),
     ...[guard, ...environmentsOnPath(layout, env)],
+    // Their config is the agent's, so the sandbox is the only safe place to fetch from them.
+    ...wrecksOf(session),
   ];
   for (const part of tracked.slice(0, MOST_TRACKED_PARTS)) showTracked(mounts, join(layout.base, part));
   for (const path of needed) mounts.reveal(path);
-  // A virtualenv, a build and the agent's conversation all hold absolute paths.
+  // A virtualenv and a build hold absolute paths.
   const formerPath = readText(formerPathFile(layout, record.id));
   if (formerPath !== null && mounts.covering(formerPath)?.kind === "hidden")
     mounts.add({ kind: "link", path: formerPath, target: record.path });

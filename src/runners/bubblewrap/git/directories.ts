@@ -6,7 +6,7 @@ import { type Repository, sessionCheckout } from "../../../base/git/repository.t
 import type { Side } from "../../../base/git/side.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
 import { branchRef } from "../../../base/model/session.ts";
-import { exists, isAccessible, readJson, writeJson } from "../../../base/system/files.ts";
+import { exists, isAccessible, listFolder, readJson, writeJson } from "../../../base/system/files.ts";
 import { findProgram } from "../../../base/system/spawn.ts";
 import { entriesOf, readPlainFile, stampOf } from "../../../base/system/untrusted-files.ts";
 import { type Layout, lockFile } from "../../../core/store/layout.ts";
@@ -35,6 +35,12 @@ export function privateGitOf(repository: Repository, layout: Layout, record: Ses
   const folder = sandboxFolder(layout, record.id);
   return { repository, record, folder, path: join(folder, "git") };
 }
+
+/** Begins the name of a private git directory that was damaged and set aside. */
+export const WRECK = "git-damaged-";
+
+export const wrecksOf = ({ folder }: PrivateGit): string[] =>
+  listFolder(folder).flatMap((name) => (name.startsWith(WRECK) ? join(folder, name) : []));
 
 /** A git directory and its private copy: the session's own, or a submodule's. */
 export interface GitDirs {

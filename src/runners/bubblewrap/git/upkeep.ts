@@ -1,4 +1,5 @@
 import { renameSync } from "node:fs";
+import { join } from "node:path";
 import { readSettings, type Setting } from "../../../base/git/config.ts";
 import { isWholeGitDir } from "../../../base/git/private-directory.ts";
 import { hint } from "../../../base/model/error.ts";
@@ -8,7 +9,7 @@ import { exists, randomId } from "../../../base/system/files.ts";
 import { withLock } from "../../../base/system/lock.ts";
 import { type Context, warnInSession } from "../../../core/context/context.ts";
 import type { RunnerFault } from "../../runner.ts";
-import { gitDirsOf, type PrivateGit, sandboxLock } from "./directories.ts";
+import { gitDirsOf, type PrivateGit, sandboxLock, WRECK } from "./directories.ts";
 import { endBackOff, exchange, keepInStep, privateGitIfUsable, tryExchange } from "./exchange.ts";
 import { clearDeadLocks, isIdle, registerLaunch } from "./launches.ts";
 import { createPrivateGit } from "./set-up.ts";
@@ -17,7 +18,7 @@ import { writeTrouble } from "./trouble.ts";
 /** Call under the sandbox's lock. The wreck may hold a stash or commits that never came out, so it is kept. */
 function rebuild(context: Context, session: PrivateGit, settings: Promise<Setting[]>): Promise<boolean> {
   if (exists(session.path)) {
-    const wreck = `${session.path}-damaged-${randomId()}`;
+    const wreck = join(session.folder, WRECK + randomId());
     renameSync(session.path, wreck);
     warnInSession(context, session.record.id, {
       message: `The sandbox of ${handleOf(session.record)} has a new git directory, made from the last good commit.`,
