@@ -82,7 +82,7 @@ test("after kill --all, the night's train starts no further repair, and a later 
   const repo = trainRepo();
   repo.write("../home/repair", "touch ~/repairing; sleep 600");
   repo.write("../todo.md", ["a", "b", "c"].map((name) => `- sed -i s/one/one-${name}/ code.txt\n`).join(""));
-  repo.gz("run", "--tasks", "../todo.md");
+  const [, second] = repo.json("run", "--tasks", "../todo.md").sessions;
   await eventually(() => repo.has("../home/repairing"), 100_000);
 
   repo.gz("kill", "--all");
@@ -91,7 +91,7 @@ test("after kill --all, the night's train starts no further repair, and a later 
   expect(repo.read("../home/repair-prompts").match(/has been merged/g)).toHaveLength(1);
 
   repo.write("../home/repair", "echo both > code.txt");
-  expect(repo.json("train").sessions[1].status).toBe("repaired");
+  expect(repo.json("train").sessions.find(({ id }) => id === second.id).status).toBe("repaired");
 });
 
 test("a train does not start again the repair that kill --all stopped", async () => {
