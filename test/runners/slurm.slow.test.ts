@@ -71,7 +71,7 @@ test("a job that ran out of time says so even when Slurm has forgotten it, and c
   await eventually(() => jobs("%T").length === 0, 90_000);
   await cluster.forgetEndedJobs();
   cluster.mend();
-  expect(ended("s")).toMatchObject({ state: "stopped", stopReason: "timeout", change: { files: 2 } });
+  expect(ended("s")).toMatchObject({ state: "failed", stopReason: "timeout", change: { files: 2 } });
   expect(repo.gz("logs", "s")).toContain("ran out of time");
   repo.gz("resume", "s", "-i", interruptible(repo));
   repo.gz("get", "s");

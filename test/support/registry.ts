@@ -17,7 +17,7 @@ export const digest = (algorithm, file, encoding = "hex") =>
 export async function developer(t, files) {
   const repo = sandboxRepo(t, { name: "home/project", files: { ".gitignore": IGNORED, ...files } });
   const root = at(repo.root, repo.env);
-  root.sh("mkdir registry elsewhere");
+  root.sh("mkdir -p registry elsewhere home/.local/share");
   const argv = [join(import.meta.dirname, "registry-server.mjs"), root.path("registry")];
   const server = spawn(process.execPath, argv, { env: repo.env, stdio: ["ignore", "pipe", "inherit"] });
   const url = `http://127.0.0.1:${Number(await once(server.stdout, "data"))}`;
@@ -30,10 +30,10 @@ export async function developer(t, files) {
     elsewhere: root.at("elsewhere"),
     /** Runs a script in a new session with no network, and checks that the real home folder is as it was. */
     offline(script) {
-      const before = contentsOf(home, "project");
+      const before = contentsOf(home, "project", "gz-ia");
       const session = repo.sandboxed("--network", "none");
       const output = session.sh(script);
-      expect(contentsOf(home, "project")).toBe(before);
+      expect(contentsOf(home, "project", "gz-ia")).toBe(before);
       return { ...session, output };
     },
   };

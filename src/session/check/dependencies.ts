@@ -23,7 +23,11 @@ export async function installDependencies(
   for (const { folder, commands, isOptional } of installs) {
     // Where nothing was copied, `setup` is how the project installs.
     if (isOptional && config.setup !== null) continue;
-    for (const argv of commands) {
+    for (const command of commands) {
+      // Otherwise pnpm 12 asks the registry about packages that it has cached, and fails.
+      const argv = command.map((word) =>
+        word === "--prefer-offline" && record.network === "none" ? "--offline" : word,
+      );
       const shown = config.install ?? argv.map(shellWord).join(" ");
       const failure = await runProjectCommand(context, record, "install", shown, config.setupTimeoutMs, halt, {
         argv,

@@ -11,7 +11,7 @@ test("a resume that is refused changes nothing, and one after a kill keeps the t
   expect(repo.json("resume", "late", "--perm", "autonomous", "--no-sandbox", "-i", "true").error.code).toBe("refused");
   expect(repo.read(`.harness/sessions/${id}.json`)).not.toContain("autonomous");
   repo.gz("kill", "late");
-  expect(repo.json("resume", "late", "--timeout", "1s").error.code).toBe("usage");
+  expect(repo.json("resume", "late", "--perm", "readonly").error.code).toBe("usage");
   repo.open("go");
   const { path } = repo.json("resume", "late", "-i", "touch more");
 

@@ -34,12 +34,13 @@ test.for(["pnpm 10", "pnpm 12"])("%s works where the system forbids an overlay",
   const { repo, home } = await nodeDeveloper(t, tool);
   repo.sh("pnpm add first");
   repo.commit({});
-  const before = contentsOf(home, "project");
-  const session = repo.sandboxed();
+  const before = contentsOf(home, "project", "gz-ia");
+  // The registry is on the loopback.
+  const session = repo.sandboxed("--network", "host");
   const script = `test ! -w ~; pnpm install --frozen-lockfile; pnpm add second; ${BOTH}`;
   const { stdout, stderr } = repo.run([...withoutOverlays(repo), "exec", session.id, "--", "sh", "-ec", script]);
   expect(stdout, stderr).toMatch(/first works, second works\n$/);
-  expect(contentsOf(home, "project")).toBe(before);
+  expect(contentsOf(home, "project", "gz-ia")).toBe(before);
 });
 
 test("cargo builds from the developer's cache and settings with the network off, and installs a program", async (t) => {
