@@ -155,11 +155,12 @@ test("an image's own user and entrypoint, and a folder of the runner's, all work
   await eventually(() => box.containers().length === 0);
   await eventually(() => box.volumes().length === 0);
 
-  // No container is left to ask about the volume.
+  // What the run made is ignored, and only in its volume.
   repo.commit({ ".gitignore": "*.log\n" });
   repo.session("unchanged", "echo result > out.log", "--on", "odd");
   expect(repo.tryGz("uninstall")).toMatchObject({ status: 4, stderr: expect.stringContaining("out.log") });
-  expect(box.containers()).toEqual([]);
+  repo.gz("uninstall", "--force");
+  expect([box.containers(), box.volumes()]).toEqual([[], []]);
 });
 
 test("doctor names what each runner lacks, and leaves no container", async (t) => {

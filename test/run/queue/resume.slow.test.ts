@@ -13,9 +13,9 @@ test("a resume that is refused changes nothing, and one after a kill keeps the t
   repo.gz("kill", "late");
   expect(repo.json("resume", "late", "--perm", "readonly").error.code).toBe("usage");
   repo.open("go");
-  const { path } = repo.json("resume", "late", "-i", "touch more");
+  const { path } = repo.json("resume", "late", "-i", 'printf %s "$0" > prompt');
 
-  expect([repo.has(`${path}/task`), repo.has(`${path}/more`)]).toEqual([true, true]);
+  expect(repo.read(`${path}/prompt`)).toMatch(/touch task.*printf/s);
 });
 
 test("a follower has the work before it, though that was integrated into another branch and deleted", () => {
