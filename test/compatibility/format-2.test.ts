@@ -99,9 +99,13 @@ test.each([
   const repo = unpack();
   // The entry is written before anything opens the repository, so the session is found in the old files.
   const id = repo.sh(`basename "$(grep -l '"name": *"passed"' .harness/sessions/*.json)" .json`);
+  // Its work is uncommitted in the archive, and a get would have committed it by this point.
+  const inSession = `git --git-dir .git/worktrees/${id} --work-tree .harness/worktrees/${id} -c core.hooksPath=/dev/null`;
+  repo.sh(`${inSession} add -A; ${inSession} commit -qm Saved`);
   const [head, fromTree] = repo.git("rev-parse", "HEAD", "HEAD^{tree}").split("\n");
   const [commit, footing] = [repo.git("rev-parse", `harness/${id}`), repo.git("merge-base", "HEAD", `harness/${id}`)];
   repo.git("merge", "-q", "--no-ff", isCommitted ? "--no-edit" : "--no-commit", commit);
+  expect(repo.has("passed.txt")).toBe(true);
   const [ref, tree] = ["refs/heads/main", repo.git("write-tree")];
   const integration = { commit, branch: ref, footing, from: footing, onto: head, tree, conflicts: [], landed: null };
   const snapshot = repo.git("rev-parse", `${commit}^{tree}`);

@@ -21,7 +21,7 @@ test("comments follow their lines through edits, moves and a rename, and outlive
 
   expect(places(repo)).toEqual(expected);
   expect(repo.gz("read", "s")).toMatch(/Comments \(5\)\n {2}\w{8} {2}b:6-7 {2}\(open\)\n +developer: range/);
-  expect(repo.json("get", "s", "--dry-run").results[0].warnings.join()).toContain("4 open comments");
+  expect(repo.json("get", "s", "--dry-run").results[0].warnings.join()).toContain("5 open comments");
 });
 
 test.for([
