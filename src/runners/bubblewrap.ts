@@ -18,7 +18,7 @@ export const bubblewrap: Runner = {
   confines: true,
   hasPrivateGit: true,
   hasMirror: false,
-  probe: async (context) => (await import("./bubblewrap/availability.ts")).requireSandbox(context),
+  probe: async (context) => (await import("./bubblewrap/probe.ts")).requireSandbox(context),
   start: async (...request) => (await import("./bubblewrap/confine.ts")).confine(...request),
   wasSignalled: wasSignalledInside,
   ...localProcesses,
@@ -28,10 +28,7 @@ export const bubblewrap: Runner = {
   bringBack: exchange,
   catchUp: async () => {},
   sendIn: exchange,
-  otherWork: async (context, record) =>
-    (await (await loadExchange()).holdsOtherWork(context, record))
-      ? [`The sandbox holds commits or stash entries that ${record.branch} lacks, so they are not in the diff.`]
-      : [],
+  otherWork: async (context, record) => (await loadExchange()).otherWork(context, record),
   unfinishedCommand: async (context, record) => (await loadExchange()).unfinishedCommand(context, record),
   free: async (context, id) => (await import("./bubblewrap/home/drop-caches.ts")).dropSandboxCaches(context, id),
   findFault: async (context, record) => (await import("./bubblewrap/git/upkeep.ts")).findFault(context, record),

@@ -16,23 +16,27 @@ export async function blobSizes(at: Checkout, ids: string[]): Promise<(number | 
 export const blobSize = async (at: Checkout, id: string): Promise<number | null> =>
   (await blobSizes(at, [id]))[0] ?? null;
 
+/** The content of each of these objects that is there. */
+export async function readObjects(at: Checkout, ids: string[]): Promise<Map<string, Buffer>> {
+  const contents = new Map<string, Buffer>();
+  if (ids.length === 0) return contents;
+  const { stdout } = await runGit(at, ["cat-file", "--batch=%(objectsize)"], { input: `${ids.join("\n")}\n` });
+  let next = 0;
+  for (const id of ids) {
+    const start = stdout.indexOf("\n", next) + 1;
+    const size = Number(stdout.toString("latin1", next, start));
+    if (size >= 0) contents.set(id, stdout.subarray(start, start + size));
+    next = size >= 0 ? start + size + 1 : start;
+  }
+  return contents;
+}
+
 /** Those missing or over 4 MB are left out. */
 export async function readBlobBytes(at: Checkout, ids: string[]): Promise<Map<string, Buffer>> {
   const distinct = [...new Set(ids)];
   const sizes = await blobSizes(at, distinct);
-  const blobs = distinct
-    .map((id, position) => ({ id, size: sizes[position] ?? Number.NaN }))
-    .filter(({ size }) => size <= BYTE_LIMIT);
-  const contents = new Map<string, Buffer>();
-  if (blobs.length === 0) return contents;
-  const { stdout } = await runGit(at, ["cat-file", "--batch"], { input: blobs.map(({ id }) => `${id}\n`).join("") });
-  let end = -1;
-  for (const { id, size } of blobs) {
-    const start = stdout.indexOf("\n", end + 1) + 1;
-    end = start + size;
-    contents.set(id, stdout.subarray(start, end));
-  }
-  return contents;
+  const small = distinct.filter((_, position) => (sizes[position] ?? Number.NaN) <= BYTE_LIMIT);
+  return readObjects(at, small);
 }
 
 /** The same as text, without a byte-order mark. */

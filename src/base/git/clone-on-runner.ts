@@ -34,8 +34,7 @@ export async function moveCloneTo(at: Checkout, commit: string, branch: string |
 }
 
 export async function presentAmong(at: Checkout, objects: string[]): Promise<string[]> {
-  const types = await objectTypes(at, objects);
-  return objects.filter((_, index) => types[index] !== null);
+  return [...(await objectTypes(at, objects)).keys()];
 }
 
 /** Packs what `wanted` reaches, less what the receiver has through the commits in `known`. Any may be unknown here. */

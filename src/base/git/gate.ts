@@ -83,9 +83,10 @@ function openQuarantine({ into, commonDir, quarantine }: Gate): Checkout {
 }
 
 async function requireCommits(at: Checkout, { commits = [], merging = [] }: Incoming): Promise<void> {
-  const types = await objectTypes(at, [...commits, ...merging.map((id) => `${id}^{}`)]);
-  const wrong = types.findIndex((type) => type !== "commit");
-  if (wrong >= 0) throw new Unsound(`${[...commits, ...merging][wrong]} is not a commit.`);
+  const names = [...commits, ...merging.map((id) => `${id}^{}`)];
+  const types = await objectTypes(at, names);
+  const wrong = names.find((name) => types.get(name) !== "commit");
+  if (wrong !== undefined) throw new Unsound(`${wrong.replace("^{}", "")} is not a commit.`);
 }
 
 async function requireConnected(at: Checkout, tips: string[], known: string[]): Promise<void> {

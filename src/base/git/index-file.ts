@@ -6,6 +6,7 @@ import type { TreeChange } from "./diff.ts";
 import { giveBackLargeFiles } from "./large-files.ts";
 import { type Checkout, git, gitFields, type RawPath, rawInput, runGit, withIndex } from "./run.ts";
 import type { IndexEntry } from "./status.ts";
+import { parseEntry } from "./status.ts";
 
 export const indexOf = (at: Checkout): string => at.env.GIT_INDEX_FILE ?? join(at.gitDir, "index");
 
@@ -104,27 +105,25 @@ export function missingFiles(at: Checkout): Promise<RawPath[]> {
   return gitFields(at, ["ls-files", "-z", "--deleted"]);
 }
 
-/** Files that the index can give back exactly: no submodules, and nothing edited, conflicted or unwatched. */
-export async function reproducibleFiles(at: Checkout): Promise<RawPath[]> {
-  const edited = new Set(await gitFields(at, ["diff-files", "-z", "--name-only", "--ignore-submodules=all"]));
-  const plain = (await gitFields(at, ["ls-files", "-z", "-v", "--stage"])).filter((entry) => /^H 1[02]0/.test(entry));
-  return plain.map((entry) => entry.slice(entry.indexOf("\t") + 1) as RawPath).filter((path) => !edited.has(path));
-}
-
 /** Makes git compare all that the index notes of a file, whatever the user has set. */
 export const FULL_STAT = ["-c", "core.trustctime=true", "-c", "core.checkStat=default", "-c", "core.preloadIndex=true"];
 
-/** The files that still have the size, times and inode that the index noted. */
-export async function untouchedFiles(at: Checkout): Promise<RawPath[]> {
-  const [touched, all] = await Promise.all([
-    gitFields(at, [...FULL_STAT, "diff-files", "-z", "--name-only", "--ignore-submodules=all"]),
-    gitFields(at, ["ls-files", "-z", "-v"]),
+/** No submodules, and nothing edited, conflicted or unwatched. */
+async function unchangedFiles(at: Checkout, settings: string[]): Promise<RawPath[]> {
+  const [changed, all] = await Promise.all([
+    gitFields(at, [...settings, "diff-files", "-z", "--name-only", "--ignore-submodules=all"]),
+    gitFields(at, ["ls-files", "-z", "-v", "--stage"]),
   ]);
-  const isTouched = new Set(touched);
-  return all
-    .flatMap((entry) => (entry.startsWith("H ") ? (entry.slice(2) as RawPath) : []))
-    .filter((path) => !isTouched.has(path));
+  const isChanged = new Set(changed);
+  const plain = all.flatMap((line) => (/^H 1[02]0/.test(line) ? parseEntry(line.slice(2)).path : []));
+  return plain.filter((path) => !isChanged.has(path));
 }
+
+/** Files that the index can give back exactly. */
+export const reproducibleFiles = (at: Checkout): Promise<RawPath[]> => unchangedFiles(at, []);
+
+/** The files that still have the size, times and inode that the index noted. */
+export const untouchedFiles = (at: Checkout): Promise<RawPath[]> => unchangedFiles(at, FULL_STAT);
 
 /** True only for a whole index of version 2 with SHA-1 ids and no flag set. See gitformat-index(5). */
 export function isPlainIndex(index: Buffer): boolean {

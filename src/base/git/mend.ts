@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { OBJECT_ID } from "../model/object-id.ts";
 import { listFolder } from "../system/files.ts";
+import { readObjects } from "./blobs.ts";
 import { treeOf } from "./commits.ts";
 import { objectsUnder } from "./connectivity.ts";
 import { GITLINK_MODE } from "./diff.ts";
@@ -8,7 +9,7 @@ import { isSpecialPath, refusedEntries } from "./fsck-rules.ts";
 import { treeWithEntries } from "./index-file.ts";
 import { commonDirOf } from "./ref-files.ts";
 import { type Checkout, git, type RawPath, runGit } from "./run.ts";
-import { objectTypes } from "./side.ts";
+import { objectTypes, offline } from "./side.ts";
 import type { IndexEntry } from "./status.ts";
 
 /** Whether all that these commits and trees reach is there, and is something that `git fsck` accepts. */
@@ -51,7 +52,7 @@ export function menderFor(at: Checkout): Mender {
   }
 
   async function rebuild(object: string): Promise<string | null> {
-    const [type] = await objectTypes(at, [object]);
+    const type = (await objectTypes(at, [object])).get(object);
     if (type !== "commit") return type === "tree" ? mendTree(at, object) : null;
     const text = (await runGit(at, ["cat-file", "commit", object])).stdout.toString("latin1");
     const [links = "", oldTree = ""] = text.match(/^tree (\w+)\n(parent \w+\n)*/) ?? [];
@@ -76,22 +77,15 @@ export async function malformedLooseTrees(at: Checkout): Promise<string[]> {
     .filter((folder) => folder.length === 2)
     .flatMap((folder) => listFolder(join(objects, folder)).map((name) => folder + name))
     .filter((id) => OBJECT_ID.test(id));
-  const types = await objectTypes(at, loose);
-  const trees = loose.filter((_, position) => types[position] === "tree");
-  if (trees.length === 0) return [];
-  const { stdout } = await runGit(at, ["cat-file", "--batch"], { input: `${trees.join("\n")}\n` });
+  const trees = [...(await objectTypes(at, loose))].flatMap(([id, type]) => (type === "tree" ? id : []));
   const entriesOf = new Map<string, RegExpExecArray[]>();
   const distinct = new Map<string, IndexEntry>();
-  let start = 0;
-  for (const tree of trees) {
-    const bodyStart = stdout.indexOf("\n", start) + 1;
-    const end = bodyStart + Number(stdout.toString("latin1", start, bodyStart).split(" ")[2]);
+  for (const [tree, content] of await readObjects(at, trees)) {
     const pattern = new RegExp(`(\\d+) ([^\\0]*)\\0(.{${tree.length / 2}})`, "gs");
-    const found = [...stdout.toString("latin1", bodyStart, end).matchAll(pattern)];
+    const found = [...content.toString("latin1").matchAll(pattern)];
     for (const [text, mode = "", name = "", id = ""] of found)
       distinct.set(text, { mode, path: name as RawPath, id: Buffer.from(id, "latin1").toString("hex") });
     entriesOf.set(tree, found);
-    start = end + 1;
   }
   const malformed = await malformedAmong(at, distinct);
   return trees.filter((tree) => entriesOf.get(tree)?.some(([text]) => malformed.has(text)));
@@ -99,15 +93,13 @@ export async function malformedLooseTrees(at: Checkout): Promise<string[]> {
 
 /** An entry whose object is missing does no harm while no ref reaches it. */
 async function malformedAmong(at: Checkout, entries: Map<string, IndexEntry>): Promise<Set<string>> {
-  // A partial clone would fetch each file that it lacks.
-  const offline = { ...at, env: { ...at.env, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" } };
   const stored = [...entries].filter(([, { mode }]) => mode !== GITLINK_MODE);
   const ids = stored.map(([, { id }]) => id);
-  const types = await objectTypes(offline, ids);
+  const types = await objectTypes(offline(at), ids);
   const malformed = new Set<string>();
-  for (const [position, [text, entry]] of stored.entries()) {
-    if (types[position] === null) continue;
-    const isMistyped = types[position] !== (entry.mode.startsWith("1") ? "blob" : "tree");
+  for (const [text, entry] of stored) {
+    if (!types.has(entry.id)) continue;
+    const isMistyped = types.get(entry.id) !== (entry.mode.startsWith("1") ? "blob" : "tree");
     if (isMistyped || (isSpecialPath(entry.path) && (await refusedEntries(at, [entry])).length > 0))
       malformed.add(text);
   }

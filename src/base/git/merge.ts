@@ -107,6 +107,5 @@ export async function readPendingMerge(at: Checkout): Promise<PendingMerge> {
 export async function setPendingMerge(at: Checkout, { heads, message, stages }: PendingMerge): Promise<void> {
   forgetPendingMerge(at);
   await setConflicts(at, stages);
-  if (heads.length > 0 || message !== null) recordPendingMerge(at, heads[0] ?? null, message ?? "");
-  if (heads.length > 1) writeAtomically(join(at.gitDir, "MERGE_HEAD"), `${heads.join("\n")}\n`);
+  if (heads.length > 0 || message !== null) recordPendingMerge(at, heads.join("\n") || null, message ?? "");
 }

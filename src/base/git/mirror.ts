@@ -1,7 +1,7 @@
 import { GITLINK_MODE } from "./diff.ts";
 import type { OfferedEntry } from "./gate.ts";
-import { type RawPath, rawInput } from "./run.ts";
-import { ask, lines, objectTypes, range, type Side, withPackFile } from "./side.ts";
+import { type Checkout, type RawPath, rawInput } from "./run.ts";
+import { ask, lines, objectTypes, range, withPackFile } from "./side.ts";
 import type { IndexEntry } from "./status.ts";
 
 export interface RefListing {
@@ -12,7 +12,7 @@ export interface RefListing {
   head: { ref: string | null; commit: string | null };
 }
 
-export async function readRefListing(side: Side): Promise<RefListing> {
+export async function readRefListing(side: Checkout): Promise<RefListing> {
   const listing: RefListing = { refs: new Map(), symbolic: new Map(), head: { ref: null, commit: null } };
   const output = await ask(side, ["for-each-ref", "--format=%(HEAD)%(objectname) %(refname) %(symref)"]);
   for (const line of output.split("\n").filter(Boolean)) {
@@ -33,7 +33,7 @@ export interface RefMove {
   to: string | undefined;
 }
 
-export async function moveRefs(side: Side, moves: RefMove[]): Promise<void> {
+export async function moveRefs(side: Checkout, moves: RefMove[]): Promise<void> {
   if (moves.length === 0) return;
   const commands = moves.map(({ ref, from, to }) => {
     if (to === undefined) return `delete ${ref} ${from}`;
@@ -43,7 +43,7 @@ export async function moveRefs(side: Side, moves: RefMove[]): Promise<void> {
 }
 
 /** Points HEAD at a branch, given by its full name, or detaches it at a commit. */
-export async function placeHead(side: Side, position: string): Promise<void> {
+export async function placeHead(side: Checkout, position: string): Promise<void> {
   const command = position.startsWith("refs/") ? ["symbolic-ref"] : ["update-ref", "--no-deref"];
   await ask(side, [...command, "-m", "gz-ia: sandbox", "HEAD", position]);
 }
@@ -51,7 +51,7 @@ export async function placeHead(side: Side, position: string): Promise<void> {
 /** Each path's entries, one a line: a tag, mode, object and stage, as `ls-files` gives them. */
 export type IndexListing = Map<string, string>;
 
-export async function readIndexListing(side: Side): Promise<IndexListing> {
+export async function readIndexListing(side: Checkout): Promise<IndexListing> {
   const listing: IndexListing = new Map();
   for (const field of (await ask(side, ["ls-files", "-z", "-t", "--stage"])).split("\0").slice(0, -1)) {
     const tab = field.indexOf("\t");
@@ -81,14 +81,13 @@ export function changedEntries(changes: IndexListing): OfferedEntry[] {
 }
 
 /** The blobs that these entries name. One that is missing or of another type is for the gate to refuse. */
-export async function blobsOf(side: Side, entries: IndexEntry[]): Promise<string[]> {
+export async function blobsOf(side: Checkout, entries: IndexEntry[]): Promise<string[]> {
   const ids = [...new Set(entries.flatMap(({ mode, id }) => (mode === GITLINK_MODE ? [] : id)))];
-  const types = await objectTypes(side, ids);
-  return ids.filter((_, position) => types[position] === "blob");
+  return [...(await objectTypes(side, ids))].flatMap(([id, type]) => (type === "blob" ? id : []));
 }
 
 /** Entry by entry, so that git checks each path and keeps what it knows of the other files. */
-export async function applyIndexChanges(side: Side, changes: IndexListing, idLength: number): Promise<void> {
+export async function applyIndexChanges(side: Checkout, changes: IndexListing, idLength: number): Promise<void> {
   if (changes.size === 0) return;
   const removals = [...changes.keys()].map((path) => `0 ${"0".repeat(idLength)}\t${path}`);
   const additions = [...changes].flatMap(([path, entries]) =>
@@ -99,13 +98,13 @@ export async function applyIndexChanges(side: Side, changes: IndexListing, idLen
   if (sparse.length > 0) await ask(side, ["update-index", "--skip-worktree", "-z", "--stdin"], rawInput(sparse));
 }
 
-export async function reachesMore(side: Side, tips: string[], known: string[]): Promise<boolean> {
+export async function reachesMore(side: Checkout, tips: string[], known: string[]): Promise<boolean> {
   if (tips.length === 0) return false;
   return (await ask(side, ["rev-list", "--max-count=1", "--ignore-missing", "--stdin"], range(tips, known))) !== "";
 }
 
 /** Writes what `wanted` needs beyond `known`, apart from the objects that this side only borrows. */
-export function packObjects(from: Side, wanted: string[], known: string[], packFile: string): Promise<void> {
+export function packObjects(from: Checkout, wanted: string[], known: string[], packFile: string): Promise<void> {
   const pack = ["pack-objects", "--quiet", "--revs", "--local", "--missing=allow-any", "--stdout"];
   // Git would read each `.gitattributes` in the work tree, only to decide on deltas.
   const side = { ...from, workTree: from.confined?.neutralFolder ?? from.workTree };

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { HarnessError, hint } from "../model/error.ts";
 import type { Launch } from "../model/launch.ts";
 import type { Env } from "../model/session.ts";
-import { type Captured, capture } from "../system/spawn.ts";
+import { type Captured, type ChildProcess, capture } from "../system/spawn.ts";
 import { type Answers, isObjectId } from "./answers.ts";
 import { watchForTraps } from "./traps.ts";
 
@@ -18,10 +18,22 @@ export interface Checkout {
   largeFiles?: string;
   /** What git has already said about this repository's objects. */
   answers?: Answers;
+  /** Set where an agent writes the git directory too, so that git must not run on it unconfined. */
+  confined?: {
+    wrap(launch: Launch): Launch;
+    /** Stops a git that the agent's files keep waiting. */
+    watch(git: ChildProcess): void;
+    /** The error to throw when git has failed. */
+    blame(failure: HarnessError, result: Captured): Error;
+    /** A folder with no file of the agent's, to stand for the work tree. */
+    neutralFolder: string;
+  };
 }
 
 export interface GitOptions {
-  input?: string | Uint8Array;
+  /** A number, here or as `output`, is the descriptor of a file. */
+  input?: string | Uint8Array | number;
+  output?: number;
   env?: Env;
   /** Exit statuses besides 0 that are answers and not failures. */
   expect?: number[];
@@ -72,11 +84,12 @@ const NO_HOOKS = settingFlags([
 const SEE_EVERY_EDIT = settingFlags(["core.trustctime=true", "core.checkStat=default"]);
 
 export function gitLaunch(at: Checkout, args: string[], options: GitOptions = {}): Launch {
-  return {
+  const launch = {
     argv: ["git", ...(options.hooks ? [] : NO_HOOKS), ...SETTINGS, ...(at.untrusted ? SEE_EVERY_EDIT : []), ...args],
     cwd: at.workTree,
     env: { ...at.env, GIT_DIR: at.gitDir, GIT_WORK_TREE: at.workTree, GIT_OPTIONAL_LOCKS: "0", ...options.env },
   };
+  return at.confined?.wrap(launch) ?? launch;
 }
 
 export function gitFailure(args: string[], { status, stderr }: Pick<Captured, "status" | "stderr">): HarnessError {
@@ -111,19 +124,21 @@ export async function runGit(at: Checkout, args: string[], options: GitOptions =
 
 async function startGit(at: Checkout, args: string[], options: GitOptions): Promise<Captured> {
   let trap: HarnessError | undefined;
-  const result = await capture(gitLaunch(at, args, options), options.input, (child) => {
-    if (at.untrusted) watchForTraps(child, at.workTree, (error) => (trap = error));
+  const watch = (child: ChildProcess): void => {
+    if (at.confined) at.confined.watch(child);
+    else if (at.untrusted) watchForTraps(child, at.workTree, (error) => (trap = error));
     if (options.onProgress === undefined) return;
     child.stderr?.on("data", (chunk: Buffer) => {
       for (const [, percent] of chunk.toString().matchAll(PROGRESS_LINE)) options.onProgress?.(Number(percent));
     });
-  });
+  };
+  const result = await capture(gitLaunch(at, args, options), options.input, watch, options.output);
   if (trap) throw trap;
   if (options.onProgress) result.stderr = result.stderr.replace(PROGRESS_LINE, "");
   if (result.status === 0 || options.expect?.includes(result.status)) return result;
   // `git gc` may have taken an object that an answer names.
   at.answers?.forget();
-  throw gitFailure(args, result);
+  throw at.confined?.blame(gitFailure(args, result), result) ?? gitFailure(args, result);
 }
 
 /** Git's answer as text, without its last newline. */

@@ -128,7 +128,7 @@ export async function writeState(
   return true;
 }
 
-export const stageBlobs = ({ merge }: SharedState): string[] =>
+export const stageBlobs = ({ merge = NO_MERGE }: Partial<Pick<SharedState, "merge">>): string[] =>
   merge.stages.flatMap((stage) => (stage.startsWith("160000") ? [] : (stage.split(" ")[1] ?? [])));
 
 /** The objects from which all of a state can be reached. */

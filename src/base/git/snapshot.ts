@@ -71,24 +71,17 @@ export function takeSnapshot(
     const untracked = status.untracked.filter((path) => !leaveOut(path));
     const files = untracked.filter((path) => !path.endsWith("/"));
     const nestedRepositories = untracked.filter((path) => path.endsWith("/")).map((path) => fromRaw(path.slice(0, -1)));
-    const found = { head, status, nestedRepositories, unwatched };
+    const found = { head, status, nestedRepositories, unwatched, leftOut: [...status.unreachable] };
     if (head?.commit === status.head && status.changed.length + files.length === 0)
-      return {
-        ...found,
-        leftOut: status.unreachable,
-        staleSubmodules: new Map(),
-        standIns: [],
-        id: head.tree,
-        tree: head.tree,
-      };
+      return { ...found, staleSubmodules: new Map(), standIns: [], id: head.tree, tree: head.tree };
     const { refused, standIns } = await stageSoundFiles(scratch, status, files, flagged.skipWorktree);
-    const leftOut = [...status.unreachable, ...refused.map((path) => ({ path: fromRaw(path), reason: REFUSED }))];
+    for (const path of refused) found.leftOut.push({ path: fromRaw(path), reason: REFUSED });
     const staleSubmodules = await unstageStaleSubmodules(scratch, status);
     const id = await writeTree(scratch);
     if (largeFiles === "stand-in" || standIns.length === 0)
-      return { ...found, leftOut, staleSubmodules, standIns, id, tree: id };
+      return { ...found, staleSubmodules, standIns, id, tree: id };
     await stageAsFound(scratch, [], pathsOf(standIns));
-    return { ...found, leftOut, staleSubmodules, standIns: [], id, tree: await writeTree(scratch) };
+    return { ...found, staleSubmodules, standIns: [], id, tree: await writeTree(scratch) };
   });
 }
 

@@ -1,9 +1,8 @@
 import { join } from "node:path";
-import { capture } from "../system/spawn.ts";
 import { hasObject } from "./commits.ts";
 import { readSettings } from "./config.ts";
 import { checkOut } from "./populate.ts";
-import { type Checkout, git, gitFailure } from "./run.ts";
+import { type Checkout, git } from "./run.ts";
 import { withoutUrlCredentials } from "./secrets.ts";
 
 /**
@@ -11,20 +10,10 @@ import { withoutUrlCredentials } from "./secrets.ts";
  * moves with the worktree, and its objects are copies, so that nothing done to it reaches the base.
  */
 export async function cloneSubmodule(source: Checkout, workTree: string, commit: string): Promise<Checkout> {
-  const args = [
-    "clone",
-    "--quiet",
-    "--no-checkout",
-    "--no-hardlinks",
-    "--origin=origin",
-    "--",
-    source.gitDir,
-    workTree,
-  ];
-  const argv = ["git", "-c", "core.hooksPath=/dev/null", "-c", "protocol.file.allow=always", ...args];
-  const cloned = await capture({ argv, cwd: source.workTree, env: source.env });
-  if (cloned.status !== 0) throw gitFailure(args, cloned);
-
+  const flags = ["--quiet", "--no-checkout", "--no-hardlinks", "--origin=origin"];
+  await git(source, ["-c", "protocol.file.allow=always", "clone", ...flags, "--", source.gitDir, workTree], {
+    env: { GIT_DIR: undefined, GIT_WORK_TREE: undefined },
+  });
   const clone = { gitDir: join(workTree, ".git"), workTree, env: source.env };
   const upstream = await git(source, ["config", "remote.origin.url"], { expect: [1] });
   if (upstream !== "" && !(await hasObject(clone, commit))) {

@@ -6,18 +6,10 @@ import type { Repository } from "./repository.ts";
 import { type Checkout, git } from "./run.ts";
 import { gitDirOf } from "./submodule-changes.ts";
 
-/** Makes the branch, with no upstream, and a worktree that holds nothing but its `.git` file. */
-export async function registerWorktree(base: Checkout, path: string, branch: string, commit: string): Promise<void> {
-  await git(base, ["worktree", "add", "--quiet", "--no-checkout", "--no-track", "-b", branch, "--", path, commit]);
-  await inheritKeys(base, path);
-}
-
-export async function registerExistingBranch(base: Checkout, path: string, branch: string): Promise<void> {
-  await git(base, ["worktree", "add", "--quiet", "--no-checkout", "--force", "--", path, branch]);
-  await inheritKeys(base, path);
-}
-
-async function inheritKeys(base: Checkout, path: string): Promise<void> {
+/** Makes a worktree that holds nothing but its `.git` file. Given a commit, it makes the branch too, with no upstream. */
+export async function registerWorktree(base: Checkout, path: string, branch: string, commit?: string): Promise<void> {
+  const flags = commit === undefined ? ["--force"] : ["--no-track", "-b", branch];
+  await git(base, ["worktree", "add", "--quiet", "--no-checkout", ...flags, "--", path, commit ?? branch]);
   const gitDir = hasFilterKeys(base.gitDir) && gitDirOf(path);
   if (gitDir) await unlockLike(base, gitDir);
 }

@@ -6,7 +6,7 @@ import { exists, makeFolder, nearestExisting } from "../../base/system/files.ts"
 import { findProgram } from "../../base/system/spawn.ts";
 import { INSIDE } from "./bubblewrap.ts";
 import { developersStore, isStore, pathSetIn, recordedStore, storeVariables } from "./home/pnpm-store.ts";
-import { type MountTable, realLocation } from "./mounts.ts";
+import { type MountTable, realLocation, type Site } from "./mounts.ts";
 
 export const CACHE_INSIDE = `${INSIDE}/cache`;
 
@@ -82,17 +82,8 @@ function canWrite(mounts: MountTable, path: string): boolean {
   return kind === "writable" || (kind === "private" && isOwn(real));
 }
 
-export interface CacheRequest {
-  home: string;
-  base: string;
-  worktree: string;
-  /** The session's sandbox folder. */
-  sandbox: string;
-  env: Env;
-}
-
 /** Gives the store's path inside. Where the developer's cannot be written, an empty one is shown at its path. */
-function providePnpmStore(mounts: MountTable, { home, base, worktree, sandbox, env }: CacheRequest): string {
+function providePnpmStore(mounts: MountTable, { home, base, worktree, sandbox, env }: Site): string {
   const inUse = recordedStore(worktree);
   if (inUse !== undefined && [CACHE_INSIDE, worktree].some((folder) => isWithin(folder, inUse))) return inUse;
   const store = developersStore(home, base, env);
@@ -109,13 +100,13 @@ function providePnpmStore(mounts: MountTable, { home, base, worktree, sandbox, e
  * Sees that every package manager has a cache that it can write, and gives the variables to set or unset for that.
  * It keeps the developer's where that is copy-on-write, and otherwise gets an empty one of the session's own.
  */
-export function provideCaches(mounts: MountTable, request: CacheRequest): Env {
-  const { home, worktree, env } = request;
+export function provideCaches(mounts: MountTable, site: Site): Env {
+  const { home, worktree, env } = site;
   const isReadOnly = (path: string | undefined): boolean => path !== undefined && !canWrite(mounts, path);
   const variables: Record<string, string | undefined> = {
     // uv warns at each install that it cannot hard-link into the worktree.
     UV_LINK_MODE: env.UV_LINK_MODE ?? "copy",
-    ...storeVariables(providePnpmStore(mounts, request), worktree, findProgram("pnpm", env) !== null),
+    ...storeVariables(providePnpmStore(mounts, site), worktree, findProgram("pnpm", env) !== null),
   };
   for (const name of OVERRIDES) if (isReadOnly(env[name])) variables[name] = undefined;
   for (const { variable, folder, standIn } of cachesOf(home, env)) {

@@ -2,7 +2,7 @@ import { readlinkSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
 import type { SandboxNeeds } from "../../base/model/launch.ts";
 import { exists, makeFolder, randomId, statOf } from "../../base/system/files.ts";
-import { type MountTable, realLocation } from "./mounts.ts";
+import { type MountTable, realLocation, standIn } from "./mounts.ts";
 
 /** A mount needs something to stand on. A missing path that is not named like a file is made a folder. */
 export function allowWriting(mounts: MountTable, path: string): void {
@@ -41,19 +41,12 @@ export function protectSettings(mounts: MountTable, needs: SandboxNeeds, scratch
       mounts.add({ kind: "read-only", path: real });
     }
   }
-  for (const [path, text] of Object.entries(standIns)) addStandIn(mounts, realLocation(path) ?? path, text, scratch);
+  for (const [path, text] of Object.entries(standIns))
+    mounts.add({ kind: "writable", path: realLocation(path) ?? path, source: standIn(scratch, text) });
   return loose;
 }
 
-function addStandIn(mounts: MountTable, path: string, content: string, scratch: string): void {
-  const source = join(scratch, `${randomId()}-${basename(path)}`);
-  writeFileSync(source, content);
-  mounts.add({ kind: "writable", path, source });
-}
-
-function nearestRealFolder(path: string): string {
-  return realLocation(path) ?? nearestRealFolder(dirname(path));
-}
+const nearestRealFolder = (path: string): string => realLocation(path) ?? nearestRealFolder(dirname(path));
 
 function createEmpty(path: string, isFolder: boolean): void {
   makeFolder(isFolder ? path : dirname(path));

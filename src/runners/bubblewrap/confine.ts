@@ -18,9 +18,9 @@ import { withoutSecretVariables } from "./credentials.ts";
 import { planFileSystem } from "./file-system.ts";
 import { gitDirsOf, privateGitOf } from "./git/directories.ts";
 import { openPrivateGit } from "./git/upkeep.ts";
-import { type HomeView, makeHomeCopyOnWrite } from "./home/home.ts";
+import { makeHomeCopyOnWrite } from "./home/home.ts";
 import { withWorktreePathsSetInside } from "./late-variables.ts";
-import { openNetwork, type SessionNetwork } from "./network/network.ts";
+import { openNetwork } from "./network/network.ts";
 import { probeSandbox } from "./probe.ts";
 import { seccompFilter } from "./seccomp.ts";
 import { signalAgent } from "./signals.ts";
@@ -75,34 +75,30 @@ export async function confine(
 
   // Under /tmp, where no sandbox sees it and a socket's path is short enough.
   const scratch = mkdtempSync("/tmp/gz-ia-");
-  let network: SessionNetwork | undefined;
-  let view: HomeView | undefined;
+  const closers: (() => unknown)[] = [closePrivateGit];
+  const atEnd = (close: () => unknown): void => void closers.unshift(close);
   const free = async (): Promise<void> => {
-    view?.release();
-    await Promise.all([network?.close(), closePrivateGit()]);
+    await Promise.all(closers.map((close) => close()));
     removeTree(scratch);
   };
   try {
     const home = launch.env.HOME || userInfo().homedir;
-    const { writable, readable } = loaded.values.sandbox;
-    const kept = [...needs.variables, ...loaded.values.sandbox.env, ...options.given];
-    const request = { session, launch, home, writable, readable, needs, socket, settings, kept, tracked, scratch };
-    const { mounts, loose, keptReal } = planFileSystem(layout, request);
+    const site = { home, base: layout.base, worktree: record.path, sandbox: session.folder, scratch, env: launch.env };
+    const { sandbox: config, services } = loaded.values;
+    const kept = [...needs.variables, ...config.env, ...options.given];
+    const request = { session, launch, config, needs, socket, settings, kept, tracked };
+    const { mounts, loose, keptReal } = planFileSystem(layout, site, request);
     if (data) mounts.add({ kind: "writable", path: DATA_INSIDE, source: data });
-    network = await openNetwork(context, record, {
-      providerHosts: needs.hosts,
-      servicePorts: Object.values({ ...loaded.values.services }).map(({ port }) => port),
-      sandbox: session.folder,
-      mounts,
-      scratch,
-    });
-    const places = { home, base: layout.base, worktree: record.path, sandbox: session.folder, env: launch.env };
-    view = await makeHomeCopyOnWrite(mounts, { ...places, keptReal, enter: network.enter, scratch });
+    const servicePorts = Object.values({ ...services }).map(({ port }) => port);
+    const providerHosts = needs.hosts;
+    const network = await openNetwork(context, record, { ...site, providerHosts, servicePorts, mounts, atEnd });
+    const view = await makeHomeCopyOnWrite(mounts, { ...site, keptReal, enter: network.enter });
+    atEnd(view.release);
     if (view.missesEarlierWrites) {
       const message = `This run has a read-only home folder, without what the session wrote there: ${view.whyReadOnly}.`;
       warnInSession(context, record.id, { message });
     }
-    const caches = provideCaches(mounts, places);
+    const caches = provideCaches(mounts, site);
     const filter = join(scratch, "seccomp");
     writeFileSync(filter, seccompFilter());
     const env = {
@@ -110,14 +106,9 @@ export async function confine(
       ...network.env,
       ...(data && { GZ_IA_DATA: DATA_INSIDE }),
     };
-    const confined = inBubblewrap(withWorktreePathsSetInside({ ...launch, env }, record.path), {
-      ...network,
-      mounts,
-      enter: view.enter,
-      filter,
-    });
+    const inside = withWorktreePathsSetInside({ ...launch, env }, record.path);
     return {
-      launch: confined,
+      launch: inBubblewrap(inside, { ...network, mounts, enter: view.enter, filter }),
       signal: (name, child) => void signalAgent(name, child),
       explain: async (status) => (status === BUBBLEWRAP_FAILED ? probeSandbox(context.env) : undefined),
       async release() {

@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { type Setting, valuesOf } from "../../base/git/config.ts";
 import type { Repository } from "../../base/git/repository.ts";
+import type { Config } from "../../base/model/config.ts";
 import { HarnessError, hint } from "../../base/model/error.ts";
 import type { Launch, SandboxNeeds } from "../../base/model/launch.ts";
 import { isWithin } from "../../base/model/path.ts";
@@ -14,7 +15,7 @@ import { allowWriting, type LooseSetting, protectSettings } from "./client-state
 import { credentialPaths, registryFiles, withoutTokenLines } from "./credentials.ts";
 import { mountPrivateGit, type PrivateGit } from "./git/directories.ts";
 import { localRemote } from "./git/set-up.ts";
-import { MountTable, realLocation } from "./mounts.ts";
+import { MountTable, realLocation, type Site } from "./mounts.ts";
 import { hideRepository, showRepository } from "./repository-view.ts";
 import {
   hideCredentials,
@@ -29,11 +30,7 @@ import {
 export interface FileSystemRequest {
   session: PrivateGit;
   launch: Launch;
-  home: string;
-  /** The user's `sandbox.writable`. */
-  writable: string[];
-  /** The user's `sandbox.readable`. */
-  readable: string[];
+  config: Config["sandbox"];
   needs: SandboxNeeds;
   socket: string | null;
   settings: Setting[];
@@ -41,8 +38,6 @@ export interface FileSystemRequest {
   kept: string[];
   /** The base's `trackedParts`. */
   tracked: string[];
-  /** A folder for this launch's stand-in files. */
-  scratch: string;
 }
 
 /** What git reads beyond the repository: remotes on this disk, borrowed objects, hooks and ignore files. */
@@ -84,28 +79,6 @@ function mountSession(mounts: MountTable, session: PrivateGit): void {
   mounts.add({ kind: "read-only", path: realpathSync(pointer) });
 }
 
-/**
- * What must not be copy-on-write even if it lies in the home folder. A write to the repository or a push has to fail,
- * not seem to work; the guards must stay as they are; and a copy of a credential would lie where others can read it.
- */
-function pathsKeptReal(
-  layout: Layout,
-  { session, launch, home, needs, socket, settings }: FileSystemRequest,
-  credentials: string[],
-): string[] {
-  const { repository, record } = session;
-  const isShared = (path: string): boolean => needs.shared.some((folder) => isWithin(folder, path));
-  return [
-    ...[layout.base, dirname(record.path), repository.commonDir, layout.harness],
-    ...usedByGit(repository, settings),
-    ...[dirname(BUNDLE_FOLDER), process.execPath, ...(socket === null ? [] : [dirname(socket)])],
-    ...credentials,
-    ...registryFiles(home, launch.env).filter(hasTokens),
-    // A dotfile manager's symlink leads out of the client's folder.
-    ...[...needs.protectedFiles, ...needs.protectedFolders].filter(isShared),
-  ];
-}
-
 function hasTokens(file: string): boolean {
   const text = readPlainFile(realLocation(file) ?? file) ?? "";
   return withoutTokenLines(text) !== text;
@@ -114,12 +87,14 @@ function hasTokens(file: string): boolean {
 /** Decides what the agent sees. Each step can overrule those before it. */
 export function planFileSystem(
   layout: Layout,
-  request: FileSystemRequest,
+  site: Site,
+  { session, launch, config, needs, socket, settings, kept, tracked }: FileSystemRequest,
 ): { mounts: MountTable; loose: LooseSetting[]; keptReal: string[] } {
-  const { session, launch, home, writable, readable, needs, socket, settings, kept, tracked, scratch } = request;
+  const { home, env, scratch } = site;
+  const { writable, readable } = config;
   const { repository, record } = session;
   const mounts = new MountTable();
-  replaceTemporaryFolders(mounts, launch.env);
+  replaceTemporaryFolders(mounts, env);
   mounts.reveal(home);
   for (const path of writable) checkWritable(layout, repository, path);
   const clientState = [...needs.shared, ...needs.throwaway];
@@ -130,26 +105,36 @@ export function planFileSystem(
     ...needs.readable,
     ...[...writable, ...readable].filter((path) => !isWithin(path, home)),
   ];
-  const credentials = credentialPaths(home, launch.env, settings, kept);
-  hideCredentials(mounts, { home, env: launch.env, credentials, allowed }, scratch);
+  const credentials = credentialPaths(home, env, settings, kept);
+  hideCredentials(mounts, site, credentials, allowed);
 
-  hideRepository(mounts, layout, session, home, launch.env);
+  hideRepository(mounts, layout, session, home, env);
   mountSession(mounts, session);
-  showRepository(mounts, layout, session, tracked, launch.env);
+  showRepository(mounts, layout, session, tracked, env);
   showSiblings(mounts, record.path);
   const cache = join(session.folder, "cache");
-  createCache(cache, home, launch.env);
+  createCache(cache, home, env);
   mounts.add({ kind: "writable", path: CACHE_INSIDE, source: cache });
   const channel = socket === null ? [] : [dirname(socket)];
+  const forGit = usedByGit(repository, settings);
   // A remote may be the developer's own checkout.
-  for (const path of usedByGit(repository, settings)) if (realLocation(path) !== layout.base) mounts.reveal(path);
+  for (const path of forGit) if (realLocation(path) !== layout.base) mounts.reveal(path);
   for (const path of [...ownInstallation(), ...needs.readable, ...readable, ...channel]) mounts.reveal(path);
   showCommand(mounts, launch);
   showGitConfig(mounts, settings, scratch);
   hideSockets(mounts, [record.path, cache, ...channel, ...writable.filter((path) => !isWithin(path, home))]);
-  return {
-    mounts,
-    loose: protectSettings(mounts, needs, scratch),
-    keptReal: pathsKeptReal(layout, request, credentials),
-  };
+  const loose = protectSettings(mounts, needs, scratch);
+
+  // These must not be copy-on-write even in the home folder. A write to the repository or a push has to fail, not seem
+  // to work; the guards must stay as they are; and a copy of a credential would lie where others can read it.
+  const isShared = (path: string): boolean => needs.shared.some((folder) => isWithin(folder, path));
+  const keptReal = [
+    ...[layout.base, dirname(record.path), repository.commonDir, layout.harness, ...forGit],
+    ...[dirname(BUNDLE_FOLDER), process.execPath, ...channel],
+    ...credentials,
+    ...registryFiles(home, env).filter(hasTokens),
+    // A dotfile manager's symlink leads out of the client's folder.
+    ...[...needs.protectedFiles, ...needs.protectedFolders].filter(isShared),
+  ];
+  return { mounts, loose, keptReal };
 }

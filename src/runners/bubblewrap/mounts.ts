@@ -1,7 +1,9 @@
-import { existsSync, realpathSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, realpathSync, writeFileSync } from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
 import { orNull } from "../../base/model/error.ts";
 import { isWithin } from "../../base/model/path.ts";
+import type { Env } from "../../base/model/session.ts";
+import { randomId } from "../../base/system/files.ts";
 
 /** What the sandbox shows at one path. Whatever no mount covers is the host's, read-only. */
 export type Mount =
@@ -12,10 +14,34 @@ export type Mount =
   | { kind: "temporary" | "hidden"; path: string }
   | { kind: "link"; path: string; target: string };
 
+/** The folders from which one sandbox is put together. */
+export interface Site {
+  home: string;
+  /** The base checkout. */
+  base: string;
+  worktree: string;
+  /** The session's sandbox folder. */
+  sandbox: string;
+  /** For this launch's stand-in files and sockets. Its path needs no quoting. */
+  scratch: string;
+  env: Env;
+}
+
 /** Null if the path is missing or out of this user's reach, in which case there is nothing to show or hide. */
 export function realLocation(path: string): string | null {
   // Most credential paths are missing, and an exception for each would be slow.
   return existsSync(path) ? orNull(() => realpathSync.native(path)) : null;
+}
+
+/** Where those of these paths that are absolute, and exist, really are. */
+export const realPaths = (paths: (string | undefined)[]): string[] =>
+  paths.flatMap((path) => (path && isAbsolute(path) ? (realLocation(path) ?? []) : []));
+
+/** Writes a file that is to be shown in place of another, and gives its path. */
+export function standIn(scratch: string, text: string): string {
+  const file = join(scratch, randomId());
+  writeFileSync(file, text);
+  return file;
 }
 
 /** A set of mounts in which the deeper path wins, and of two at one path the later. */

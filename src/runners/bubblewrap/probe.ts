@@ -1,7 +1,11 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { HarnessError } from "../../base/model/error.ts";
 import type { Env } from "../../base/model/session.ts";
+import { exists, readText, unlessMissing } from "../../base/system/files.ts";
 import { canHaveSandbox, type System } from "../../base/system/platform.ts";
 import { capture } from "../../base/system/spawn.ts";
+import type { Context } from "../../core/context/context.ts";
 import { inContainer } from "../container-hint.ts";
 import { INSTALL_ENGINE, installedEngine } from "../far/places/engine.ts";
 import { AGENT_PREFIX, findBubblewrap, ISOLATION, WITHOUT_SANDBOX } from "./bubblewrap.ts";
@@ -24,4 +28,16 @@ export async function probeSandbox(env: Env, system: System = process): Promise<
     remedyFor(complaint, thisMachine()),
     ...WITHOUT_SANDBOX,
   ]);
+}
+
+/**
+ * Throws "no-sandbox", with the fix, unless a sandbox can be made here. A trial that passed is remembered until the
+ * machine restarts. If the answer has gone stale, the launch itself fails, and nothing runs unconfined.
+ */
+export async function requireSandbox({ layout, env }: Context): Promise<void> {
+  const memory = join(layout.home, "sandbox-works");
+  const situation = (): string => `${readText("/proc/sys/kernel/random/boot_id")} ${findBubblewrap(env)}`;
+  if (exists(memory) && readText(memory) === situation()) return;
+  await probeSandbox(env);
+  unlessMissing(() => writeFileSync(memory, situation()));
 }

@@ -1,24 +1,20 @@
 import { tolerating } from "../../base/model/error.ts";
-import { listFolder } from "../../base/system/files.ts";
 import { ticks } from "../../base/system/poll.ts";
-import { procFile } from "../../base/system/process-table.ts";
+import { descendantsOf, procFile } from "../../base/system/process-table.ts";
 import type { ChildProcess } from "../../base/system/spawn.ts";
 import { RESTORE_SIGNALS } from "./bubblewrap.ts";
 
 /** bubblewrap's child is process 1 inside, and the agent is process 2. Null until it is ready for signals. */
 function findAgent(bubblewrap: number): number | null {
-  const processes = listFolder("/proc")
-    .filter((name) => /^\d+$/.test(name))
-    .map((pid) => ({ pid, status: procFile(pid, "status") }));
-  const childOf = (parent: unknown, pidInside: number): string | undefined =>
-    processes.find(
-      ({ status }) =>
-        status.includes(`\nPPid:\t${parent}\n`) && new RegExp(`^NSpid:.*\\t${pidInside}$`, "m").test(status),
-    )?.pid;
+  const family = descendantsOf(bubblewrap);
+  const childOf = (parent: number | undefined, pidInside: number): number | undefined => {
+    const isThatInside = new RegExp(`^NSpid:.*\\t${pidInside}$`, "m");
+    return family.find((one) => one.parent === parent && isThatInside.test(procFile(one.pid, "status")))?.pid;
+  };
   const agent = childOf(childOf(bubblewrap, 1), 2);
   if (agent === undefined) return null;
   const command = procFile(agent, "cmdline");
-  return command === "" || command.split("\0").includes(RESTORE_SIGNALS) ? null : Number(agent);
+  return command === "" || command.split("\0").includes(RESTORE_SIGNALS) ? null : agent;
 }
 
 /** bubblewrap passes no signal on, so it goes straight to the agent, as soon as there is one. */

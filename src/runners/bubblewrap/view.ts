@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, readlinkSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { formatConfig, type Setting } from "../../base/git/config.ts";
 import type { ConfigEntry } from "../../base/git/environment.ts";
@@ -6,14 +6,11 @@ import { isSecretSetting, withoutSecretSettings } from "../../base/git/secrets.t
 import type { Launch } from "../../base/model/launch.ts";
 import { isWithin } from "../../base/model/path.ts";
 import type { Env } from "../../base/model/session.ts";
-import { isAccessible, randomId, readText, statOf } from "../../base/system/files.ts";
+import { isAccessible, readText, statOf } from "../../base/system/files.ts";
 import { findProgram, isExecutable } from "../../base/system/spawn.ts";
 import { siblingLinks } from "../../core/guard/siblings.ts";
 import { registryFiles, withoutTokenLines } from "./credentials.ts";
-import { type MountTable, realLocation } from "./mounts.ts";
-
-const realPaths = (paths: (string | undefined)[]): string[] =>
-  paths.flatMap((path) => (path && isAbsolute(path) ? (realLocation(path) ?? []) : []));
+import { type MountTable, realLocation, realPaths, type Site, standIn } from "./mounts.ts";
 
 /** These hold the sockets of tmux, ssh-agent, D-Bus and Docker, which a read-only mount leaves open. */
 export function replaceTemporaryFolders(mounts: MountTable, env: Env): void {
@@ -23,34 +20,25 @@ export function replaceTemporaryFolders(mounts: MountTable, env: Env): void {
   for (const path of ["/etc/resolv.conf", "/run/current-system", "/run/opengl-driver"]) mounts.reveal(path);
 }
 
-/** Shows other text in place of a file. */
-export function substitute(mounts: MountTable, path: string, text: string, scratch: string): void {
-  const source = join(scratch, randomId());
-  writeFileSync(source, text);
-  mounts.add({ kind: "read-only", path, source });
-}
-
 function isShown(mounts: MountTable, path: string): boolean {
   return !["temporary", "hidden"].includes(mounts.covering(path)?.kind ?? "");
 }
 
 /** Hides credentials, apart from those under the `allowed` paths. */
-export function hideCredentials(
-  mounts: MountTable,
-  { home, env, credentials, allowed }: { home: string; env: Env; credentials: string[]; allowed: string[] },
-  scratch: string,
-): void {
+export function hideCredentials(mounts: MountTable, site: Site, credentials: string[], allowed: string[]): void {
+  const { home, env, scratch } = site;
   const spared = realPaths(allowed);
   const isExposed = (path: string): boolean =>
     isShown(mounts, path) && !isWithin(path, home) && !spared.some((folder) => isWithin(folder, path));
   for (const path of realPaths(credentials)) {
     const stats = isExposed(path) ? statSync(path) : null;
     if (stats?.isDirectory()) mounts.add({ kind: "hidden", path });
-    else if (stats?.isFile()) substitute(mounts, path, "", scratch);
+    else if (stats?.isFile()) mounts.add({ kind: "read-only", path, source: standIn(scratch, "") });
   }
   for (const path of realPaths(registryFiles(home, env)).filter(isExposed)) {
     const text = readText(path) ?? "";
-    if (withoutTokenLines(text) !== text) substitute(mounts, path, withoutTokenLines(text), scratch);
+    const safe = withoutTokenLines(text);
+    if (safe !== text) mounts.add({ kind: "read-only", path, source: standIn(scratch, safe) });
   }
 }
 
@@ -63,7 +51,8 @@ export function showGitConfig(mounts: MountTable, settings: Setting[], scratch: 
       .filter((setting) => setting.origin === origin)
       .map(({ key, value }): ConfigEntry => [key, value]);
     mounts.reveal(origin);
-    if (entries.some(isSecretSetting)) substitute(mounts, path, formatConfig(withoutSecretSettings(entries)), scratch);
+    if (entries.some(isSecretSetting))
+      mounts.add({ kind: "read-only", path, source: standIn(scratch, formatConfig(withoutSecretSettings(entries))) });
   }
 }
 

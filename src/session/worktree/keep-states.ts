@@ -1,7 +1,7 @@
 import { hasObject, holdingCommit, holdingTree } from "../../base/git/commits.ts";
-import { GITLINK_MODE } from "../../base/git/diff.ts";
 import { updateRefs } from "../../base/git/refs.ts";
 import type { Checkout } from "../../base/git/run.ts";
+import { stageBlobs } from "../../base/git/shared-state.ts";
 import { historyRef } from "../../core/store/layout.ts";
 import type { BaseState, WorktreeState } from "../../core/store/step.ts";
 
@@ -14,14 +14,9 @@ function commitsOf(state: State): string[] {
 
 const treesOf = (state: State): string[] => ("commit" in state ? [state.tree] : [state.files, state.staged]);
 
-function blobsOf({ merge }: State): string[] {
-  const stages = (merge?.stages ?? []).filter((stage) => !stage.startsWith(GITLINK_MODE));
-  return stages.flatMap((stage) => stage.split(" ")[1] ?? []);
-}
-
 /** Keeps `git gc` off all that it takes to return to these states, until the sweep finds the ref too old. */
 export async function keepStates(at: Checkout, states: State[]): Promise<void> {
-  const tree = await holdingTree(at, states.flatMap(blobsOf), states.flatMap(treesOf));
+  const tree = await holdingTree(at, states.flatMap(stageBlobs), states.flatMap(treesOf));
   const holder = await holdingCommit(at, tree, states.flatMap(commitsOf), "gz-ia: what an undo or a redo needs");
   await updateRefs(at, [{ ref: historyRef(holder), to: holder }], "history");
 }

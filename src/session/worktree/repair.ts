@@ -6,7 +6,7 @@ import { type Repository, sessionCheckout } from "../../base/git/repository.ts";
 import type { Checkout } from "../../base/git/run.ts";
 import { stagedTree } from "../../base/git/snapshot.ts";
 import { stagedEntries } from "../../base/git/status.ts";
-import { registerExistingBranch, setRegisteredPath } from "../../base/git/worktrees.ts";
+import { registerWorktree, setRegisteredPath } from "../../base/git/worktrees.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { branchOf, branchRef } from "../../base/model/session.ts";
 import { exists, randomId, removeTree } from "../../base/system/files.ts";
@@ -28,7 +28,7 @@ export async function registerAgain(context: Context, record: SessionRecord): Pr
   const standIn = join(context.layout.home, "drafts", randomId());
   await withRepositoryLock(context, async () => {
     removeTree(gitDir);
-    await registerExistingBranch(repository, join(standIn, id), branchOf(id));
+    await registerWorktree(repository, join(standIn, id), branchOf(id));
     await resetIndex({ gitDir, workTree: join(standIn, id), env: repository.env }, "HEAD");
     setRegisteredPath(gitDir, record.path);
   }).finally(() => removeTree(standIn));

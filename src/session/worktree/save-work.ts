@@ -1,11 +1,9 @@
 import { commitTree, isAncestor } from "../../base/git/commits.ts";
-import { pathChangesBetween } from "../../base/git/diff.ts";
-import { indexOf, resetIndex, treeWith } from "../../base/git/index-file.ts";
+import { indexOf, resetIndex } from "../../base/git/index-file.ts";
 import { requireUnlocked } from "../../base/git/lock-files.ts";
-import { forgetPendingMerge, mergeHeads } from "../../base/git/merge.ts";
+import { forgetPendingMerge, mergeHeads, withFilesOf } from "../../base/git/merge.ts";
 import { type RefUpdate, updateRefs } from "../../base/git/refs.ts";
-import type { Checkout } from "../../base/git/run.ts";
-import type { Snapshot } from "../../base/git/snapshot.ts";
+import { pathsOf } from "../../base/git/status.ts";
 import { HarnessError, type Hint, hint } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { branchRef, handleOf } from "../../base/model/session.ts";
@@ -31,14 +29,6 @@ export function requireIdle(context: Context, record: SessionRecord, otherwise: 
   ]);
 }
 
-async function withoutStandIns(at: Checkout, { tree, standIns }: Snapshot, head: string): Promise<string> {
-  if (standIns.length === 0) return tree;
-  const large = (await pathChangesBetween(at, head, tree)).filter(({ path }) =>
-    standIns.some((one) => one.path === path),
-  );
-  return treeWith(at, tree, large, "old");
-}
-
 /**
  * Gives a commit that holds the snapshot, making a safety commit if some of it is uncommitted. Large files that the
  * snapshot has only stand-ins for, as one from `lookAt` does, stay uncommitted. Call within
@@ -46,7 +36,7 @@ async function withoutStandIns(at: Checkout, { tree, standIns }: Snapshot, head:
  */
 export async function saveWork(context: Context, inspection: Inspection): Promise<string> {
   const { record, checkout, snapshot, head, branches, unfinished } = inspection;
-  const tree = await withoutStandIns(checkout, snapshot, head);
+  const tree = await withFilesOf(checkout, snapshot.tree, pathsOf(snapshot.standIns), head);
   const merging = mergeHeads(checkout);
   const isCommitted = tree === snapshot.head?.tree && merging.length === 0;
   const subject =

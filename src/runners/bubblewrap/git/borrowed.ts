@@ -1,6 +1,7 @@
+import { holdingTree } from "../../../base/git/commits.ts";
 import { admit } from "../../../base/git/gate.ts";
 import { updateRefs } from "../../../base/git/refs.ts";
-import { ask, askLines, lines, objectTypes, range, type Side } from "../../../base/git/side.ts";
+import { askLines, objectTypes, offline, range } from "../../../base/git/side.ts";
 import { sessionRefs } from "../../../core/store/layout.ts";
 import { gateOf, type PrivateGit, readKnownRefs, unnamedTips } from "./directories.ts";
 import type { BothSides } from "./exchange-refs.ts";
@@ -17,22 +18,12 @@ export function ownTips({ dirs, inside, outside }: BothSides): string[] {
   return [...new Set([...tips, ...unnamedTips(dirs)])].sort();
 }
 
-/** Those of these objects that the repository has, with their types. */
-async function presentIn(outer: Side, ids: string[]): Promise<Map<string, string>> {
-  // A partial clone would ask its remote for each of the agent's own. Older git knows only the second variable.
-  const offline = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
-  const types = await objectTypes({ ...outer, env: { ...outer.env, ...offline } }, ids);
-  return new Map(ids.flatMap((id, position) => (types[position] ? [[id, types[position]]] : [])));
-}
-
 /** The newest of the developer's commits that the tips stand on. */
 async function borrowedCommits({ dirs, inner }: BothSides, tips: string[], kept: string[]): Promise<string[]> {
   const history = await askLines(inner, ["rev-list", "--parents", "--ignore-missing", "--stdin"], range(tips, kept));
   const commits = history.map((line) => line.split(" "));
-  const present = await presentIn(
-    dirs.outer,
-    commits.map(([id = ""]) => id),
-  );
+  const ids = commits.map(([id = ""]) => id);
+  const present = await objectTypes(offline(dirs.outer), ids);
   const older = new Set(commits.flatMap(([id = "", ...parents]) => (present.has(id) ? parents : [])));
   return [...present.keys()].filter((id) => !older.has(id));
 }
@@ -40,13 +31,11 @@ async function borrowedCommits({ dirs, inner }: BothSides, tips: string[], kept:
 /** What the agent's own commits took from elsewhere, as by a cherry-pick. Tags as they are, the rest in one tree. */
 async function borrowedObjects({ dirs, inner }: BothSides, tips: string[], kept: string[]): Promise<string[]> {
   const walk = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin"];
-  const present = [...(await presentIn(dirs.outer, await askLines(inner, walk, range(tips, kept))))];
-  const entries = present.flatMap(([id, type]) => {
-    if (type === "blob") return `100644 blob ${id}\t${id}`;
-    return type === "tree" ? `040000 tree ${id}\t${id}` : [];
-  });
-  const holder = entries.length === 0 ? [] : [(await ask(dirs.outer, ["mktree"], lines(entries))).trim()];
-  return [...holder, ...present.flatMap(([id, type]) => (type === "tag" ? id : []))];
+  const present = [...(await objectTypes(offline(dirs.outer), await askLines(inner, walk, range(tips, kept))))];
+  const ofType = (wanted: string): string[] => present.flatMap(([id, type]) => (type === wanted ? id : []));
+  const [blobs, trees] = [ofType("blob"), ofType("tree")];
+  const holder = blobs.length + trees.length === 0 ? [] : [await holdingTree(dirs.outer, blobs, trees)];
+  return [...holder, ...ofType("tag")];
 }
 
 /** Gives a ref outside, for as long as the session can be restored, to all that these tips need from there. */

@@ -1,14 +1,18 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { Gate } from "../../../base/git/gate.ts";
-import { refsStamp, submoduleDirectories } from "../../../base/git/private-directory.ts";
+import type { RefListing } from "../../../base/git/mirror.ts";
+import { refsStamp, sharedRefs, submoduleDirectories } from "../../../base/git/private-directory.ts";
 import { type Repository, sessionCheckout } from "../../../base/git/repository.ts";
-import type { Side } from "../../../base/git/side.ts";
+import type { Checkout } from "../../../base/git/run.ts";
+import { Unsound } from "../../../base/git/side.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
 import { branchRef } from "../../../base/model/session.ts";
+import { headline } from "../../../base/model/text.ts";
 import { exists, isAccessible, listFolder, readJson, writeJson } from "../../../base/system/files.ts";
-import { findProgram } from "../../../base/system/spawn.ts";
+import { type Captured, findProgram } from "../../../base/system/spawn.ts";
 import { entriesOf, readPlainFile, stampOf } from "../../../base/system/untrusted-files.ts";
+import { stopIfHeld } from "../../../base/system/waiting.ts";
 import { type Layout, lockFile } from "../../../core/store/layout.ts";
 import { sandboxFolder } from "../../../core/store/outside.ts";
 import { INSIDE, inPlainBubblewrap } from "../bubblewrap.ts";
@@ -44,7 +48,7 @@ export const wrecksOf = ({ folder }: PrivateGit): string[] =>
 
 /** A git directory and its private copy: the session's own, or a submodule's. */
 export interface GitDirs {
-  outer: Side;
+  outer: Checkout;
   commonDir: string;
   /** The private directory's path outside. */
   innerPath: string;
@@ -83,7 +87,7 @@ export function mountPrivateGit(mounts: MountTable, { repository, record, path }
  * Git on the private directory runs in a sandbox of its own, where nothing else can be written. It takes its config
  * from a stand-in common directory, so no setting or hook of the agent's is ever read.
  */
-export function innerSide(session: PrivateGit, { outer, notes, innerPath }: GitDirs): Side {
+export function innerSide(session: PrivateGit, { outer, notes, innerPath }: GitDirs): Checkout {
   const mounts = new MountTable();
   const program = realpathSync(findProgram("git", outer.env) ?? "git");
   mounts.add({ kind: "temporary", path: "/run" });
@@ -100,12 +104,19 @@ export function innerSide(session: PrivateGit, { outer, notes, innerPath }: GitD
     [COMMON_INSIDE, session.repository.commonDir],
     [OUTER_INSIDE, gitDirsOf(session).outer.gitDir],
   ]);
+  const blame = (failure: Error, { stderr, signal }: Captured): Error => {
+    if (/^bwrap: |No space left|quota exceeded/.test(stderr)) return failure;
+    if (signal === "SIGUSR1") return new Unsound("Git is kept waiting by a pipe or a device in its directory.");
+    const message = [...outsideOf].reduce((text, [from, to]) => text.replaceAll(from, () => to), failure.message);
+    return new Unsound(headline(message, 1000));
+  };
   return {
     ...outer,
     env: { PATH: outer.env.PATH, ...own },
     confined: {
       wrap: (launch) => inPlainBubblewrap({ ...launch, argv: [program, ...launch.argv.slice(1)] }, mounts),
-      translate: (message) => [...outsideOf].reduce((text, [from, to]) => text.replaceAll(from, () => to), message),
+      watch: (git) => stopIfHeld(git, "SIGUSR1"),
+      blame,
       neutralFolder: notes,
     },
   };
@@ -167,5 +178,5 @@ export const writeLastExchange = ({ notes }: GitDirs, last: LastExchange): void 
 /** The outer refs as they were last copied in. */
 export const readKnownRefs = ({ notes }: GitDirs): Map<string, string> =>
   new Map(readJson(join(notes, "refs.json")) ?? []);
-export const writeKnownRefs = ({ notes }: GitDirs, refs: [string, string][]): void =>
-  writeJson(join(notes, "refs.json"), refs);
+export const writeKnownRefs = (dirs: GitDirs, outside: RefListing): void =>
+  writeJson(join(dirs.notes, "refs.json"), [...sharedRefs(outside)]);

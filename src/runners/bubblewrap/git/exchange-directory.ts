@@ -14,8 +14,8 @@ import {
   readRefListing,
 } from "../../../base/git/mirror.ts";
 import { findOddFile } from "../../../base/git/private-directory.ts";
-import { fromRaw, type RawPath, withIndex } from "../../../base/git/run.ts";
-import { lines, type Side, Unsound } from "../../../base/git/side.ts";
+import { type Checkout, fromRaw, type RawPath, withIndex } from "../../../base/git/run.ts";
+import { lines, Unsound } from "../../../base/git/side.ts";
 import { isAccessible, moveIfPresent, removeTree } from "../../../base/system/files.ts";
 import { readPlainFile } from "../../../base/system/untrusted-files.ts";
 import { keepBorrowed, ownTips } from "./borrowed.ts";
@@ -45,7 +45,7 @@ const lastIndex = ({ notes }: GitDirs): string => join(notes, "index");
 const nextIndex = ({ notes }: GitDirs): string => join(notes, "index-next");
 
 /** Each side gets the entries that the other changed. Where both changed one, the outer side wins. */
-async function planIndex(dirs: GitDirs, inner: Side): Promise<IndexPlan> {
+async function planIndex(dirs: GitDirs, inner: Checkout): Promise<IndexPlan> {
   for (const stale of [nextIndex(dirs), `${nextIndex(dirs)}.lock`]) removeTree(stale);
   if (!copyIndex(join(dirs.outer.gitDir, "index"), nextIndex(dirs))) copyIndex(lastIndex(dirs), nextIndex(dirs));
   const [last, outside, inside] = await Promise.all([
@@ -61,15 +61,10 @@ async function planIndex(dirs: GitDirs, inner: Side): Promise<IndexPlan> {
   return { inward, outward };
 }
 
-async function applyIndexPlan(
-  dirs: GitDirs,
-  inner: Side,
-  { inward, outward }: IndexPlan,
-  idLength: number,
-): Promise<void> {
-  await applyIndexChanges(inner, inward, idLength);
-  await applyIndexChanges(dirs.outer, outward, idLength);
-  await applyIndexChanges(withIndex(dirs.outer, nextIndex(dirs)), outward, idLength);
+async function applyIndexPlan({ dirs, inner }: BothSides, plan: IndexPlan, idLength: number): Promise<void> {
+  await applyIndexChanges(inner, plan.inward, idLength);
+  await applyIndexChanges(dirs.outer, plan.outward, idLength);
+  await applyIndexChanges(withIndex(dirs.outer, nextIndex(dirs)), plan.outward, idLength);
   moveIfPresent(nextIndex(dirs), lastIndex(dirs));
 }
 
@@ -159,7 +154,7 @@ export async function exchangeDirectory(session: PrivateGit, dirs: GitDirs, last
 
   const next = { ...last, stamps: null, tip: await exchangeBranch(comparison), head: await exchangeHead(comparison) };
   writeLastExchange(dirs, next);
-  if (index) await applyIndexPlan(dirs, inner, index, session.record.baseCommit?.length ?? 40);
+  if (index) await applyIndexPlan(comparison, index, session.record.baseCommit?.length ?? 40);
   const mergeHead = exchangeMergeState(dirs, last.mergeHead, merging);
   const holdsOtherWork = await findOtherSandboxWork(comparison);
   // The developer's `git gc` does not reach a submodule's objects.

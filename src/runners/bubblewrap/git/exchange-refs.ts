@@ -2,8 +2,8 @@ import { commitTree, isAncestor, mergeBases } from "../../../base/git/commits.ts
 import { pathChangesBetween } from "../../../base/git/diff.ts";
 import { treeWith } from "../../../base/git/index-file.ts";
 import { moveRefs, placeHead, type RefListing, type RefMove, reachesMore } from "../../../base/git/mirror.ts";
-import { isShared } from "../../../base/git/private-directory.ts";
-import type { Side } from "../../../base/git/side.ts";
+import { sharedRefs } from "../../../base/git/private-directory.ts";
+import type { Checkout } from "../../../base/git/run.ts";
 import { type GitDirs, type LastExchange, readKnownRefs, unnamedTips, writeKnownRefs } from "./directories.ts";
 import { positionOf } from "./set-up.ts";
 
@@ -11,13 +11,13 @@ import { positionOf } from "./set-up.ts";
 export interface BothSides {
   dirs: GitDirs;
   last: LastExchange;
-  inner: Side;
+  inner: Checkout;
   inside: RefListing;
   outside: RefListing;
 }
 
 /** Both sides committed since the last exchange. They share one worktree, so no file can be in conflict. */
-async function joinCommits(outer: Side, inside: string, outside: string): Promise<string> {
+async function joinCommits(outer: Checkout, inside: string, outside: string): Promise<string> {
   const [base = inside] = await mergeBases(outer, inside, outside);
   if (base === outside) return inside;
   if (await isAncestor(outer, inside, outside)) return outside;
@@ -58,7 +58,7 @@ export async function exchangeHead({ dirs, last, inner, inside, outside }: BothS
 /** Copies in the branches and tags that changed outside, apart from any that the agent has moved or stands on. */
 export async function exchangeOtherRefs({ dirs, inner, inside, outside }: BothSides): Promise<void> {
   const known = readKnownRefs(dirs);
-  const current = new Map([...outside.refs].filter(([ref]) => isShared(ref)));
+  const current = sharedRefs(outside);
   const changed = [...new Set([...known.keys(), ...current.keys()])].filter(
     (ref) => known.get(ref) !== current.get(ref),
   );
@@ -77,7 +77,7 @@ export async function exchangeOtherRefs({ dirs, inner, inside, outside }: BothSi
     inner,
     moves.filter(({ ref, from, to }) => to !== undefined && (from !== undefined || !clashes(ref))),
   );
-  writeKnownRefs(dirs, [...current]);
+  writeKnownRefs(dirs, outside);
 }
 
 /** Whether the private directory has a stash, or commits that no branch outside has and that no remote gave it. */
@@ -85,7 +85,7 @@ export function findOtherSandboxWork({ dirs, inner, inside, outside }: BothSides
   if (inside.refs.has("refs/stash")) return true;
   const isSafe = (ref: string): boolean => ref === dirs.branch || ref.startsWith("refs/remotes/");
   const safe = new Set([
-    ...[...outside.refs].filter(([ref]) => isShared(ref)).map(([, id]) => id),
+    ...sharedRefs(outside).values(),
     ...[...inside.refs].filter(([ref]) => isSafe(ref)).map(([, id]) => id),
   ]);
   // A submodule's HEAD comes back, and the session's own commits name it.

@@ -137,13 +137,14 @@ export async function exchange(context: Context, record: SessionRecord): Promise
   report(context, record, trouble);
 }
 
-/** Whether the private git directory has commits or stash entries that the session's branch lacks, or may have. */
-export async function holdsOtherWork(context: Context, record: SessionRecord): Promise<boolean> {
+/** Tells of commits or stash entries in the private git directory that the session's branch lacks, or may lack. */
+export async function otherWork(context: Context, record: SessionRecord): Promise<string[]> {
   const session = privateGitIfUsable(context, record);
-  if (session === null) return false;
+  if (session === null) return [];
   const trouble = await tryExchange(context, session);
-  if (trouble !== null && trouble.kind !== "entries") return true;
-  return allGitDirsOf(session).some((dirs) => readLastExchange(dirs)?.holdsOtherWork);
+  const isStuck = trouble !== null && trouble.kind !== "entries";
+  if (!isStuck && !allGitDirsOf(session).some((dirs) => readLastExchange(dirs)?.holdsOtherWork)) return [];
+  return [`The sandbox holds commits or stash entries that ${record.branch} lacks, so they are not in the diff.`];
 }
 
 /** A rebase, cherry-pick or bisect keeps its state in the private git directory, where git outside does not see it. */

@@ -2,28 +2,20 @@ import { realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { toHarnessError } from "../../../base/model/error.ts";
 import { isWithin } from "../../../base/model/path.ts";
-import type { Env } from "../../../base/model/session.ts";
 import { exists } from "../../../base/system/files.ts";
 import { siblingLinks } from "../../../core/guard/siblings.ts";
 import { cacheFolders, isOwn } from "../caches.ts";
-import { type Mount, type MountTable, realLocation } from "../mounts.ts";
+import { type Mount, type MountTable, realLocation, realPaths, type Site } from "../mounts.ts";
 import { chooseLayers } from "./layers.ts";
 import { type Overlays, openOverlays } from "./overlay.ts";
 import { homeFoldersIn, type Target } from "./upper.ts";
 
-export interface HomeRequest {
-  home: string;
-  /** The base checkout. */
-  base: string;
+export interface HomeRequest extends Omit<Site, "worktree"> {
   worktree?: string;
-  /** The session's sandbox folder. */
-  sandbox: string;
   /** Paths that stay read-only, and show what is really there at each moment. */
   keptReal: string[];
   /** The command that enters the session's network. The view's own does that too. */
   enter: string[];
-  scratch: string;
-  env: Env;
 }
 
 export interface HomeView extends Pick<Overlays, "enter" | "release"> {
@@ -69,7 +61,7 @@ export async function makeHomeCopyOnWrite(mounts: MountTable, request: HomeReque
   };
   const isWanted = (folder: string): boolean =>
     isPlain(folder) && !keptReal.some((path) => isWithin(path, folder)) && isOwn(folder);
-  const caches = cacheFolders(request.home, base, env).flatMap((path) => realLocation(path) ?? []);
+  const caches = realPaths(cacheFolders(request.home, base, env));
   const layers = chooseLayers([home, ...caches, ...siblings], isWanted);
   if (layers.length === 0)
     return readOnly(`${home} is another user's, part of the repository, or named in sandbox.writable`);
@@ -77,12 +69,8 @@ export async function makeHomeCopyOnWrite(mounts: MountTable, request: HomeReque
   const isLayered = (path: string): boolean => layers.some((layer) => isWithin(layer, path));
   for (const path of keptReal) if (isLayered(path) && isPlain(path)) mounts.add({ kind: "read-only", path });
   const targets = mounts.all().flatMap((mount) => (isLayered(mount.path) ? targetOf(mount) : []));
-  let overlays: Overlays;
-  try {
-    overlays = await openOverlays({ folders, layers, targets, enter, scratch, env });
-  } catch (error) {
-    return readOnly(toHarnessError(error).message);
-  }
+  const overlays = await openOverlays({ folders, layers, targets, enter, scratch, env }).catch(toHarnessError);
+  if (overlays instanceof Error) return readOnly(overlays.message);
   writeFileSync(folders.everMounted, "");
   const views = [...overlays.views].filter(([layer]) => layers.includes(layer));
   for (const [path, source] of views) mounts.add({ kind: "private", path, source });

@@ -3,10 +3,10 @@
 import { chmodSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { toHarnessError } from "../../../base/model/error.ts";
-import type { Env } from "../../../base/model/session.ts";
 import { makeFolder, removeTree } from "../../../base/system/files.ts";
 import { entriesOf } from "../../../base/system/untrusted-files.ts";
 import { findBubblewrap } from "../bubblewrap.ts";
+import type { Site } from "../mounts.ts";
 import {
   holdNamespaces,
   type Made,
@@ -15,7 +15,7 @@ import {
   systemProgram,
   unavailable,
 } from "../shared-namespaces.ts";
-import { clearWayTo, type HomeFolders, makeUpperFor, obstacleTo, type Target } from "./upper.ts";
+import { clearWayTo, type homeFoldersIn, makeUpperFor, obstacleTo, type Target } from "./upper.ts";
 
 /** A session's overlays, mounted. */
 export interface Overlays {
@@ -26,16 +26,13 @@ export interface Overlays {
   release(): void;
 }
 
-export interface OverlayRequest {
-  folders: HomeFolders;
+export interface OverlayRequest extends Pick<Site, "scratch" | "env"> {
+  folders: ReturnType<typeof homeFoldersIn>;
   layers: string[];
   /** All that the sandbox is going to mount. */
   targets: Target[];
   /** The command that enters the session's network, inside whose user namespace the overlays' must lie. */
   enter: string[];
-  /** An empty folder, whose path needs no quoting. */
-  scratch: string;
-  env: Env;
 }
 
 /** Without `volatile`, the end of each run would wait for the whole disk to be flushed. */
@@ -72,10 +69,8 @@ async function mountAnew(request: OverlayRequest): Promise<Made> {
   removeTree(folders.work);
   for (const target of targets) clearWayTo(folders.upper, target);
   const script = '"$1" --no-mtab --all --fstab "$2" && echo $$ && read -r _';
-  const shell = startSetUpShell([...enter, findBubblewrap(env)], script, [
-    systemProgram("mount"),
-    writeMountTable(request),
-  ]);
+  const args = [systemProgram("mount"), writeMountTable(request)];
+  const shell = startSetUpShell([...enter, findBubblewrap(env)], script, args);
   try {
     const pid = await shell.answer();
     return { descriptors: openAll([`/proc/${pid}/ns/user`, `/proc/${pid}/ns/mnt`]), notes: layers };

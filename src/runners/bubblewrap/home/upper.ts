@@ -6,30 +6,18 @@ import { exists, makeFolder, randomId, statOf } from "../../../base/system/files
 // decides what is in it, so no symlink there is ever followed.
 
 /** Where a session's copy-on-write home is kept, in its sandbox folder. */
-export interface HomeFolders {
-  root: string;
-  upper: string;
+export const homeFoldersIn = (sandbox: string) => ({
+  root: join(sandbox, "home"),
+  upper: join(sandbox, "home/upper"),
   /** The kernel's own, for one mount. */
-  work: string;
+  work: join(sandbox, "home/work"),
   /** Where the overlays are mounted, with nothing hidden yet. Outside their namespace it has only empty folders. */
-  views: string;
+  views: join(sandbox, "home/views"),
   /** A locked file for each launch that has the overlays in use. */
-  users: string;
+  users: join(sandbox, "home/users"),
   /** A file that is there once a launch has had the overlays. */
-  everMounted: string;
-}
-
-export function homeFoldersIn(sandbox: string): HomeFolders {
-  const root = join(sandbox, "home");
-  return {
-    root,
-    upper: join(root, "upper"),
-    work: join(root, "work"),
-    views: join(root, "views"),
-    users: join(root, "users"),
-    everMounted: join(root, "ever-mounted"),
-  };
-}
+  everMounted: join(sandbox, "home/ever-mounted"),
+});
 
 /** A path on which something is to be mounted. */
 export interface Target {

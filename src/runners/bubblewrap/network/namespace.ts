@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { toHarnessError } from "../../../base/model/error.ts";
 import type { Env } from "../../../base/model/session.ts";
 import { findBubblewrap } from "../bubblewrap.ts";
+import type { Site } from "../mounts.ts";
 import {
   holdNamespaces,
   type Made,
@@ -25,13 +26,7 @@ export interface SessionNamespace {
   release(): void;
 }
 
-export interface NamespaceRequest {
-  /** The session's sandbox folder. */
-  sandbox: string;
-  wantsUplink: boolean;
-  scratch: string;
-  env: Env;
-}
+type NamespaceRequest = Pick<Site, "sandbox" | "scratch" | "env"> & { wantsUplink: boolean };
 
 // A server of the session's may take any port, as in a container.
 const LOOPBACK_SCRIPT = "{ echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start; } 2>/dev/null";

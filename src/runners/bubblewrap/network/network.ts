@@ -8,8 +8,7 @@ import type { Context } from "../../../core/context/context.ts";
 import { hostsOf } from "../../../core/providers/injection.ts";
 import { appendEvent } from "../../../core/store/events.ts";
 import { type Confinement, INSIDE } from "../bubblewrap.ts";
-import { type MountTable, realLocation } from "../mounts.ts";
-import { substitute } from "../view.ts";
+import { type MountTable, realPaths, type Site, standIn } from "../mounts.ts";
 import type { BridgeSettings, Forward } from "./bridge.ts";
 import { type HostRule, LOOPBACK_NAMES, parseHostRule } from "./hosts.ts";
 import { addressOf, nearAddresses } from "./machine.ts";
@@ -17,21 +16,16 @@ import { holdSessionNamespace } from "./namespace.ts";
 import type { ProxyPolicy } from "./proxy.ts";
 import { resolverSettings } from "./uplink.ts";
 
-export interface SessionNetwork extends Pick<Confinement, "enter" | "unsharesNetwork" | "bridge"> {
-  env: Env;
-  close(): Promise<void>;
-}
+type SessionNetwork = Pick<Confinement, "enter" | "unsharesNetwork" | "bridge"> & { env: Env };
 
-export interface NetworkRequest {
+export interface NetworkRequest extends Pick<Site, "sandbox" | "scratch"> {
   /** The hosts of the client's model. */
   providerHosts: string[];
   /** These are never brought in, or the developer's database could stand in for the session's. */
   servicePorts: number[];
-  /** The session's sandbox folder. */
-  sandbox: string;
   mounts: MountTable;
-  /** Will hold the proxy's socket. */
-  scratch: string;
+  /** Takes what is to be closed when the sandbox has ended, or has failed to start. */
+  atEnd(close: () => unknown): void;
 }
 
 const PROXY_VARIABLES = ["http_proxy", "https_proxy", "all_proxy"].flatMap((name) => [name, name.toUpperCase()]);
@@ -86,9 +80,9 @@ async function forwardsFor(rules: HostRule[], hasUplink: boolean): Promise<Forwa
 async function openWayOut(
   context: Context,
   { id, network }: SessionRecord,
-  { providerHosts, servicePorts, mounts, scratch }: NetworkRequest,
+  { providerHosts, servicePorts, mounts, scratch, atEnd }: NetworkRequest,
   hasUplink: boolean,
-): Promise<Pick<SessionNetwork, "bridge" | "env"> & Partial<SessionNetwork>> {
+): Promise<Pick<SessionNetwork, "bridge" | "env">> {
   if (network === "none") return { env: NO_PROXY };
   const { env } = context;
   const hosts = hostsIn(network);
@@ -110,13 +104,12 @@ async function openWayOut(
   const policy: ProxyPolicy = hasUplink
     ? { rules: forwarded, publicRules: [], env: {}, onRefusal }
     : { rules, publicRules, env, onRefusal };
-  const close = await (await import("./proxy.ts")).startProxy(join(scratch, "proxy"), policy);
+  atEnd(await (await import("./proxy.ts")).startProxy(join(scratch, "proxy"), policy));
   const settings: BridgeSettings = { socket: `${INSIDE}/proxy`, forwarded };
   mounts.add({ kind: "read-only", path: settings.socket, source: join(scratch, "proxy") });
   return {
     bridge: { command: [...entryPoint("sandbox-init"), JSON.stringify(settings)], isProxy: !hasUplink },
     env: hasUplink ? {} : proxyVariables(env, rules, named),
-    close,
   };
 }
 
@@ -126,22 +119,14 @@ export async function openNetwork(
   record: SessionRecord,
   request: NetworkRequest,
 ): Promise<SessionNetwork> {
-  if (record.network === "host") return { enter: [], unsharesNetwork: false, env: {}, close: async () => {} };
+  if (record.network === "host") return { enter: [], unsharesNetwork: false, env: {} };
   const wantsUplink = reachesInternet(record.network);
   // Where no namespace can be shared, bubblewrap makes one for this sandbox alone.
   const shared = await holdSessionNamespace({ ...request, wantsUplink, env: context.env }).catch(() => null);
-  try {
-    const hasUplink = Boolean(shared?.uplink);
-    const resolver = hasUplink ? realLocation("/etc/resolv.conf") : null;
-    if (resolver !== null) substitute(request.mounts, resolver, resolverSettings(), request.scratch);
-    const wayOut = await openWayOut(context, record, request, hasUplink);
-    const close = async (): Promise<void> => {
-      shared?.release();
-      await wayOut.close?.();
-    };
-    return { ...wayOut, enter: shared?.enter ?? [], unsharesNetwork: shared === null, close };
-  } catch (error) {
-    shared?.release();
-    throw error;
-  }
+  if (shared) request.atEnd(shared.release);
+  const hasUplink = Boolean(shared?.uplink);
+  for (const path of hasUplink ? realPaths(["/etc/resolv.conf"]) : [])
+    request.mounts.add({ kind: "read-only", path, source: standIn(request.scratch, resolverSettings()) });
+  const wayOut = await openWayOut(context, record, request, hasUplink);
+  return { ...wayOut, enter: shared?.enter ?? [], unsharesNetwork: shared === null };
 }
