@@ -22,7 +22,7 @@ import { guardFolder } from "../core/store/layout.ts";
 import { connectPipes, type Pipes, type Stdio, stdioFor } from "./pipes.ts";
 import type { Started } from "./runner.ts";
 import { runnerOf } from "./runner-of.ts";
-import { ServiceLocks, servicesOf, variablesFor } from "./services/service.ts";
+import { serviceLocks, servicesOf, variablesFor } from "./services/service.ts";
 
 /** Something to run in a session. */
 export interface Program extends Pipes {
@@ -98,7 +98,7 @@ export async function runProcess(
 
 /** A sandbox needs the config. So does a session that has had services, or it would use the developer's database. */
 function doWithoutConfig(context: Context, record: SessionRecord, error: unknown): null {
-  const needsIt = runnerOf(record).hasPrivateGit || exists(new ServiceLocks(context.layout, record.id).folder);
+  const needsIt = runnerOf(record).hasPrivateGit || exists(serviceLocks(context.layout, record.id).folder);
   if (needsIt || !(error instanceof HarnessError)) throw error;
   warnOf(context, { message: `This runs without the config. ${error.message}` });
   return null;

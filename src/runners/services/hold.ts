@@ -14,7 +14,7 @@ import type { Context } from "../../core/context/context.ts";
 import { lastOutput, outputSize } from "../../core/store/output.ts";
 import type { Ports } from "../runner.ts";
 import { runnerOf } from "../runner-of.ts";
-import { type Service, ServiceLocks, servicesOf } from "./service.ts";
+import { type Service, serviceLocks, servicesOf } from "./service.ts";
 
 const LOOK_MS = 40;
 const GREETING_MS = 1000;
@@ -39,7 +39,7 @@ async function answers(ports: Ports, service: Service): Promise<boolean> {
 async function bringUp(context: Context, id: string, service: Service, ports: Ports): Promise<void> {
   const { layout, env } = context;
   const { name, port, timeoutMs } = service;
-  const locks = new ServiceLocks(layout, id);
+  const locks = serviceLocks(layout, id);
   const logged = outputSize(layout, id);
   const failure = (what: string, advice: string): HarnessError =>
     new HarnessError("failed", `Service ${name} ${what}\n${lastOutput(layout, id, logged, name)}`.trim(), [advice]);
@@ -65,7 +65,7 @@ async function bringUp(context: Context, id: string, service: Service, ports: Po
 }
 
 /** Call under `locks.changing`. The service's supervisor may not have started it yet, so one try is not enough. */
-async function bringDown(locks: ServiceLocks, { name }: Service): Promise<void> {
+async function bringDown(locks: ReturnType<typeof serviceLocks>, { name }: Service): Promise<void> {
   const hasEnded = (): Promise<boolean> => locks.stopProcesses(name).then(() => !isLocked(locks.running(name)));
   await poll(hasEnded, { everyMs: LOOK_MS });
 }
@@ -78,7 +78,7 @@ export async function holdServices(context: Context, record: SessionRecord): Pro
   // On a runner, the gz-ia there holds them.
   if (reachPorts === undefined || services.length === 0) return async () => {};
   requireTrust(loaded, "services");
-  const locks = new ServiceLocks(context.layout, record.id);
+  const locks = serviceLocks(context.layout, record.id);
   const file = join(locks.users, randomId());
   const use = await acquireLock(file);
   const release = async (): Promise<void> => {

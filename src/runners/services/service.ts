@@ -39,36 +39,22 @@ export function variablesFor(services: Service[]): Env {
 }
 
 /** The locks by which a session's processes share its services. */
-export class ServiceLocks {
-  readonly folder: string;
-  /** Held while a service starts or stops. */
-  readonly changing: string;
-  /** Has a locked file for each process that needs the services. */
-  readonly users: string;
-  readonly #id: string;
-
-  constructor(layout: Layout, id: string) {
-    this.folder = join(stateFolder(layout, id), "services");
-    this.changing = join(this.folder, "lock");
-    this.users = join(this.folder, "users");
-    this.#id = id;
-  }
-
-  /** Held by the service's supervisor. */
-  running(name: string): string {
-    return join(this.folder, `${name}.lock`);
-  }
-
-  hasUsers(): boolean {
-    return listFolder(this.users).some((name) => isLocked(join(this.users, name)));
-  }
-
-  /** Marks the service's processes. It is the same each time, so that those of a killed supervisor can be found. */
-  keyOf(name: string): string {
-    return `${this.#id}-${checksumOf(this.running(name))}`;
-  }
-
-  stopProcesses(name: string): Promise<boolean> {
-    return stopFamily({ variable: "GZ_IA_RUN", value: this.keyOf(name), roots: [] });
-  }
+export function serviceLocks(layout: Layout, id: string) {
+  const folder = join(stateFolder(layout, id), "services");
+  const users = join(folder, "users");
+  const running = (name: string): string => join(folder, `${name}.lock`);
+  const keyOf = (name: string): string => `${id}-${checksumOf(running(name))}`;
+  return {
+    folder,
+    /** Held while a service starts or stops. */
+    changing: join(folder, "lock"),
+    /** Has a locked file for each process that needs the services. */
+    users,
+    hasUsers: () => listFolder(users).some((name) => isLocked(join(users, name))),
+    /** Held by the service's supervisor. */
+    running,
+    /** Marks the service's processes. It is the same each time, so that those of a killed supervisor can be found. */
+    keyOf,
+    stopProcesses: (name: string) => stopFamily({ variable: "GZ_IA_RUN", value: keyOf(name), roots: [] }),
+  };
 }

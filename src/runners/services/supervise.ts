@@ -14,7 +14,7 @@ import { sandboxFolder } from "../../core/store/outside.ts";
 import { readRecord } from "../../core/store/records.ts";
 import { type Program, runProcess } from "../launch.ts";
 import { runnerOf } from "../runner-of.ts";
-import { ServiceLocks, servicesOf } from "./service.ts";
+import { serviceLocks, servicesOf } from "./service.ts";
 
 /** The supervisor is born holding its lock, as this descriptor. */
 const LOCK_DESCRIPTOR = 3;
@@ -50,7 +50,7 @@ async function programOf({ layout, env }: Context, id: string, name: string): Pr
 
 /** The last user stops the service. This process does so only if that one was killed. */
 export async function superviseService(context: Context, id: string, name: string): Promise<void> {
-  const locks = new ServiceLocks(context.layout, id);
+  const locks = serviceLocks(context.layout, id);
   const unused = new AbortController();
   let changing: Lock | null = null;
   const watch = setInterval(() => {

@@ -32,6 +32,7 @@ export interface Comparison {
   removed: TestCase[];
 }
 
+export const hasRun = ({ status }: TestCase): boolean => status === "passed" || status === "failed";
 const titleOf = ({ name }: TestCase): string => partsOf(name).at(-1) ?? "";
 const parentOf = ({ name }: TestCase): string => name.replace(/\[.*\]$|(?: > |::)(?:(?! > |::).)*$/, "");
 
@@ -146,13 +147,10 @@ export function lostTests({ pairs, removed }: Comparison, files: ChangedText[]):
   const concern = (kind: Concern["kind"], verb: string, tests: TestCase[], side: "before" | "after"): Concern[] => {
     if (tests[0] === undefined) return [];
     const found = findTest(tests[0].name, files, side);
-    const text = `${verb} ${plural(tests.length, "test")}: ${listOf(
-      tests.map(({ name }) => name.slice(0, 300)),
-      5,
-    )}`;
+    const names = tests.map(({ name }) => name.slice(0, 300));
+    const text = `${verb} ${plural(tests.length, "test")}: ${listOf(names, 5)}`;
     return [{ kind, text: printableLine(text), ...(found && { path: found.path, line: found.line }) }];
   };
-  const hasRun = ({ status }: TestCase): boolean => status === "passed" || status === "failed";
   const skipped = pairs.filter(({ old, now }) => hasRun(old) && now.status === "skipped").map(({ old }) => old);
   return [
     ...concern("tests-removed", "Removes", removed.filter(hasRun), "before"),

@@ -11,7 +11,7 @@ import {
 } from "../../../base/model/evidence.ts";
 import { listOf } from "../../../base/model/text.ts";
 import { type ChangedText, textsOf } from "../../changes/texts.ts";
-import { type Comparison, compareTests, lostFromSource, lostTests } from "./compare.ts";
+import { type Comparison, compareTests, hasRun, lostFromSource, lostTests } from "./compare.ts";
 import { checkChanges } from "./definition.ts";
 import { probeCommit, provingTests } from "./probe.ts";
 import { belongsToTests } from "./source.ts";
@@ -73,7 +73,7 @@ function doubtfulPass(own: Outcome, base: Outcome | null): Concern[] {
   const failed = failedIn(own).filter((name) => !tolerated.has(name));
   if (failed.length > 0)
     return [{ kind: "check-changed", text: `The check passes though tests fail: ${listOf(failed, 5)}` }];
-  const ran = base?.report?.cases.filter(({ status }) => status === "passed" || status === "failed").length ?? 0;
+  const ran = base?.report?.cases.filter(hasRun).length ?? 0;
   if (own.report !== null || ran === 0) return [];
   return [{ kind: "tests-removed", text: `The check reports no tests. On the base it ran ${ran}` }];
 }

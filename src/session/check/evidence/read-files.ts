@@ -18,13 +18,8 @@ function casesUnder(element: XmlElement, suite?: string): TestCase[] {
   // pytest gives a file that it could not import as a test with an empty class name.
   const failure = summary === "collection failure" ? "unloadable" : failureOf(name);
   const message = details.startsWith(summary) ? details : `${summary}\n${details}`;
-  return [
-    {
-      name: classname === name ? name : joinName(classname ?? suite, name),
-      status: fault ? failure : isSkipped ? "skipped" : "passed",
-      message,
-    },
-  ];
+  const status = fault ? failure : isSkipped ? "skipped" : "passed";
+  return [{ name: classname === name ? name : joinName(classname ?? suite, name), status, message }];
 }
 
 /** JUnit XML: one document, or several in a row. The parser expands no entity that a document defines. */

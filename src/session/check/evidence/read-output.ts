@@ -20,6 +20,8 @@ function linesWhile(lines: string[], start: number, belongs: (line: string) => b
   return end < 0 ? next : next.slice(0, end);
 }
 
+const textWhile = (...where: Parameters<typeof linesWhile>): string => linesWhile(...where).join("\n");
+
 /** A JavaScript runner reports a file that it could not run as a failed test named by its path. */
 export const failureOf = (title: string): TestCase["status"] =>
   /^\S+\.[cm]?[jt]sx?$/.test(title) ? "unloadable" : "failed";
@@ -68,9 +70,9 @@ const readSpec: Reader = (lines) => {
     const depth = indent.length / 2;
     if (sign === "▶" && title === undefined) groups[depth] = { title: rest, first: cases.length };
     if (title === undefined) continue;
-    const details = linesWhile(lines, index + 1, (next) => /^( {2}|$)/.test(next) && !/^ *[▶✔✖﹣⚠] /.test(next));
+    const details = textWhile(lines, index + 1, (next) => /^( {2}|$)/.test(next) && !/^ *[▶✔✖﹣⚠] /.test(next));
     // Why a file could not be run is only in the output around it.
-    const message = failureOf(title) === "unloadable" ? "" : details.join("\n");
+    const message = failureOf(title) === "unloadable" ? "" : details;
     // The summary at the end repeats each failure, and newer versions give the message only there.
     if (lines[index - 1]?.startsWith("test at ") || lines[index - 2] === "✖ failing tests:") {
       if (summarized.size >= MOST_MESSAGES) continue;
@@ -86,6 +88,10 @@ const readSpec: Reader = (lines) => {
   }
   return cases;
 };
+
+/** From Cargo's words, or Go's. */
+const statusOf = (word = ""): TestCase["status"] =>
+  word.startsWith("FAIL") ? "failed" : ["ok", "PASS"].includes(word) ? "passed" : "skipped";
 
 const readCargo: Reader = (lines) => {
   if (!lines.some((line) => /^(test result: |error: could not compile `)/.test(line))) return null;
@@ -104,20 +110,15 @@ const readCargo: Reader = (lines) => {
     // With --nocapture, a test's own output comes between its name and its result.
     const result = /^(ok|FAILED|ignored)(?:,|$)/.exec(rest)?.[1];
     if (running && result) {
-      cases.push(
-        Object.assign(running, { status: result === "ok" ? "passed" : result === "FAILED" ? "failed" : "skipped" }),
-      );
+      cases.push(Object.assign(running, { status: statusOf(result) }));
       running = undefined;
     }
     const failed = byTitle.get(/^---- (.+) stdout ----$/.exec(line)?.[1] ?? "");
-    if (failed)
-      failed.message = linesWhile(lines, index + 1, (next) => !/^(---- |failures:|note: run with)/.test(next)).join(
-        "\n",
-      );
+    if (failed) failed.message = textWhile(lines, index + 1, (next) => !/^(---- |failures:|note: run with)/.test(next));
   }
   if (lines.some((line) => line.startsWith("error: could not compile `"))) {
     const first = lines.findIndex((line) => /^error[[:]/.test(line));
-    cases.push({ name: WHOLE_BUILD, status: "unloadable", message: linesWhile(lines, first, () => true).join("\n") });
+    cases.push({ name: WHOLE_BUILD, status: "unloadable", message: textWhile(lines, first, () => true) });
   }
   // Where it printed dots, its tests ran and are not named.
   return cases.length === 0 && lines.some((line) => /^running [1-9]\d* tests?$/.test(line)) ? null : cases;
@@ -139,8 +140,6 @@ function unwrapped(lines: string[]): string[] {
   return events.sort((one, other) => one.Package.localeCompare(other.Package)).map(({ Output }) => Output.trimEnd());
 }
 
-const GO_RESULTS = { PASS: "passed", FAIL: "failed", SKIP: "skipped" } as const;
-
 const readGo: Reader = (printed) => {
   const lines = unwrapped(printed);
   let cases: TestCase[] | null = null;
@@ -152,7 +151,7 @@ const readGo: Reader = (printed) => {
     const [, result, ended] = /--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$/.exec(line) ?? [];
     const named = ended ?? /^=== (?:RUN|CONT|NAME|PAUSE) +(\S+)/.exec(line)?.[1];
     const [, outcome, folder] = /^(ok {2}|FAIL|\? {3})\t(\S+)/.exec(line) ?? [];
-    if (ended) results.push([ended, GO_RESULTS[result as keyof typeof GO_RESULTS]]);
+    if (ended) results.push([ended, statusOf(result)]);
     if (named) current = named;
     else if (folder === undefined) {
       const log = logs.get(current) ?? [];
@@ -187,16 +186,7 @@ const readCtest: Reader = (lines) => {
     const [, name, result = ""] = CTEST_RESULT.exec(line) ?? [];
     if (name === undefined) return [];
     const status = result === "Passed" ? "passed" : /^Skipped|Disabled/.test(result) ? "skipped" : "failed";
-    return [
-      {
-        name,
-        status,
-        message:
-          linesWhile(lines, index + 1, isOwn)
-            .join("\n")
-            .trim() || result,
-      },
-    ];
+    return [{ name, status, message: textWhile(lines, index + 1, isOwn).trim() || result }];
   });
 };
 

@@ -41,16 +41,9 @@ function tidied(cases: TestCase[], root: string): TestCase[] {
     counts.set(written, count);
     const name = count === 1 ? written : `${written} #${count}`;
     if (!hasFailed(one) || ++messages > MOST_MESSAGES) return { name, status: one.status };
-    const lines = plain(one.message ?? "")
-      .split("\n")
-      .map((line) => line.slice(0, 400));
-    const message = printable(
-      lines
-        .filter((line) => !RUNNERS_OWN_FRAME.test(line))
-        .join("\n")
-        .trim(),
-    );
-    return { name, status: one.status, message: message.slice(0, MESSAGE_LENGTH) };
+    const lines = plain(one.message ?? "").split("\n");
+    const telling = lines.map((line) => line.slice(0, 400)).filter((line) => !RUNNERS_OWN_FRAME.test(line));
+    return { name, status: one.status, message: printable(telling.join("\n").trim()).slice(0, MESSAGE_LENGTH) };
   });
 }
 
@@ -77,12 +70,6 @@ export interface Reporting {
   read(line: string): string | null;
 }
 
-interface Listener extends Reporting {
-  /** Whether the environment was changed to ask a test runner for a report. */
-  hasAsked(): boolean;
-  cases(): TestCase[] | null;
-}
-
 const nothingCaptured = (root: string): Captured => ({ root, lines: [], files: [], heard: new Set(), size: 0 });
 
 /** `kind` is the word after the mark, and is empty for a line without one. */
@@ -97,12 +84,12 @@ function capture(captured: Captured, kind: string, text: string): void {
   else if (kind === "") lines.push(stripVTControlCharacters(text.slice(0, LINE_LENGTH)));
 }
 
-function listen(command: string, checkReport: string | null, asks: boolean): Listener {
+function listen({ command, checkReport }: ReportRequest, asks: boolean) {
   const mark = `gz-ia-${randomId()}`;
   let captured = nothingCaptured("");
   return {
     argv: askingCommand({ command, mark, checkReport, asks }),
-    read(line) {
+    read(line: string) {
       // The check's last line may lack its newline, so the mark need not come first.
       const start = line.indexOf(`${mark} `);
       const own = start < 0 ? line : line.slice(0, start);
@@ -117,6 +104,7 @@ function listen(command: string, checkReport: string | null, asks: boolean): Lis
       const isNoise = own.includes(`/${REPORT_FOLDER}.`) || /^=== (RUN|PAUSE|CONT|NAME) /.test(own);
       return isOwn && !isNoise ? own : null;
     },
+    /** Whether the environment was changed to ask a test runner for a report. */
     hasAsked: () => captured.heard.has("asked"),
     cases: () =>
       captured.heard.has("end") && captured.size <= REPORT_BYTES ? casesIn(captured, checkReport !== null) : null,
@@ -136,18 +124,18 @@ export interface ReportRequest {
  * nothing, so asking can never be why a check fails.
  */
 export async function runWithReport<Run extends { status: "passed" | "failed"; ending: string }>(
-  { command, checkReport, retries }: ReportRequest,
+  request: ReportRequest,
   runOnce: (reporting: Reporting) => Promise<Run>,
 ): Promise<Run & { report: TestReport | null }> {
-  const first = listen(command, checkReport, true);
+  const first = listen(request, true);
   const run = await runOnce(first);
   const cases = first.cases();
   const result = { ...run, report: cases && { cases, flaky: [], isWhole: run.status === "passed" } };
-  const mayBeFlaky = retries && cases?.some(({ status }) => status === "failed");
-  const mayBeOurs = first.hasAsked() && (retries || !cases?.some(hasFailed));
+  const mayBeFlaky = request.retries && cases?.some(({ status }) => status === "failed");
+  const mayBeOurs = first.hasAsked() && (request.retries || !cases?.some(hasFailed));
   if (run.status === "passed" || run.ending !== "exited" || !(mayBeFlaky || mayBeOurs)) return result;
 
-  const second = listen(command, checkReport, false);
+  const second = listen(request, false);
   const rerun = await runOnce(second);
   if (rerun.status === "failed" || rerun.ending !== "exited") return result;
   if (cases === null) return { ...rerun, report: null };
