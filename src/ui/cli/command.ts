@@ -1,4 +1,5 @@
 import type { Command, CommandUnknownOpts } from "@commander-js/extra-typings";
+import { HarnessError, hint } from "../../base/model/error.ts";
 import type { Notice } from "../../base/model/event.ts";
 import type { Harness } from "../../base/model/harness.ts";
 import { showNotice } from "./terminal.ts";
@@ -34,6 +35,10 @@ export function addCommands(parent: CommandUnknownOpts, commands: Commands, fron
     if (!WITHOUT_JSON.includes(name)) parent.commands.at(-1)?.option("--json", "print one JSON document");
   }
 }
+
+/** For a command that takes either sessions or a flag, and was given both or neither. */
+export const misnamed = (message: string): HarnessError =>
+  new HarnessError("usage", message, [hint("See the sessions", ["gz-ia", "list"])]);
 
 /** `--dir` may also come before the command's name. */
 export function dirOf(command: CommandUnknownOpts): string {

@@ -1,15 +1,3 @@
-/** Every command by name, under the job that it is for. */
-export const JOBS: Record<string, string[]> = {
-  Start: ["run", "chat", "new", "exec"],
-  Steer: ["send", "attach", "resume", "kill", "ask"],
-  Watch: ["list", "show", "logs", "wait", "path"],
-  Review: ["read", "diff", "web", "preview", "comment", "comments", "check", "compare", "conflicts"],
-  Land: ["train", "get", "drop", "sync", "publish"],
-  "Go back": ["undo", "redo", "history", "restore", "checkpoints", "rewind"],
-  "Clean up": ["delete", "prune", "uninstall"],
-  "Set up": ["init", "doctor", "trust", "warm", "completion", "mcp", "integrate"],
-};
-
 const EVERYDAY = `
   gz-ia init                    # find this project's check, once
   gz-ia run --tasks TODO.md     # hand over a list; -i "<task>" gives one task
@@ -25,17 +13,16 @@ const EVERYDAY = `
   gz-ia delete fix              # move a session to the trash
 `;
 
-const OTHERS = Object.values(JOBS)
-  .flat()
-  .filter((name) => !EVERYDAY.includes(`gz-ia ${name} `));
-
 /** What `gz-ia --help` prints. It must fit 24 lines of 80 columns. */
-export const OVERVIEW = `Usage: gz-ia [options] [command]
+export function overview(commands: string[]): string {
+  const others = commands.filter((name) => !EVERYDAY.includes(`gz-ia ${name} `));
+  return `Usage: gz-ia [options] [command]
 Run many AI coding agents at once, each in its own git worktree.
 ${EVERYDAY}
-${`Also: ${OTHERS.join(" ")} `.replace(/(.{1,79}) /g, "$1\n")}\
+${`Also: ${others.join(" ")} `.replace(/(.{1,79}) /g, "$1\n")}\
   -d, --dir <path>  the project's folder (default: the current one)
   -V, --version     print the version
   -h, --help        after a command: its options, and an example
 A line on each command: gz-ia help --all. With no command: the dashboard.
 `;
+}

@@ -1,45 +1,38 @@
 import { Command, type CommandUnknownOpts } from "@commander-js/extra-typings";
 import { HarnessError, hint } from "../../base/model/error.ts";
 import { addCommands, type Commands, DIR_OPTION, type FrontEnds } from "./command.ts";
-import { ATTEMPT_COMMANDS } from "./commands/attempts.ts";
 import { CLEAN_UP_COMMANDS } from "./commands/clean-up.ts";
-import { COMMENT_COMMANDS } from "./commands/comments.ts";
-import { HISTORY_COMMANDS } from "./commands/history.ts";
-import { INTEGRATE_COMMANDS } from "./commands/integrate.ts";
-import { PROJECT_COMMANDS } from "./commands/project.ts";
-import { PUBLISH_COMMANDS } from "./commands/publish.ts";
+import { GO_BACK_COMMANDS } from "./commands/history.ts";
+import { LAND_COMMANDS } from "./commands/integrate.ts";
+import { SET_UP_COMMANDS } from "./commands/project.ts";
 import { REVIEW_COMMANDS } from "./commands/review.ts";
-import { RUN_COMMANDS, START_COMMANDS } from "./commands/start.ts";
-import { TRAIN_COMMANDS } from "./commands/train.ts";
+import { START_COMMANDS } from "./commands/start.ts";
+import { STEER_COMMANDS } from "./commands/steer.ts";
 import { WATCH_COMMANDS } from "./commands/watch.ts";
-import { WEB_COMMANDS } from "./commands/web.ts";
-import { JOBS, OVERVIEW } from "./help.ts";
+import { overview } from "./help.ts";
 
 declare const GZ_IA_VERSION: string;
 
-/** These can also be typed after the word "session". */
-const SESSION_COMMANDS: Commands = {
-  ...START_COMMANDS,
-  ...WATCH_COMMANDS,
-  ...REVIEW_COMMANDS,
-  ...ATTEMPT_COMMANDS,
-  ...COMMENT_COMMANDS,
-  ...TRAIN_COMMANDS,
-  ...INTEGRATE_COMMANDS,
-  ...PUBLISH_COMMANDS,
-  ...CLEAN_UP_COMMANDS,
+/** Every command, under the job that it is for. */
+const JOBS: Record<string, Commands> = {
+  Start: START_COMMANDS,
+  Steer: STEER_COMMANDS,
+  Watch: WATCH_COMMANDS,
+  Review: REVIEW_COMMANDS,
+  Land: LAND_COMMANDS,
+  "Go back": GO_BACK_COMMANDS,
+  "Clean up": CLEAN_UP_COMMANDS,
+  "Set up": SET_UP_COMMANDS,
 };
 
-export const COMMANDS: Commands = {
-  ...SESSION_COMMANDS,
-  ...RUN_COMMANDS,
-  ...WEB_COMMANDS,
-  ...HISTORY_COMMANDS,
-  ...PROJECT_COMMANDS,
-};
+export const COMMANDS: Commands = Object.assign({}, ...Object.values(JOBS));
 
-function only(commands: Commands, names: string[]): Commands {
-  return Object.fromEntries(names.flatMap((name) => Object.entries(commands).filter(([key]) => key === name)));
+/** These cannot be typed after the word "session". */
+const TOP_LEVEL = ["run", "chat", "web", "preview", "undo", "redo", "history", "uninstall"];
+const isOfSession = (name: string): boolean => !TOP_LEVEL.includes(name) && !Object.hasOwn(SET_UP_COMMANDS, name);
+
+function only(commands: Commands, isWanted: (name: string) => boolean): Commands {
+  return Object.fromEntries(Object.entries(commands).filter(([name]) => isWanted(name)));
 }
 
 function addSessionParent(program: CommandUnknownOpts): CommandUnknownOpts {
@@ -71,14 +64,14 @@ function addHelp(program: CommandUnknownOpts): void {
 }
 
 function addEveryCommand(program: CommandUnknownOpts, frontEnds: FrontEnds): void {
-  const addByJob = (parent: CommandUnknownOpts, commands: Commands): void => {
-    for (const [job, names] of Object.entries(JOBS))
-      addCommands(parent.commandsGroup(`${job}:`), only(commands, names), frontEnds);
+  const addByJob = (parent: CommandUnknownOpts, isWanted: (name: string) => boolean): void => {
+    for (const [job, commands] of Object.entries(JOBS))
+      addCommands(parent.commandsGroup(`${job}:`), only(commands, isWanted), frontEnds);
     parent.commandsGroup("Other:");
   };
-  addByJob(program, COMMANDS);
+  addByJob(program, () => true);
   const session = addSessionParent(program);
-  addByJob(session, SESSION_COMMANDS);
+  addByJob(session, isOfSession);
   session.helpCommand("help [topic]", "Show how a command is used");
   addHelp(program);
   program
@@ -97,10 +90,10 @@ export function buildProgram([first = "", second = ""]: string[], frontEnds: Fro
     .exitOverride()
     .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: () => {} });
-  program.helpInformation = () => OVERVIEW;
-  if (Object.hasOwn(COMMANDS, first)) addCommands(program, only(COMMANDS, [first]), frontEnds);
-  else if (first === "session" && Object.hasOwn(SESSION_COMMANDS, second))
-    addCommands(addSessionParent(program), only(SESSION_COMMANDS, [second]), frontEnds);
+  program.helpInformation = () => overview(Object.keys(COMMANDS));
+  const named = only(COMMANDS, (name) => (first === "session" ? name === second && isOfSession(name) : name === first));
+  if (Object.keys(named).length > 0)
+    addCommands(first === "session" ? addSessionParent(program) : program, named, frontEnds);
   else if (first !== "--help" && first !== "--version") addEveryCommand(program, frontEnds);
   return program;
 }

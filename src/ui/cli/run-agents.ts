@@ -9,15 +9,7 @@ import type { TaskPlan } from "../../base/model/task-list.ts";
 import { printable } from "../../base/model/text.ts";
 import { harnessOf } from "./command.ts";
 import { runSummary } from "./render/run-summary.ts";
-import { type RuleFlags, ruleOptions } from "./rule-flags.ts";
-import {
-  type AgentFlags,
-  type LaunchFlags,
-  launchOptions,
-  promptOf,
-  type SessionFlags,
-  sessionOptions,
-} from "./start-flags.ts";
+import { optionsOf, type StartFlags } from "./start-flags.ts";
 import { print, printJson, showError, showNotice, tell } from "./terminal.ts";
 
 /** A runner's log is replayed on stderr, final message included. A stdout that leads elsewhere still needs that. */
@@ -29,7 +21,7 @@ function showFinalMessage({ finalMessage, session }: RunResult, json: boolean | 
 }
 
 /** `message` says whether the agent's final message is still to be shown. */
-export function report(result: RunResult, { json }: LaunchFlags, message = false): void {
+export function report(result: RunResult, { json }: StartFlags, message = false): void {
   if (message) showFinalMessage(result, json);
   if (json) printJson(result.session);
   else if (result.exitCode === null) print(result.session.id);
@@ -37,52 +29,38 @@ export function report(result: RunResult, { json }: LaunchFlags, message = false
   process.exitCode = result.exitCode ?? 0;
 }
 
-async function reportQueue(sessions: Session[], { json }: LaunchFlags): Promise<void> {
+async function reportQueue(sessions: Session[], { json }: StartFlags): Promise<void> {
   if (json) return printJson({ sessions });
   print(...sessions.map(({ id }) => id));
   const { queueSummary } = await import("./render/sessions.ts");
   tell(...queueSummary(sessions));
 }
 
-export async function reportAll(results: RunResult[], flags: LaunchFlags): Promise<void> {
-  if (flags.json || flags.background)
-    await reportQueue(
-      results.map(({ session }) => session),
-      flags,
-    );
+export async function reportAll(results: RunResult[], flags: StartFlags): Promise<void> {
+  const sessions = results.map(({ session }) => session);
+  if (flags.json || flags.background) await reportQueue(sessions, flags);
   else for (const result of results) report(result, flags);
   process.exitCode = results.find(({ exitCode }) => exitCode)?.exitCode ?? 0;
 }
 
-export async function resumeAll(self: CommandUnknownOpts, flags: LaunchFlags & RuleFlags): Promise<void> {
-  const allowed = [...Object.keys(ruleOptions(flags)), "idleTimeout", "timeout", "all", "json", "background", "dir"];
-  const other = self.options.find((option) => {
-    const name = option.attributeName();
-    return !allowed.includes(name) && self.getOptionValueSource(name) === "cli";
-  });
+const FOR_ONE_SESSION = ["prompt", "promptFile", "perm", "sandbox"] as const;
+
+export async function resumeAll(self: CommandUnknownOpts, flags: StartFlags): Promise<void> {
+  const other = self.options.find((option) =>
+    FOR_ONE_SESSION.some((name) => name === option.attributeName() && flags[name] !== undefined),
+  );
   if (other) {
     throw new HarnessError("usage", `--all can correct checks and limits, and takes no ${other.long}.`, [
       "Leave it out, or resume one session by its id.",
     ]);
   }
-  await reportQueue(
-    await (await harnessOf(self)).resumeAll({ ...ruleOptions(flags), timeoutMs: flags.timeout }),
-    flags,
-  );
+  await reportQueue(await (await harnessOf(self)).resumeAll(await optionsOf(flags)), flags);
 }
 
-interface ListFlags {
-  train?: boolean;
-  again?: boolean;
-  dryRun?: boolean;
-}
+type RunFlags = StartFlags & { tasks?: string; again?: boolean; dryRun?: boolean; count?: number };
 
-async function runList(
-  self: CommandUnknownOpts,
-  path: string,
-  options: AgentOptions,
-  { train, again, dryRun, json }: ListFlags & LaunchFlags,
-): Promise<void> {
+async function runList(self: CommandUnknownOpts, path: string, options: AgentOptions, flags: RunFlags): Promise<void> {
+  const { again, dryRun, json } = flags;
   const harness = await harnessOf(self);
   const { planLines, startedLines } = await import("./render/task-plan.ts");
   if (dryRun) {
@@ -93,7 +71,7 @@ async function runList(
     return;
   }
   let plan: TaskPlan = { tasks: [], passedOver: [], context: [], warnings: [] };
-  const sessions = await harness.runTasks(path, { ...options, train, again, onPlan: (read) => (plan = read) });
+  const sessions = await harness.runTasks(path, { ...options, onPlan: (read) => (plan = read) });
   if (json) return printJson({ sessions, passedOver: plan.passedOver });
   // A script reads the ids, and a person the names.
   if (!process.stdout.isTTY) print(...sessions.map(({ id }) => id));
@@ -102,39 +80,19 @@ async function runList(
 }
 
 /** Runs one agent, or one for each `-p`, attempt or task. */
-export async function runAgents(
-  self: CommandUnknownOpts,
-  flags: AgentFlags &
-    SessionFlags &
-    LaunchFlags &
-    RuleFlags &
-    ListFlags & { review?: string; tasks?: string; after?: string[]; count?: number },
-  interactive: boolean,
-): Promise<void> {
-  const { provider: providers = [], perm: permission, as: agent } = flags;
-  const options = {
-    ...sessionOptions(flags),
-    ...launchOptions(flags),
-    ...ruleOptions(flags),
-    prompt: await promptOf(flags),
-    permission,
-    agent,
-    interactive,
-    review: flags.review,
-    after: flags.after,
-  };
-  const { tasks, count } = flags;
+export async function runAgents(self: CommandUnknownOpts, flags: RunFlags, interactive: boolean): Promise<void> {
+  const { provider: providers = [], tasks, count } = flags;
+  const options = { ...(await optionsOf(flags)), interactive };
   if (tasks !== undefined && providers.length > 1) {
     throw new HarnessError("usage", "--tasks takes one -p.", [
       "In a folder of tasks, each file's front matter can set `provider`.",
     ]);
   }
-  const single = { ...options, provider: providers[0] };
-  if (tasks !== undefined) return runList(self, tasks, single, flags);
+  if (tasks !== undefined) return runList(self, tasks, options, flags);
   if (providers.length < 2 && count !== undefined && flags.background)
-    return reportAll(await (await harnessOf(self)).runMany(count, single), flags);
+    return reportAll(await (await harnessOf(self)).runMany(count, options), flags);
   if (providers.length < 2 && count === undefined) {
-    return report(await (await harnessOf(self)).agent(single), flags, !interactive);
+    return report(await (await harnessOf(self)).agent(options), flags, !interactive);
   }
   if (interactive && !flags.background) {
     throw new HarnessError("usage", "One terminal holds one chat.", [
@@ -149,7 +107,7 @@ export async function runAgents(
     const label = repeats === 0 ? provider : `${provider}-${repeats + 1}`;
     return { ...options, provider, label, name: flags.name && `${flags.name}-${label}` };
   });
-  const attempts = (providers.length < 2 ? [{ ...single, label: "attempt" }] : group).flatMap((member) =>
+  const attempts = (providers.length < 2 ? [{ ...options, label: "attempt" }] : group).flatMap((member) =>
     attemptsAt(member, count ?? 1).map((attempt, index) => ({
       ...attempt,
       label: count === undefined ? member.label : `${member.label} ${index + 1}`,
@@ -161,7 +119,7 @@ export async function runAgents(
 async function runGroup(
   self: CommandUnknownOpts,
   group: (AgentOptions & { label: string })[],
-  flags: LaunchFlags,
+  flags: StartFlags,
 ): Promise<void> {
   const { checkAgents } = await import("../../api/check-agents.ts");
   await checkAgents((await harnessOf(self)).root, process.env, group);

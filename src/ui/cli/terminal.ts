@@ -1,11 +1,10 @@
 import { once } from "node:events";
 import { fstatSync, writeFileSync } from "node:fs";
-import { stripVTControlCharacters, styleText } from "node:util";
-import type { ErrorReport } from "../../base/model/error.ts";
+import { stripVTControlCharacters } from "node:util";
+import { type ErrorReport, hint, hintText } from "../../base/model/error.ts";
 import type { Notice } from "../../base/model/event.ts";
+import { painted, type Styles } from "../../base/model/table.ts";
 import { printable, printableLine } from "../../base/model/text.ts";
-
-export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
 const LISTED_FILES = 20;
 const PROGRESS_DELAY_MS = 400;
@@ -14,8 +13,8 @@ export function hasColour(stream: NodeJS.WriteStream): boolean {
   return stream.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";
 }
 
-export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
-  return hasColour(stream) ? styleText(style, text, { validateStream: false }) : text;
+export function paint(style: Styles, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  return hasColour(stream) ? painted(style, text) : text;
 }
 
 let progressTimer: NodeJS.Timeout | undefined;
@@ -54,6 +53,11 @@ export function print(...lines: string[]): void {
 export function tell(...lines: string[]): void {
   clearProgress();
   if (lines.length > 0) process.stderr.write(`${lines.join("\n")}\n`);
+}
+
+/** Names a command of ours that is worth typing next. */
+export function suggest(purpose: string, ...words: string[]): void {
+  tell(`  ${printableLine(hintText(hint(purpose, ["gz-ia", ...words])))}`);
 }
 
 /** `JSON.stringify` leaves the C1 and bidirectional controls as they are. */

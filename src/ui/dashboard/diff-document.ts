@@ -2,8 +2,9 @@ import { commentLines } from "../../base/model/comment.ts";
 import { type FileDiff, hunkHeader, modesInWords } from "../../base/model/diff.ts";
 import type { Review } from "../../base/model/review.ts";
 import { handleOf } from "../../base/model/session.ts";
+import type { Style } from "../../base/model/table.ts";
 import { shellWord } from "../../base/model/text.ts";
-import { type Line, type TextStyle, wrap } from "./line.ts";
+import { type Line, wrap } from "./line.ts";
 
 /** A review as one scroll of text. The diff's own lines stay plain strings, and only those in view are styled. */
 export interface DiffDocument {
@@ -23,9 +24,9 @@ const WARNING_WIDTH = 78;
 export function diffDocument(review: Review, files: FileDiff[]): DiffDocument {
   const rows: DiffDocument["rows"] = review.warnings
     .flatMap((warning) => wrap(`Warning: ${warning}`, WARNING_WIDTH))
-    .map((text) => [{ text, color: "yellow" }]);
+    .map((text) => [{ text, style: "yellow" }]);
   for (const text of review.comments.flatMap(commentLines).flatMap((lines) => lines.split("\n")))
-    rows.push([{ text, color: "cyan" }]);
+    rows.push([{ text, style: "cyan" }]);
   const hunkStarts = new Map<number, number>();
   const fileStarts = files.map((file) => {
     const start = rows.push(headingOf(file)) - 1;
@@ -35,7 +36,7 @@ export function diffDocument(review: Review, files: FileDiff[]): DiffDocument {
     }
     if (file.hunks === null) {
       const text = `Too large to show in full: gz-ia diff ${handleOf(review)} -- ${shellWord(file.path)}`;
-      rows.push([{ text, color: "yellow" }]);
+      rows.push([{ text, style: "yellow" }]);
     }
     return start;
   });
@@ -47,18 +48,18 @@ function headingOf(file: FileDiff): Line {
   const { path, oldPath, status, binary, additions, deletions } = file;
   const remarks = [status, ...modesInWords(file), binary ? "binary" : `+${additions} -${deletions}`];
   return [
-    { text: oldPath ? `${oldPath} → ${path}` : path, bold: true },
-    { text: `  ${remarks.join(", ")}`, dimColor: true },
+    { text: oldPath ? `${oldPath} → ${path}` : path, style: "bold" },
+    { text: `  ${remarks.join(", ")}`, style: "dim" },
   ];
 }
 
-const STYLES: Record<string, TextStyle> = { "+": { color: "green" }, "-": { color: "red" }, "@": { color: "cyan" } };
+const STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
 
 /** `shift` scrolls sideways, and leaves the sign in view. */
 export function styledRow(row: Line | string, shift: number): Line {
   if (typeof row !== "string") return row;
   const sign = row.charAt(0);
-  return [{ text: sign + row.slice(1 + shift).replace(/\r$/, ""), ...STYLES[sign] }];
+  return [{ text: sign + row.slice(1 + shift).replace(/\r$/, ""), style: STYLES[sign] }];
 }
 
 export function fileAt({ fileStarts }: DiffDocument, row: number): number {

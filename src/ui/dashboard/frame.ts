@@ -1,11 +1,12 @@
 import { basename } from "node:path";
 import { checkAndCostTotals } from "../../base/model/attention.ts";
-import type { Session } from "../../base/model/session.ts";
+import { handleOf, type Session } from "../../base/model/session.ts";
+import { SESSION_COLUMNS } from "../../base/model/session-columns.ts";
+import { type Column, layOut, type Span } from "../../base/model/table.ts";
 import { headline, listOf, plural } from "../../base/model/text.ts";
 import { HELP } from "./keys.ts";
-import { clipLine, type Line, widthOf, wrap } from "./line.ts";
+import { clipLine, type Line, RULER, widthOf, wrap } from "./line.ts";
 import { activityPane, diffPane, notePane, type Pane } from "./panes.ts";
-import { sessionList } from "./session-list.ts";
 import type { Dashboard, Question } from "./state.ts";
 
 interface Frame {
@@ -34,21 +35,35 @@ export function composeFrame(dashboard: Dashboard, width: number, height: number
   return { lines: all.slice(0, height).map((line) => clipLine(line, width)), page };
 }
 
+/** The column titles, and the `height` sessions round the selected one. */
+function sessionList(sessions: Session[], selected: number, width: number, height: number): Line[] {
+  const name: Column<Session> = {
+    title: "SESSION",
+    text: (session) => `${handleOf(session)} ${headline(session.task ?? "", 200)}`,
+    shrinksTo: 16,
+    style: (session) => (session === sessions[selected] ? "bold" : undefined),
+  };
+  const [titles = [], ...rows] = layOut(sessions, [name, ...SESSION_COLUMNS], width - 2, RULER);
+  const marked = rows.map((row, index): Line => [{ text: index === selected ? "> " : "  ", style: "bold" }, ...row]);
+  const first = Math.max(0, Math.min(selected - Math.floor(height / 2), sessions.length - height));
+  return [[{ text: "  " }, ...titles], ...marked.slice(first, first + height)];
+}
+
 /** A long message loses its middle, because the cause comes first and the advice last. */
 function shortened(lines: Line[], room: number): Line[] {
   if (lines.length <= room || room < 3) return lines.slice(0, Math.max(1, room));
   const start = Math.floor(room / 3);
-  return [...lines.slice(0, start), [{ text: "…", dimColor: true }], ...lines.slice(start + 1 - room)];
+  return [...lines.slice(0, start), [{ text: "…", style: "dim" }], ...lines.slice(start + 1 - room)];
 }
 
 function summary({ harness, sessions, index }: Dashboard, scrolls: boolean): Line {
   const count = (state: string): number => sessions.filter((session) => session.state === state).length;
   const [working, waiting] = [count("working"), count("waiting")];
   return [
-    { text: `gz-ia  ${headline(basename(harness.root), 20)}  `, bold: true },
+    { text: `gz-ia  ${headline(basename(harness.root), 20)}  `, style: "bold" },
     { text: `${scrolls ? `${index + 1} of ` : ""}${plural(sessions.length, "session")}` },
     { text: working > 0 ? `, ${working} working` : "" },
-    { text: waiting > 0 ? `, ${waiting} waiting for input` : "", color: "yellow", bold: true },
+    { text: waiting > 0 ? `, ${waiting} waiting for input` : "", style: ["yellow", "bold"] },
     ...["paused", "queued"].map((state) => ({ text: count(state) > 0 ? `, ${count(state)} ${state}` : "" })),
     ...checkAndCostTotals(sessions).map((total) => ({ text: `; ${total}` })),
   ];
@@ -61,32 +76,27 @@ function paneOf({ selection, pane, watcher }: Dashboard, width: number, height: 
 
 function paneTitle({ selection, pane }: Dashboard, position: string): Line {
   if (!selection) return [];
-  const tab = (name: string): Line[number] =>
-    name.toLowerCase() === pane ? { text: `[${name}]`, bold: true } : { text: ` ${name} `, dimColor: true };
-  return [{ text: "─ ", dimColor: true }, tab("Diff"), tab("Activity"), { text: position ? ` ${position} ` : " " }];
+  const tab = (name: string): Span =>
+    name.toLowerCase() === pane ? { text: `[${name}]`, style: "bold" } : { text: ` ${name} `, style: "dim" };
+  return [{ text: "─ ", style: "dim" }, tab("Diff"), tab("Activity"), { text: position ? ` ${position} ` : " " }];
 }
 
 function rule(title: Line, width: number): Line {
   const clipped = clipLine(title, width);
-  return [...clipped, { text: "─".repeat(Math.max(0, width - widthOf(clipped))), dimColor: true }];
+  return [...clipped, { text: "─".repeat(Math.max(0, width - widthOf(clipped))), style: "dim" }];
 }
 
 function status({ question, busy, output, messages, selected, watcher }: Dashboard, width: number): Line[] {
   if (question) return questionLines(question, width);
-  if (busy !== null)
-    return [
-      [
-        { text: `${busy}…`, color: "cyan" },
-        { text: ` ${output.at(-1) ?? ""}`, dimColor: true },
-      ],
-    ];
+  const lastOutput: Span = { text: ` ${output.at(-1) ?? ""}`, style: "dim" };
+  if (busy !== null) return [[{ text: `${busy}…`, style: "cyan" }, lastOutput]];
   const shown = watcher.problem === null ? messages : [...messages, { text: watcher.problem, tone: "error" as const }];
   if (shown.length === 0) return [[{ text: selected ? nextStep(selected) : "" }]];
-  return shown.flatMap(({ text, tone }) => wrap(text, width).map((line) => [{ text: line, color: TONES[tone] }]));
+  return shown.flatMap(({ text, tone }) => wrap(text, width).map((line) => [{ text: line, style: TONES[tone] }]));
 }
 
 function questionLines(question: Question, width: number): Line[] {
-  if (question.kind === "choice") return wrap(question.label, width).map((text) => [{ text, bold: true }]);
+  if (question.kind === "choice") return wrap(question.label, width).map((text) => [{ text, style: "bold" }]);
   const visible = question.text.slice(-width * MAX_QUESTION_ROWS);
   return wrap(`${question.label}: ${visible}█`, width)
     .slice(-MAX_QUESTION_ROWS)
@@ -123,7 +133,7 @@ function help({ question }: Dashboard, width: number): Line[] {
       const split = entry.indexOf(" ");
       lines
         .at(-1)
-        ?.push({ text: entry.slice(0, split), bold: true }, { text: `${entry.slice(split)}  `, dimColor: true });
+        ?.push({ text: entry.slice(0, split), style: "bold" }, { text: `${entry.slice(split)}  `, style: "dim" });
     }
     return lines;
   });

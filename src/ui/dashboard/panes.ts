@@ -1,8 +1,9 @@
 import { timeOfDay } from "../../base/model/duration.ts";
 import type { SessionEvent } from "../../base/model/event.ts";
+import type { Style } from "../../base/model/table.ts";
 import { eventInWords } from "../../base/model/wording.ts";
 import { fileAt, styledRow } from "./diff-document.ts";
-import { type Line, type TextStyle, wrap } from "./line.ts";
+import { type Line, wrap } from "./line.ts";
 import type { SelectedSession } from "./selection.ts";
 
 export interface Pane {
@@ -14,17 +15,17 @@ export interface Pane {
 const MAX_EVENT_LENGTH = 4000;
 const CLOCK_WIDTH = "12:00:00 ".length;
 
-const EVENT_STYLES: Partial<Record<SessionEvent["type"], TextStyle>> = {
-  refused: { color: "red" },
-  warning: { color: "yellow" },
-  message: { bold: true },
-  usage: { dimColor: true },
-  state: { dimColor: true },
-  checkpoint: { dimColor: true },
+const EVENT_STYLES: Partial<Record<SessionEvent["type"], Style>> = {
+  refused: "red",
+  warning: "yellow",
+  message: "bold",
+  usage: "dim",
+  state: "dim",
+  checkpoint: "dim",
 };
 
 export function notePane(text: string, width: number): Pane {
-  return { position: "", lines: wrap(text, width).map((line) => [{ text: line, dimColor: true }]) };
+  return { position: "", lines: wrap(text, width).map((line) => [{ text: line, style: "dim" }]) };
 }
 
 export function diffPane({ diff, problem, top, shift }: SelectedSession, width: number, height: number): Pane {
@@ -61,7 +62,7 @@ function eventLines(event: SessionEvent, width: number): Line[] {
   const shown = words.length > MAX_EVENT_LENGTH ? `${words.slice(0, MAX_EVENT_LENGTH)}…` : words;
   const isBrief = event.type === "started" || event.type === "tool";
   return (isBrief ? [shown] : wrap(shown, width - CLOCK_WIDTH)).map((text, index) => [
-    { text: index === 0 ? clock : " ".repeat(CLOCK_WIDTH), dimColor: true },
-    { text, ...EVENT_STYLES[event.type] },
+    { text: index === 0 ? clock : " ".repeat(CLOCK_WIDTH), style: "dim" },
+    { text, style: EVENT_STYLES[event.type] },
   ]);
 }

@@ -141,7 +141,7 @@ test("in the dashboard, a hook's question can be answered", async (context) => {
   terminal.type("yes\r");
   repo.write("../typed", "");
 
-  await terminal.shows(/one +- +integrated/);
+  await terminal.shows(/> one .* integrated/);
   expect(repo.read("../answer")).toBe("yes\n");
   terminal.type("q");
   await terminal.shows("status");

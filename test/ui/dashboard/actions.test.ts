@@ -19,7 +19,7 @@ test("g integrates, d deletes, and u takes each back", async (context) => {
   await terminal.shows("Integrated first into main");
   expect(repo.git("show", "HEAD:a.txt")).toBe("uno");
   expect(repo.git("rev-list", "--count", "HEAD")).toBe("2");
-  await terminal.shows(/> first +- +integrated/);
+  await terminal.shows(/> first .* integrated/);
   terminal.press("u");
   await terminal.shows(/Take back the get of first into main, done \d{4}-/);
   terminal.press("y");
@@ -74,7 +74,7 @@ test("s syncs, x stops, and pasted text is never taken for keys", async (context
   terminal.type("jd");
   await terminal.shows("Stop and delete slow?");
   terminal.type("nxy");
-  await terminal.shows(/> slow +- +stopped/);
+  await terminal.shows(/> slow .* stopped/);
 });
 
 test("n gives a task to the configured agent", async (context) => {

@@ -9,7 +9,7 @@ test("lists sessions as they come, with a coloured diff by file and their activi
   await terminal.shows("No sessions yet");
 
   repo.session("first", "echo uno > a.txt; seq 1 40 > c.txt; echo end > d.txt");
-  await terminal.shows(/> first +- +done +now +3 +\+42 -1 +clean/);
+  await terminal.shows(/> first .* done +now +3 files \+42 -1 +clean/);
   expect(await terminal.shows("+uno")).toMatch(/a\.txt {2}modified, \+1 -1\n@@.*\n-one\n\+uno\nc\.txt {2}added/);
   expect(terminal.screen("-e")).toContain("\u001b[32m+uno");
   terminal.press("Right", "Right");

@@ -1,13 +1,38 @@
 import { Option } from "@commander-js/extra-typings";
 import { exitStatusOf, HarnessError } from "../../../base/model/error.ts";
 import type { GetOutcome, GetResult } from "../../../base/model/integration.ts";
+import type { PublishedTrain, PublishResult } from "../../../base/model/publish.ts";
 import { fileTable, sizeInWords } from "../../../base/model/review-text.ts";
 import { handleOf } from "../../../base/model/session.ts";
-import { listOf, printableLine, shortId } from "../../../base/model/text.ts";
+import { listOf, plural, printable, printableLine, shortId } from "../../../base/model/text.ts";
+import { isAboard, type Train } from "../../../base/model/train.ts";
 import { type Commands, dirOf, harnessOf, ID_HELP } from "../command.ts";
 import { forEachSession } from "../each-session.ts";
 import { pathsToChange } from "../paths.ts";
-import { canAsk, confirm, errorLines, print, printJson, showNotice, tell } from "../terminal.ts";
+import { canAsk, confirm, errorLines, print, printJson, showNotice, suggest, tell } from "../terminal.ts";
+
+const NONE_PASSING = "No finished session has passed its check and has work to give. See them: gz-ia list";
+
+function showTrain({ sessions, runs, checked }: Train): void {
+  if (sessions.length === 0) {
+    tell(NONE_PASSING);
+    return;
+  }
+  for (const { repairs } of sessions)
+    for (const { summary, diff } of repairs) print(`Repair: ${printableLine(summary)}`, printable(diff));
+  for (const session of sessions) {
+    const detail = session.why ?? session.repairs.map(({ summary }) => summary).join("; ");
+    print(printableLine(`${session.status.padEnd(9)} ${handleOf(session)}${detail && `: ${detail}`}`));
+  }
+  const aboard = sessions.filter(isAboard).length;
+  if (aboard === 0) return;
+  const checks = runs === 0 ? "No check had to run" : `That took ${plural(runs, "run")} of the check`;
+  print(
+    checked ? `${plural(aboard, "session")} can land together. ${checks}.` : "They have not been checked together.",
+  );
+  const others = sessions.length > aboard ? "; the rest are left out" : "";
+  tell(`  Land what passes${others}: gz-ia get --passing`);
+}
 
 function outcomeLines(result: GetOutcome, branch: string): string[] {
   const handle = printableLine(result.name ?? result.id);
@@ -23,7 +48,7 @@ function outcomeLines(result: GetOutcome, branch: string): string[] {
 }
 
 function showOutcomes({ branch, results }: GetResult, isPartial: boolean): void {
-  if (results.length === 0) tell("No finished session has passed its check and has work to give. See them: gz-ia list");
+  if (results.length === 0) tell(NONE_PASSING);
   for (const result of results) {
     for (const message of result.warnings) showNotice({ level: "warning", message: printableLine(message) });
     print(...outcomeLines(result, printableLine(branch ?? "HEAD")));
@@ -53,7 +78,66 @@ const SYNC_WORDS = {
   resolved: "now has the base branch merged in, and its agent resolved the conflicts",
 };
 
-export const INTEGRATE_COMMANDS: Commands = {
+function pushPlanLines({ remote, branch, remoteUrl, base, commits, files, proposal, url }: PublishResult): string[] {
+  const pushed = [
+    `Would push ${plural(commits.length, "commit")} to ${remote}/${branch} at ${remoteUrl}`,
+    ...commits.map(({ subject }) => `  ${subject}`),
+    ...(files.length > 0 ? [`They change ${plural(files.length, "file")}:`] : []),
+    ...files.map((file) => `  ${file}`),
+    ...(url ? [`Its pull request is ${url}`] : []),
+    ...(proposal ? [`Would open a pull request into ${base}: ${proposal.title}`] : []),
+  ];
+  return [...pushed.map(printableLine), ...(proposal ? [printable(proposal.body).replace(/^(?=.)/gm, "  ")] : [])];
+}
+
+function pushLines({ outcome, remote, branch, commit, commits, url }: PublishResult): string[] {
+  const place = printableLine(`${remote}/${branch}`);
+  const pushed = `Pushed ${plural(commits.length, "commit")} to ${place}, now at ${shortId(commit)}.`;
+  return [outcome === "pushed" ? pushed : `${place} is up to date.`, ...(url ? [url] : [])];
+}
+
+function showPush(result: PublishResult): void {
+  for (const message of result.warnings) showNotice({ level: "warning", message: printableLine(message) });
+  const repairs = result.repairs.map((summary) => `  With a repair: ${printableLine(summary)}`);
+  print(...(result.outcome === "planned" ? pushPlanLines(result) : [...pushLines(result), ...repairs]));
+}
+
+function showPushes({ results, skipped }: PublishedTrain): void {
+  if (results.length + skipped.length === 0) tell(NONE_PASSING);
+  for (const result of results) {
+    showPush(result);
+    const below = results.find(({ remote, branch }) => result.base === `${remote}/${branch}`);
+    if (below) print(`  Stacked on ${printableLine(below.branch)}, which is to be merged first.`);
+  }
+  for (const one of skipped) print(`Skipped ${handleOf(one)}: ${errorLines(one.error).join("\n")}`);
+}
+
+/** These describe one session, or would publish what the train has not checked. */
+const ALONE = ["branch", "title", "expect", "keepCommits", "withAncestors", "check"];
+
+export const LAND_COMMANDS: Commands = {
+  train(add) {
+    add(
+      "Merge sessions on top of your branch, check the whole and have clashes repaired; moves no branch",
+      "train",
+      "train --except risky",
+    )
+      .argument("[ids...]", `${ID_HELP}; default: every finished session whose check passed`)
+      .option("--except <ids...>", "leave these out")
+      .option("--no-repair", "start no agent")
+      .option("--dry-run", "merge only: run no check and start no agent")
+      .action(async (ids, { except, repair, dryRun, json }, self) => {
+        const train = await (await harnessOf(self)).train({ ids, except, repair, dryRun });
+        if (json) printJson(train);
+        else showTrain(train);
+        const left = train.sessions.filter((session) => !isAboard(session));
+        if (left.length > 0)
+          process.exitCode = exitStatusOf(
+            left.some(({ status }) => status === "conflicts") ? "conflict" : "check-failed",
+          );
+      });
+  },
+
   get(add) {
     add(
       "Integrate sessions into the branch that you have checked out",
@@ -138,6 +222,54 @@ export const INTEGRATE_COMMANDS: Commands = {
           if (!json) print(`Session ${handleOf(result.session)} ${SYNC_WORDS[result.outcome]}.`);
           return result;
         });
+      });
+  },
+
+  publish(add) {
+    add(
+      "Push a session's work as a branch, and open or update its pull request",
+      "publish fix --dry-run",
+      "publish fix --branch fix-login --draft",
+      "publish --passing --except risky",
+    )
+      .argument("[id]", ID_HELP)
+      .addOption(
+        new Option(
+          "--passing",
+          "publish the train: a pull request for each session, stacked where one needs another",
+        ).conflicts(ALONE),
+      )
+      .option("--except <ids...>", "with --passing, leave these out")
+      .option("--branch <name>", "the branch on the remote (default: the session's name)")
+      .option("--remote <name>", "the remote to push to (default: where git push goes)")
+      .option("--base <branch>", "the branch to merge into (default: the one that the session began on)")
+      .option("--title <text>", "the pull request's title")
+      .option("--draft", "open it as a draft")
+      .option("--squash", "push what is new as one commit")
+      .addOption(
+        new Option("--keep-commits", "push its commits even if they hold what its diff lacks").conflicts("squash"),
+      )
+      .option("--no-pr", "only push")
+      .option("--no-check", "push without running the session's check and the configured one")
+      .option("--expect <snapshot>", "refuse unless its diff is the one that you read, at this snapshot")
+      .option("--dry-run", "show what would leave this machine")
+      .option("--allow-secrets", "also push files that are named like secrets")
+      .option("--run-hooks", "run your pre-push hook outside the sandbox, even on a sandboxed session's code")
+      .option("--with-ancestors", "also push commits that it began from or merged, and the base branch lacks")
+      .action(async (id, { passing, except, json, dir: _, ...options }, self) => {
+        if (passing ? id !== undefined : id === undefined || except)
+          throw new HarnessError("usage", "Name one session, or give --passing.", ["--except goes with --passing."]);
+        const harness = await harnessOf(self);
+        if (id === undefined) {
+          const train = await harness.publishPassing({ ...options, except });
+          const error = train.skipped[0]?.error;
+          if (error) process.exitCode = exitStatusOf(error.code);
+          return json ? printJson({ ...train, error }) : showPushes(train);
+        }
+        const result = await harness.publish(id, options);
+        if (json) return printJson(result);
+        showPush(result);
+        if (result.url && result.outcome !== "planned") suggest("Bring in its review", "comments", id, "--fetch");
       });
   },
 };

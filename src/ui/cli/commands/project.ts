@@ -1,10 +1,11 @@
 import { Argument } from "@commander-js/extra-typings";
 import { CLIENTS } from "../../../api/clients.ts";
 import { HarnessError } from "../../../base/model/error.ts";
+import type { Style } from "../../../base/model/table.ts";
 import { printable, printableLine, shortId } from "../../../base/model/text.ts";
 import type { Finding, ProjectSetUp, TrustRequest } from "../../../base/model/upkeep.ts";
 import { type Commands, dirOf, harnessOf } from "../command.ts";
-import { canAsk, confirm, paint, print, printJson, type Style, showNotice, tell } from "../terminal.ts";
+import { canAsk, confirm, paint, print, printJson, showNotice, tell } from "../terminal.ts";
 
 const FINDING_STYLES: Record<Finding["status"], Style> = {
   ok: "green",
@@ -31,7 +32,7 @@ function askToTrust(request: TrustRequest): Promise<boolean> {
   return confirm("Approve?");
 }
 
-export const PROJECT_COMMANDS: Commands = {
+export const SET_UP_COMMANDS: Commands = {
   init(add) {
     add("Find this project's check, try it, and write it into the project's config", "init", 'init --check "make test"')
       .option("--check <command>", "try this, in place of what the project's files suggest")
@@ -87,14 +88,13 @@ export const PROJECT_COMMANDS: Commands = {
       });
   },
 
-  uninstall(add) {
-    add("Remove every trace of gz-ia from this repository", "uninstall")
-      .option("--force", "even if that erases work which is not integrated")
-      .action(async ({ force, json }, self) => {
-        await (await harnessOf(self)).uninstall({ force });
-        if (json) printJson({ uninstalled: true });
-        else print("gz-ia has left this repository.");
-      });
+  completion(add) {
+    add(
+      "Print the script that completes commands, flags, ids and names",
+      "completion fish > ~/.config/fish/completions/gz-ia.fish",
+    )
+      .addArgument(new Argument("<shell>", "the shell").choices(["bash", "zsh", "fish"]))
+      .action(async (shell) => (await import("../completion/script.ts")).printScript(shell));
   },
 
   mcp(add, frontEnds) {
@@ -121,14 +121,5 @@ export const PROJECT_COMMANDS: Commands = {
         else if (file) tell(`${title}'s worktrees are now gz-ia sessions. The hooks are in ${printableLine(file)}.`);
         else tell(wasRemoved ? `Took gz-ia's hooks out of ${title}'s settings.` : "There were no hooks to take out.");
       });
-  },
-
-  completion(add) {
-    add(
-      "Print the script that completes commands, flags, ids and names",
-      "completion fish > ~/.config/fish/completions/gz-ia.fish",
-    )
-      .addArgument(new Argument("<shell>", "the shell").choices(["bash", "zsh", "fish"]))
-      .action(async (shell) => (await import("../completion/script.ts")).printScript(shell));
   },
 };

@@ -1,13 +1,24 @@
+import { Option } from "@commander-js/extra-typings";
 import { byUrgency } from "../../../base/model/attention.ts";
-import { toHarnessError } from "../../../base/model/error.ts";
+import type { CheckOutcome } from "../../../base/model/check.ts";
+import { commentLines, parsePlace } from "../../../base/model/comment.ts";
+import { exitStatusOf, HarnessError, hint, toHarnessError } from "../../../base/model/error.ts";
 import type { ConflictReport, Review } from "../../../base/model/review.ts";
 import { accountLines, reviewHeading, sessionLine, truncationNote } from "../../../base/model/review-text.ts";
+import { handleOf } from "../../../base/model/session.ts";
 import { listOf, printable, printableLine } from "../../../base/model/text.ts";
 import { sessionNamer } from "../../../base/model/wording.ts";
-import { type Commands, dirOf, harnessOf, ID_HELP } from "../command.ts";
+import { type Commands, dirOf, harnessOf, ID_HELP, misnamed } from "../command.ts";
 import { forEachSession } from "../each-session.ts";
 import { repositoryPaths } from "../paths.ts";
-import { pour, print, printJson, tell } from "../terminal.ts";
+import { errorLines, paint, pour, print, printJson, suggest, tell, toJson } from "../terminal.ts";
+import { warnIfBroken } from "../words.ts";
+
+function outcomeLine(outcome: CheckOutcome): string {
+  const { check, error } = outcome;
+  if (error) return `${handleOf(outcome)}: not checked. ${errorLines(error).join("\n")}`;
+  return printable(`${handleOf(outcome)}: ${check?.failure ?? `The check passed: ${check?.command}`}`);
+}
 
 function conflictLines({ withBase, pairs, order }: ConflictReport, nameOf: (id: string) => string): string[] {
   const clashes = [
@@ -19,58 +30,6 @@ function conflictLines({ withBase, pairs, order }: ConflictReport, nameOf: (id: 
 }
 
 export const REVIEW_COMMANDS: Commands = {
-  list(add) {
-    add("List the sessions: state, size of the change, and how each would merge", "list", "list --deleted")
-      .option("--deleted", "list those that can be restored")
-      .action(async ({ deleted, json }, self) => {
-        const harness = await harnessOf(self);
-        const gone = deleted ? await harness.listDeleted() : null;
-        const sessions = gone ?? (await harness.list());
-        if (json) return printJson({ sessions });
-        if (sessions.length === 0)
-          return tell(gone ? "No deleted sessions." : "No sessions. Start one: gz-ia run -- <command>");
-        const { deletedTable, sessionOverview } = await import("../render/sessions.ts");
-        print(...(await (gone ? deletedTable(gone) : sessionOverview(sessions))));
-      });
-  },
-
-  show(add) {
-    add("Show one session, and what to do next", "show fix")
-      .argument("<id>", ID_HELP)
-      .action(async (id, { json }, self) => {
-        const session = await (await harnessOf(self)).show(id);
-        if (json) printJson(session);
-        else print(...(await import("../render/sessions.ts")).sessionDetails(session));
-      });
-  },
-
-  path(add) {
-    add("Print the absolute path of a session's worktree", "path fix")
-      .argument("<id>", ID_HELP)
-      .action(async (id, { json }, self) => {
-        const path = await (await harnessOf(self)).path(id);
-        if (json) printJson({ path });
-        else print(process.stdout.isTTY ? printableLine(path) : path);
-      });
-  },
-
-  diff(add) {
-    add("Print a session's changes as git's unified diff", "diff fix -- src", "diff fix | git apply")
-      .argument("<id>", ID_HELP)
-      .argument("[paths...]", "only these paths, after --")
-      .option("--stat", "only the size of each file's change")
-      .option("--again", "all of its work, whatever was integrated before")
-      .action(async (id, given, { stat, again, json }, self) => {
-        const harness = await harnessOf(self);
-        const paths = await repositoryPaths(harness, dirOf(self), id, given);
-        if (json) return printJson(await harness.read(id, { stat, again, paths, markRead: false }));
-        const diff = harness.diff(id, { stat, again, paths });
-        await (process.stdout.isTTY
-          ? (await import("../pager.ts")).pageDiffs(harness.root, [{ heading: "", diff }])
-          : pour(diff));
-      });
-  },
-
   read(add) {
     add("Print each session's task, answer, check, files and diff", "read fix --stat", "read")
       .argument("[id]", `${ID_HELP}; default: all that need you`)
@@ -112,6 +71,130 @@ export const REVIEW_COMMANDS: Commands = {
         if (process.stdout.isTTY && pages.some(({ diff }) => diff.join("") !== ""))
           return (await import("../pager.ts")).pageDiffs(harness.root, pages);
         await pour(pages.map(({ heading, diff }) => heading + printable(diff.join(""))));
+      });
+  },
+
+  diff(add) {
+    add("Print a session's changes as git's unified diff", "diff fix -- src", "diff fix | git apply")
+      .argument("<id>", ID_HELP)
+      .argument("[paths...]", "only these paths, after --")
+      .option("--stat", "only the size of each file's change")
+      .option("--again", "all of its work, whatever was integrated before")
+      .action(async (id, given, { stat, again, json }, self) => {
+        const harness = await harnessOf(self);
+        const paths = await repositoryPaths(harness, dirOf(self), id, given);
+        if (json) return printJson(await harness.read(id, { stat, again, paths, markRead: false }));
+        const diff = harness.diff(id, { stat, again, paths });
+        await (process.stdout.isTTY
+          ? (await import("../pager.ts")).pageDiffs(harness.root, [{ heading: "", diff }])
+          : pour(diff));
+      });
+  },
+
+  web(add) {
+    add("Review and integrate in your browser", "web", "web --port 7000 --no-open")
+      .option("--port <n>", "the port on 127.0.0.1 (default: a free one)", (text) => Number(text.trim() || Number.NaN))
+      .option("--no-open", "do not open the browser")
+      .action(async ({ port, open, json }, self) => {
+        const { url, address, code } = await (await harnessOf(self)).web({ port, open });
+        if (json) return print(toJson({ url, address, code }));
+        print(url);
+        const digits = paint("bold", `${code.slice(0, 3)} ${code.slice(3)}`, process.stderr);
+        tell("", `Open that link, or type this code into the page at ${address}`, "", `    ${digits}`, "");
+        tell("Each works once, and lets its holder integrate: keep them from agents. Ctrl-C stops the server.");
+      });
+  },
+
+  preview(add) {
+    add(
+      "Run a session's app, and open it in your browser",
+      "preview fix",
+      "preview fix -- python -m http.server",
+      "preview --train",
+    )
+      .argument("[id]", ID_HELP)
+      .argument("[command...]", "after --; default: the config's preview, else package.json's dev or start script")
+      .option("--train", "in place of an id: all that get --passing would land")
+      .option("--no-open", "do not open the browser")
+      .action(async (id, rest, { train, open, json }, self) => {
+        const target = train ? { train } : id;
+        const command = train && id !== undefined ? [id, ...rest] : rest;
+        if (target === undefined || (command.length > 0 && process.argv.at(-command.length - 1) !== "--"))
+          throw misnamed("Name one session, or give --train. A command goes after --.");
+        const { url, ended } = await (await harnessOf(self)).preview(target, { command, open });
+        print(json ? toJson({ url }) : url);
+        tell("Ctrl-C stops the preview.");
+        process.exitCode = await ended;
+        tell("The preview has ended.");
+      });
+  },
+
+  comment(add) {
+    add("Comment on a session's file, or on lines of it", 'comment fix src/cart.ts:12-20 "This misses the empty cart"')
+      .argument("<id>", ID_HELP)
+      .argument("<place>", "path, path:line or path:line-line, as the file is now")
+      .argument("<text...>", "the comment")
+      .action(async (id, place, words, { json }, self) => {
+        warnIfBroken(words, "text");
+        const harness = await harnessOf(self);
+        const { path: given, ...lines } = parsePlace(place);
+        const [path = ""] = await repositoryPaths(harness, dirOf(self), id, [given]);
+        const comment = await harness.comment(id, { path, ...lines, text: words.join(" ") });
+        if (json) return printJson(comment);
+        print(...commentLines(comment));
+        suggest("Give the agent all open comments", "send", id, "--comments");
+      });
+  },
+
+  comments(add) {
+    add("List a session's comments, or resolve or answer one", "comments fix", "comments fix --resolve 3f2a")
+      .argument("<id>", ID_HELP)
+      .argument("[text...]", "the answer, with --reply")
+      .option("--fetch", "first bring in its pull request's review comments and failed checks")
+      .option("--resolve <comment>", "mark this comment as resolved")
+      .addOption(new Option("--reply <comment>", "answer this comment, which opens it again").conflicts("resolve"))
+      .action(async (id, words, { fetch, resolve, reply, json }, self) => {
+        if (reply === undefined && words.length > 0) {
+          throw new HarnessError("usage", "Text goes with --reply.", [
+            hint("To add a comment", ["gz-ia", "comment", id], '<path> "<text>"'),
+          ]);
+        }
+        warnIfBroken(words, "text");
+        const harness = await harnessOf(self);
+        if (resolve !== undefined) await harness.resolve(id, resolve);
+        if (reply !== undefined) await harness.reply(id, reply, words.join(" "));
+        const comments = await (fetch ? harness.fetchComments(id) : harness.comments(id));
+        if (json) printJson({ comments });
+        else if (comments.length === 0) tell("No comments.");
+        else print(...comments.flatMap(commentLines));
+      });
+  },
+
+  check(add) {
+    add(
+      "Run the check on each session's merged result, and record it",
+      "check fix",
+      'check api docs --command "npm test"',
+    )
+      .argument("<ids...>", ID_HELP)
+      .option("--command <command>", "a shell command (default: the session's check, or the configured one)")
+      .action(async (ids, { command, json }, self) => {
+        const results = await (await harnessOf(self)).check(ids, { command });
+        if (json) printJson({ results });
+        else print(...results.map(outcomeLine));
+        const hasFailed = results.some(({ check }) => check?.status === "failed");
+        const code = hasFailed ? "check-failed" : results.find(({ error }) => error)?.error?.code;
+        if (code) process.exitCode = exitStatusOf(code);
+      });
+  },
+
+  compare(add) {
+    add("Set attempts side by side: check, size, cost, time, and where they differ", "compare fix-claude fix-codex")
+      .argument("<ids...>", ID_HELP)
+      .action(async (ids, { json }, self) => {
+        const comparison = await (await harnessOf(self)).compare(ids);
+        if (json) printJson(comparison);
+        else print(...(await (await import("../render/comparison.ts")).comparisonLines(comparison)));
       });
   },
 

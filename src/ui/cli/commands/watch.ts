@@ -1,13 +1,11 @@
 import { stripVTControlCharacters } from "node:util";
 import { Option } from "@commander-js/extra-typings";
 import { parseDuration, timeOfDay } from "../../../base/model/duration.ts";
-import { HarnessError, hint } from "../../../base/model/error.ts";
 import type { SessionEvent } from "../../../base/model/event.ts";
-import { handleOf } from "../../../base/model/session.ts";
-import { printable } from "../../../base/model/text.ts";
+import { printable, printableLine } from "../../../base/model/text.ts";
 import { eventInWords } from "../../../base/model/wording.ts";
-import { type Commands, harnessOf, ID_HELP } from "../command.ts";
-import { paint, pour, print, printJson, toJson } from "../terminal.ts";
+import { type Commands, harnessOf, ID_HELP, misnamed } from "../command.ts";
+import { paint, pour, print, printJson, tell, toJson } from "../terminal.ts";
 
 async function* eventLines(events: AsyncIterable<SessionEvent>, json: boolean): AsyncGenerator<string> {
   for await (const event of events) {
@@ -23,6 +21,31 @@ async function* outputLines(output: AsyncIterable<Uint8Array>, json: boolean): A
 }
 
 export const WATCH_COMMANDS: Commands = {
+  list(add) {
+    add("List the sessions: state, size of the change, and how each would merge", "list", "list --deleted")
+      .option("--deleted", "list those that can be restored")
+      .action(async ({ deleted, json }, self) => {
+        const harness = await harnessOf(self);
+        const gone = deleted ? await harness.listDeleted() : null;
+        const sessions = gone ?? (await harness.list());
+        if (json) return printJson({ sessions });
+        if (sessions.length === 0)
+          return tell(gone ? "No deleted sessions." : "No sessions. Start one: gz-ia run -- <command>");
+        const { deletedTable, sessionOverview } = await import("../render/sessions.ts");
+        print(...(await (gone ? deletedTable(gone) : sessionOverview(sessions))));
+      });
+  },
+
+  show(add) {
+    add("Show one session, and what to do next", "show fix")
+      .argument("<id>", ID_HELP)
+      .action(async (id, { json }, self) => {
+        const session = await (await harnessOf(self)).show(id);
+        if (json) printJson(session);
+        else print(...(await import("../render/sessions.ts")).sessionDetails(session));
+      });
+  },
+
   logs(add) {
     add("Print a session's events", "logs fix -f", "logs fix --output")
       .argument("<id>", ID_HELP)
@@ -49,10 +72,7 @@ export const WATCH_COMMANDS: Commands = {
       .option("--any", "return when the first one does")
       .option("--timeout <duration>", "give up after this long, with exit status 124", parseDuration)
       .action(async (ids, { all = false, any, timeout, json }, self) => {
-        if (all === ids.length > 0)
-          throw new HarnessError("usage", "Name the sessions to wait for, or give --all.", [
-            hint("See the sessions", ["gz-ia", "list"]),
-          ]);
+        if (all === ids.length > 0) throw misnamed("Name the sessions to wait for, or give --all.");
         const [harness, options] = [await harnessOf(self), { any, timeoutMs: timeout }];
         const sessions = await (all ? harness.waitAll(options) : harness.wait(ids, options));
         if (json) printJson({ sessions });
@@ -60,21 +80,13 @@ export const WATCH_COMMANDS: Commands = {
       });
   },
 
-  kill(add) {
-    add("Stop everything that runs in sessions, keeping their work", "kill fix", "kill --all")
-      .argument("[ids...]", ID_HELP)
-      .usage("[options] <ids...>")
-      .option("--all", "in place of ids: all that run or wait for their turn")
-      .action(async (ids, { all = false, json }, self) => {
-        if (all === ids.length > 0)
-          throw new HarnessError("usage", "Name the sessions to stop, or give --all.", [
-            hint("See the sessions", ["gz-ia", "list"]),
-          ]);
-        const sessions = await (await harnessOf(self)).killAll(all ? undefined : ids);
-        if (json) return printJson(ids.length === 1 ? sessions[0] : { sessions });
-        if (sessions.length === 0) return print("Nothing runs or waits.");
-        print(...sessions.map((session) => `Session ${handleOf(session)} is ${session.state}, and its work is kept.`));
-        if (all) print("  Go on with them: gz-ia resume --all");
+  path(add) {
+    add("Print the absolute path of a session's worktree", "path fix")
+      .argument("<id>", ID_HELP)
+      .action(async (id, { json }, self) => {
+        const path = await (await harnessOf(self)).path(id);
+        if (json) printJson({ path });
+        else print(process.stdout.isTTY ? printableLine(path) : path);
       });
   },
 };

@@ -1,8 +1,9 @@
 import { timeInWords } from "../../../base/model/duration.ts";
 import type { Attempt, Comparison } from "../../../base/model/review.ts";
 import { handleOf, STOP_WORDS } from "../../../base/model/session.ts";
+import type { Column } from "../../../base/model/table.ts";
 import { listOf, plural, printableLine } from "../../../base/model/text.ts";
-import { type Column, table } from "./table.ts";
+import { table } from "./table.ts";
 
 const COLUMNS: Column<Attempt>[] = [
   { title: "SESSION", text: handleOf, shrinksTo: 12 },

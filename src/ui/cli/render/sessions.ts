@@ -1,34 +1,15 @@
-import {
-  byUrgency,
-  dollars,
-  isStuck,
-  queueHolds,
-  reasonInWords,
-  totalsInWords,
-} from "../../../base/model/attention.ts";
+import { byUrgency, isStuck, queueHolds, reasonInWords, totalsInWords } from "../../../base/model/attention.ts";
 import { now } from "../../../base/model/clock.ts";
 import { dateAndTime } from "../../../base/model/duration.ts";
-import { evidenceLine, holdingConcerns } from "../../../base/model/evidence.ts";
+import { evidenceLine } from "../../../base/model/evidence.ts";
 import { pullRequestInWords } from "../../../base/model/publish.ts";
-import type { DeletedSession, Session, SessionState } from "../../../base/model/session.ts";
+import type { DeletedSession, Session } from "../../../base/model/session.ts";
+import { PROVIDER, SESSION_COLUMNS, sizeOf } from "../../../base/model/session-columns.ts";
+import type { Column } from "../../../base/model/table.ts";
 import { headline, listOf, plural, printable, printableLine, shortId } from "../../../base/model/text.ts";
-import { ageOf, cannotMerge, mergeInWords, runnerInWords } from "../../../base/model/wording.ts";
-import type { Style } from "../terminal.ts";
+import { ageOf, mergeInWords } from "../../../base/model/wording.ts";
 import { nextSteps, stepLines } from "./next-steps.ts";
-import { type Column, table } from "./table.ts";
-
-const isHeld = (check: Session["check"]): boolean => holdingConcerns(check).length > 0;
-
-const STATE_STYLES: Partial<Record<SessionState, Style>> = {
-  working: "cyan",
-  waiting: "yellow",
-  paused: "yellow",
-  queued: "dim",
-  failed: "red",
-  done: "green",
-  "no-changes": "dim",
-  integrated: "dim",
-};
+import { table } from "./table.ts";
 
 const ID: Column<Session> = { title: "ID", text: ({ id }) => id };
 const NAME: Column<Session> = {
@@ -36,61 +17,12 @@ const NAME: Column<Session> = {
   text: ({ name, task }) => name ?? headline(task ?? "", 60),
   shrinksTo: 12,
 };
-const PROVIDER: Column<Session> = { title: "AGENT", text: ({ provider }) => provider ?? "", expendable: 3 };
-
-const RUNNER: Column<Session> = {
-  title: "RUNNER",
-  text: runnerInWords,
-  style: ({ runnerProblem }) => (runnerProblem ? "red" : null),
+const NEXT: Column<Session> = {
+  title: "NEXT",
+  text: (session) => nextSteps(session)[0]?.[0].split(" ")[1] ?? "",
+  style: () => "dim",
+  expendable: 1,
 };
-
-const PULL_REQUEST: Column<Session> = {
-  title: "PULL REQUEST",
-  text: ({ pullRequest, state }) => (pullRequest ? pullRequestInWords(pullRequest, state === "integrated") : ""),
-  style: ({ pullRequest, state }) => (pullRequest?.checks === "failed" && state !== "integrated" ? "red" : null),
-};
-
-function sizeOf({ change }: Session): string {
-  return change && change.files > 0 ? `${plural(change.files, "file")} +${change.additions} -${change.deletions}` : "";
-}
-
-function sessionTable(sessions: Session[]): Promise<string[]> {
-  return table(sessions, [
-    ID,
-    NAME,
-    PROVIDER,
-    ...(sessions.some(({ runner }) => runner) ? [RUNNER] : []),
-    {
-      title: "STATE",
-      text: ({ state }) => (state === "waiting" ? "NEEDS INPUT" : state),
-      style: ({ state }) => STATE_STYLES[state] ?? null,
-    },
-    { title: "WHY", text: reasonInWords, shrinksTo: 11 },
-    {
-      title: "CHECK",
-      text: ({ check }) => (check && (check.tests || isHeld(check)) ? evidenceLine(check) : (check?.status ?? "")),
-      style: ({ check }) =>
-        check?.status === "failed" ? "red" : isHeld(check) ? "yellow" : check?.status === "passed" ? "green" : null,
-      shrinksTo: 14,
-    },
-    { title: "COST", text: ({ costUsd }) => dollars(costUsd), expendable: 6 },
-    { title: "AGE", text: ({ createdAt }) => ageOf(createdAt, now()), expendable: 4 },
-    { title: "CHANGES", text: sizeOf, expendable: 5 },
-    { title: "BEHIND", text: ({ change }) => (change?.behind ? String(change.behind) : ""), expendable: 2 },
-    {
-      title: "MERGE",
-      text: mergeInWords,
-      style: (session) => (cannotMerge(session) ? "red" : null),
-    },
-    ...(sessions.some(({ pullRequest }) => pullRequest) ? [PULL_REQUEST] : []),
-    {
-      title: "NEXT",
-      text: (session) => nextSteps(session)[0]?.[0].split(" ")[1] ?? "",
-      style: () => "dim",
-      expendable: 1,
-    },
-  ]);
-}
 
 /** What holds sessions up until the developer acts. */
 function holdUps(sessions: Session[]): string[] {
@@ -144,7 +76,7 @@ export async function sessionOverview(sessions: Session[]): Promise<string[]> {
   const sorted = byUrgency(sessions);
   return [
     ...needsYou(sorted.filter(isStuck)),
-    ...(await sessionTable(sorted)),
+    ...(await table(sorted, [ID, NAME, ...SESSION_COLUMNS, NEXT])),
     ...(below.length > 0 ? ["", ...below] : []),
   ];
 }
