@@ -1,7 +1,6 @@
 import { isOurRef, listRefs, shortBranch } from "../base/git/refs.ts";
 import { listRemotes } from "../base/git/remotes.ts";
 import type { Config } from "../base/model/config.ts";
-import type { KindOfName, ListNames } from "../base/model/names.ts";
 import { runnerNames } from "../base/model/runner.ts";
 import { loadConfig } from "../core/config/load.ts";
 import { type Context, requireRepository } from "../core/context/context.ts";
@@ -9,7 +8,8 @@ import { CLIENTS } from "../core/providers/clients.ts";
 
 const configOf = async ({ layout, env }: Context): Promise<Config> => (await loadConfig(layout, env)).values;
 
-const LISTS: Record<KindOfName, (context: Context) => Promise<string[]>> = {
+/** What a front end can offer to choose from. That a name is listed does not mean that it is installed or trusted. */
+export const NAMES = {
   async provider(context: Context): Promise<string[]> {
     const { providers } = await configOf(context);
     return [...new Set([...CLIENTS.map(({ name }) => name), ...Object.keys(providers)])];
@@ -24,6 +24,4 @@ const LISTS: Record<KindOfName, (context: Context) => Promise<string[]>> = {
   remote: (context: Context): Promise<string[]> => listRemotes(requireRepository(context)),
 };
 
-export function namesFor(context: Context): ListNames {
-  return (kind) => LISTS[kind](context);
-}
+export type KindOfName = keyof typeof NAMES;

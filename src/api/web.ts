@@ -5,15 +5,14 @@ import { shortBranch, symbolicTarget } from "../base/git/refs.ts";
 import { listRemotes } from "../base/git/remotes.ts";
 import { HarnessError } from "../base/model/error.ts";
 import type { Harness, HarnessOptions } from "../base/model/harness.ts";
-import type { ListNames } from "../base/model/names.ts";
-import type { Project, WebOptions, WebServer } from "../base/model/web.ts";
+import type { Project, ProjectReader, WebOptions, WebServer } from "../base/model/web.ts";
 import { openInBrowser } from "../base/system/browser.ts";
 import { BUNDLE_FOLDER } from "../base/system/entry-points.ts";
 import { loadConfig } from "../core/config/load.ts";
 import { requireHuman } from "../core/context/caller.ts";
 import { type Context, requireRepository } from "../core/context/context.ts";
 import { readHandedIn } from "../core/store/lists.ts";
-import { namesFor } from "./names.ts";
+import { NAMES } from "./names.ts";
 
 async function readProject(context: Context): Promise<Project> {
   const { provider, check, preview } = (await loadConfig(context.layout, context.env)).values;
@@ -31,15 +30,12 @@ function likelyLists({ layout }: Context): string[] {
 }
 
 /** What the page's server is given. */
-export interface WebSetting {
+export interface WebSetting extends ProjectReader {
   port: number;
   /** The folder of the built page. */
   assets: string;
   /** Each request has a harness of its own, so that the notices go to whoever asked. */
   harnessWith(onNotice: NonNullable<HarnessOptions["onNotice"]>): Harness;
-  listNames: ListNames;
-  likelyLists(): string[];
-  readProject(): Promise<Project>;
 }
 
 export type ServeWeb = (setting: WebSetting) => Promise<WebServer>;
@@ -59,8 +55,11 @@ export async function startWeb(
     port,
     assets: join(BUNDLE_FOLDER, "page"),
     harnessWith: (notify) => harnessFor({ ...context, notify }),
-    listNames: namesFor(context),
-    likelyLists: () => likelyLists(context),
+    choices: async () => ({
+      providers: await NAMES.provider(context),
+      runners: await NAMES.runner(context),
+      lists: likelyLists(context),
+    }),
     readProject: () => readProject(context),
   });
   // Never `url`: any process of this user can read the browser's arguments.

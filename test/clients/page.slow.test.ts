@@ -41,7 +41,7 @@ test(
     repo.commit({ "a.txt": "mine\n" });
     // The prompt for a conflict names no script, so the model goes on with the last.
     fix.rewrite(...Array(2).fill({ shell: "echo mine and right > a.txt" }), { say: "Resolved." });
-    expect(call("sync", { id, resolve: true }).outcome).toBe("resolved");
+    expect(call("sync", { id, resolve: true }).text).toContain("Its agent resolved the conflicts");
     expect(repo.at(path).read("a.txt")).toBe("mine and right\n");
 
     call("undo", { operation: call("overview", { focus: id }).jobs.find(({ name }) => name === "sync").undo });

@@ -20,7 +20,7 @@ const STATE_STYLES: Partial<Record<SessionState, Styles>> = {
   integrated: "dim",
 };
 
-export function sizeOf({ change }: Pick<Session, "change">): string {
+export function sizeOf({ change }: Session): string {
   return change && change.files > 0 ? `${plural(change.files, "file")} +${change.additions} -${change.deletions}` : "";
 }
 

@@ -26,3 +26,10 @@ export interface Project {
   provider: string | null;
   check: string | null;
 }
+
+/** What the page asks about the project, besides its sessions. */
+export interface ProjectReader {
+  readProject(): Promise<Project>;
+  /** What a new task can be given. */
+  choices(): Promise<Record<"providers" | "runners" | "lists", string[]>>;
+}

@@ -4,15 +4,15 @@ import { HarnessError, packError } from "../../base/model/error.ts";
 import type { Notice } from "../../base/model/event.ts";
 import type { Call, Means } from "./call.ts";
 import { CALLS, type CallName, type CallReply } from "./calls.ts";
-import type { Change } from "./changes.ts";
-import type { Job } from "./jobs.ts";
+import { type Change, UNDONE_AS } from "./changes.ts";
+import type { Job, Outcome } from "./jobs.ts";
 import type { Live } from "./live.ts";
 import { titleOf } from "./page/triage.ts";
 
 const NOTICE_LIMIT = 200;
 
 type AnyCall = Call<v.ObjectEntries, unknown>;
-type AnyChange = Change<v.ObjectEntries, unknown>;
+type AnyChange = Change<v.ObjectEntries>;
 
 export interface PageRequest {
   name: string;
@@ -30,22 +30,21 @@ function parse({ name, body }: PageRequest): [AnyCall | AnyChange, Record<string
 }
 
 /** Whether or not it succeeds, the overview that has its end also shows what came of it. */
-async function runJob(job: Job, title: string, change: AnyChange, means: Means): Promise<unknown> {
+async function runJob(job: Job, change: AnyChange, means: Means): Promise<Outcome> {
   const { harness, live } = means;
-  const input = job.input as Record<string, unknown>;
+  const undoes = UNDONE_AS[job.name];
   const operations = async (): Promise<string[]> =>
-    (change.undoes ? await harness.history().catch(() => []) : [])
-      .filter(({ kind, sessions }) => kind === change.undoes && (!job.session || sessions.includes(job.session)))
+    (undoes ? await harness.history().catch(() => []) : [])
+      .filter(({ kind, sessions }) => kind === undoes && (!job.session || sessions.includes(job.session)))
       .map(({ id }) => id);
   const before = await operations();
   try {
-    const result = await change.run(input, means).finally(async () => {
+    const { lasting, ...outcome } = await change.run({ ...job.input }, means).finally(async () => {
       job.undo = (await operations()).find((id) => !before.includes(id));
       await live.refresh();
     });
-    const done = change.done(result, title, input);
-    live.jobs.end(job, { outcome: typeof done === "string" ? { text: done } : done }, change.lasts?.(result));
-    return result;
+    live.jobs.end(job, { outcome }, lasting);
+    return outcome;
   } catch (error) {
     live.jobs.end(job, { error });
     throw error;
@@ -59,15 +58,15 @@ export async function answer(request: PageRequest, setting: WebSetting, live: Li
     if (job) live.jobs.hear(job, notice);
     if (notices.push(notice) > NOTICE_LIMIT) notices.shift();
   });
-  const means = { harness, live, listNames: setting.listNames, likelyLists: setting.likelyLists };
   try {
     const [call, input] = parse(request);
-    if (!("doing" in call)) return { result: await call.run(input, means), notices };
     const session = live.sessions().find(({ id, name }) => id === input.id || name === input.id);
     const title = session ? titleOf(session) : String(input.id ?? "");
+    const means = { ...setting, harness, live, title };
+    if (!("doing" in call)) return { result: await call.run(input, means), notices };
     const doing = `${call.doing} ${title}`.trim();
     job = live.jobs.begin({ name: request.name, input, session: session?.id ?? null, doing });
-    const running = runJob(job, title, call, means);
+    const running = runJob(job, call, means);
     if (!request.inBackground) return { result: await running, notices };
     running.catch(() => {});
     return { result: null, notices: [] };

@@ -1,17 +1,17 @@
 import * as v from "valibot";
 import type { Harness } from "../../base/model/harness.ts";
-import type { ListNames } from "../../base/model/names.ts";
+import type { ProjectReader } from "../../base/model/web.ts";
 import type { Live } from "./live.ts";
 
 /** What a call has to work with. The harness is its own, so that the notices go to whoever asked. */
-export interface Means {
-  listNames: ListNames;
-  likelyLists(): string[];
+export interface Means extends ProjectReader {
   harness: Harness;
   live: Live;
+  /** Of the session that the input names, or else empty. */
+  title: string;
 }
 
-export type Input<Entries extends v.ObjectEntries> = v.InferOutput<v.StrictObjectSchema<Entries, undefined>>;
+type Input<Entries extends v.ObjectEntries> = v.InferOutput<v.StrictObjectSchema<Entries, undefined>>;
 
 export interface Call<Entries extends v.ObjectEntries, Result> {
   schema: v.StrictObjectSchema<Entries, undefined>;

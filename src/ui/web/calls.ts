@@ -18,8 +18,9 @@ const HISTORY_LIMIT = 100;
 export const CALLS = {
   overview: call({ focus: v.nullable(id) }, ({ focus }, { live }) => live.overview(focus)),
   dismiss: call({ job: v.number() }, ({ job }, { live }) => live.jobs.dismiss(job)),
-  names: call({ kind: v.picklist(["provider", "runner"]) }, ({ kind }, { listNames }) => listNames(kind)),
-  likelyLists: call({}, async (_, { likelyLists }) => likelyLists()),
+  // Whatever needs a config that cannot be read says so itself.
+  project: call({}, (_, { readProject }) => readProject().catch(() => null)),
+  choices: call({}, (_, { choices }) => choices()),
   trustRequest: call({}, (_, { harness }) => harness.trust(async () => false)),
   history: call({}, async (_, { harness }) => {
     const sessions = [...(await harness.list({ changes: false })), ...(await harness.listDeleted())];

@@ -11,26 +11,20 @@ import { foldersAbove } from "../../base/model/path.ts";
 import { handleOf, isRunning, PERMISSIONS } from "../../base/model/session.ts";
 import { listOf, plural } from "../../base/model/text.ts";
 import { isAboard } from "../../base/model/train.ts";
-import { type Call, call, flag, type Input, id, line, text, texts } from "./call.ts";
-import type { Lasting, Outcome } from "./jobs.ts";
+import { type Call, call, flag, id, line, text, texts } from "./call.ts";
+import type { Ending, Outcome } from "./jobs.ts";
 
-export interface Change<Entries extends v.ObjectEntries, Result> extends Call<Entries, Result> {
+export interface Change<Entries extends v.ObjectEntries> extends Call<Entries, Ending> {
   /** The session's title follows, if the input names one. */
   doing: string;
-  /** A sentence, if nothing more is to be said. */
-  done(result: Result, title: string, input: Input<Entries>): Outcome | string;
-  /** The kind of operation that it leaves in the history, if that can be undone. */
-  undoes?: OperationKind;
-  /** What it leaves running. */
-  lasts?(result: Result): Lasting;
 }
 
-function change<const Entries extends v.ObjectEntries, Result>(
+function change<const Entries extends v.ObjectEntries>(
+  doing: string,
   entries: Entries,
-  run: Call<Entries, Result>["run"],
-  words: Omit<Change<Entries, NoInfer<Result>>, "schema" | "run">,
-): Change<Entries, Result> {
-  return { ...call(entries, run), ...words };
+  run: Change<Entries>["run"],
+): Change<Entries> {
+  return { ...call(entries, run), doing };
 }
 
 /** The page chooses files, but to `get` a path also means what lies under it, where a file and a folder share a name. */
@@ -58,34 +52,31 @@ async function allButShown(harness: Harness, except: string[], expect: string): 
   return (await harness.list({ changes: false })).flatMap(({ id }) => (aboard.includes(id) ? [] : id));
 }
 
-type Landed = GetResult | { hookWarning: string };
-
-/** Hooks that have no sandbox run only once the developer has agreed to that very warning. */
-async function askingAboutHooks(
-  accepted: string | undefined,
-  get: (runHooks: GetOptions["runHooks"]) => Promise<GetResult>,
-): Promise<Landed> {
-  let hookWarning: string | undefined;
-  return get(async (warning) => {
-    if (warning !== accepted) hookWarning = warning;
-    return hookWarning === undefined;
-  }).catch((error) => (hookWarning === undefined ? Promise.reject(error) : { hookWarning }));
-}
-
 const leftOutInWords = (outcomes: Pick<GetOutcome, "id" | "name" | "error">[]): string[] =>
   outcomes.flatMap((one) => (one.error ? `${handleOf(one)} is left out: ${one.error.message}` : []));
 
-function landedInWords(landed: Landed, title: string, { paths }: { paths?: string[]; expect: string }): Outcome {
-  if ("hookWarning" in landed) {
-    const consent = { label: "I have read those files: run my hooks", input: { acceptedWarning: landed.hookWarning } };
-    return { text: landed.hookWarning, consent };
-  }
-  const taken = landed.results.filter(({ outcome }) => outcome === "integrated");
-  const leftOut = leftOutInWords(landed.results);
+function landedInWords({ results, branch }: GetResult, title: string): Outcome {
+  const taken = results.filter(({ outcome }) => outcome === "integrated");
+  const leftOut = leftOutInWords(results);
   const what = title ? `${plural(taken[0]?.files.length ?? 0, "file")} of ${title}` : plural(taken.length, "session");
-  const first = taken.length > 0 ? `Integrated ${what} into ${landed.branch ?? "HEAD"}.` : "Nothing was integrated.";
+  const first = taken.length > 0 ? `Integrated ${what} into ${branch ?? "HEAD"}.` : "Nothing was integrated.";
   const warnings = new Set(taken.flatMap((one) => one.warnings));
-  return { text: [first, ...leftOut, ...warnings].join("\n"), isBad: leftOut.length > 0, settles: paths === undefined };
+  return { text: [first, ...leftOut, ...warnings].join("\n"), isBad: leftOut.length > 0 };
+}
+
+/** Hooks that have no sandbox run only once the developer has agreed to that very warning. */
+function askingAboutHooks(
+  accepted: string | undefined,
+  land: (runHooks: GetOptions["runHooks"]) => Promise<Outcome>,
+): Promise<Outcome> {
+  let text: string | undefined;
+  return land(async (warning) => {
+    if (warning !== accepted) text = warning;
+    return text === undefined;
+  }).catch((error) => {
+    if (text === undefined) throw error;
+    return { text, consent: { label: "I have read those files: run my hooks", input: { acceptedWarning: text } } };
+  });
 }
 
 /** A headless agent takes no input while it works, so the message waits for its turn to end. */
@@ -127,157 +118,125 @@ export const PUBLISHING = {
   squash: flag,
 };
 
+const SHOWN_TRAIN = { except: texts, expect: objectId };
 const LANDING = { expect: objectId, squash: flag, delete: flag, allowDirty: flag, acceptedWarning: v.optional(text) };
+
+const INTEGRATING = {
+  ...LANDING,
+  id,
+  from: objectId,
+  paths: v.optional(texts),
+  message: v.optional(text),
+  ancestors: v.optional(v.picklist(["include", "leave-out"])),
+};
+
+const lines = v.optional(v.object({ first: line, last: line }));
+const DROPPING = { id, paths: texts, expect: objectId, from: objectId, lines };
+
+/** For each change that can be undone, the kind of operation that it leaves in the history. */
+export const UNDONE_AS: Record<string, OperationKind> = {
+  sync: "sync",
+  delete: "delete",
+  drop: "drop",
+  integrate: "get",
+  landTrain: "get",
+};
 
 /** `expect` is always a full id: the library also takes a prefix, and the empty one matches anything. */
 export const CHANGES = {
-  start: change(
-    { prompt: text, name: v.optional(text), ...RULES },
-    async (options, { harness }) => (await harness.agent({ ...options, background: true })).session,
-    { doing: "Starting the task", done: () => "Started." },
-  ),
-  startList: change(
-    { ...LIST, ...RULES },
-    ({ file, ...options }, { harness }) => harness.runTasks(listPath(harness, file), options),
-    {
-      doing: "Starting the list",
-      done: ({ length }) => `Started ${plural(length, "task")}.`,
-    },
-  ),
-  trust: change(
-    { shown: text },
-    ({ shown }, { harness }) => harness.trust(async ({ settings }) => JSON.stringify(settings) === shown),
-    {
-      doing: "Approving the config",
-      done: ({ trusted }) =>
-        trusted ? "Approved." : { text: "The config has changed since it was shown.", isBad: true },
-    },
-  ),
-  send: change(
-    { id, text, reason: v.optional(text) },
-    ({ id, text, reason }, { harness }) =>
-      whenItListens(harness, id).then(() => harness.send(id, [reason, text].filter(Boolean).join("\n\n"))),
-    { doing: "Sending to", done: (_, title) => `Sent to ${title}.` },
-  ),
-  sendComments: change(
-    { id, text },
-    ({ id, text }, { harness }) => whenItListens(harness, id).then(() => harness.sendComments(id, text)),
-    { doing: "Sending the comments to", done: (_, title) => `Sent to ${title}.` },
-  ),
-  resume: change({ id }, ({ id }, { harness }) => resume(harness, id), {
-    doing: "Resuming",
-    done: (_, title) => `Resumed ${title}.`,
+  start: change("Starting the task", { prompt: text, name: v.optional(text), ...RULES }, async (input, { harness }) => {
+    const { session } = await harness.agent({ ...input, background: true });
+    return { text: "Started.", made: session.id };
   }),
-  resumeAll: change({}, (_, { harness }) => harness.resumeAll(), {
-    doing: "Resuming",
-    done: ({ length }) => `Resumed ${plural(length, "session")}.`,
+  startList: change("Starting the list", { ...LIST, ...RULES }, async ({ file, ...options }, { harness }) => {
+    const { length } = await harness.runTasks(listPath(harness, file), options);
+    return { text: `Started ${plural(length, "task")}.` };
   }),
-  stop: change({ id }, ({ id }, { harness }) => harness.kill(id), {
-    doing: "Stopping",
-    done: (_, title) => `Stopped ${title}.`,
+  trust: change("Approving the config", { shown: text }, async ({ shown }, { harness }) => {
+    const { trusted } = await harness.trust(async ({ settings }) => JSON.stringify(settings) === shown);
+    return { text: trusted ? "Approved." : "The config has changed since it was shown.", isBad: !trusted };
   }),
-  check: change({ id, command: v.optional(text) }, ({ id, command }, { harness }) => harness.check(id, { command }), {
-    doing: "Checking",
-    done: ([{ check } = { check: null }], title) => ({
-      text: `The check of ${title} ${check?.status}.`,
-      isBad: check?.status !== "passed",
-    }),
+  send: change("Sending to", { id, text, reason: v.optional(text) }, async (input, { harness, title }) => {
+    await whenItListens(harness, input.id);
+    await harness.send(input.id, [input.reason, input.text].filter(Boolean).join("\n\n"));
+    return { text: `Sent to ${title}.` };
   }),
-  sync: change({ id, resolve: flag }, ({ id, resolve }, { harness }) => harness.sync(id, { resolve }), {
-    doing: "Syncing",
-    done: ({ outcome }, title) =>
-      outcome === "up-to-date" ? `${title} is up to date.` : `Merged your branch into ${title}.`,
-    undoes: "sync",
+  sendComments: change("Sending the comments to", { id, text }, async ({ id, text }, { harness, title }) => {
+    await whenItListens(harness, id);
+    await harness.sendComments(id, text);
+    return { text: `Sent to ${title}.` };
   }),
-  delete: change({ id }, ({ id }, { harness }) => harness.delete(id), {
-    doing: "Deleting",
-    done: (_, title) => ({ text: `Deleted ${title}.`, settles: true }),
-    undoes: "delete",
+  resume: change("Resuming", { id }, async ({ id }, { harness, title }) => {
+    await resume(harness, id);
+    return { text: `Resumed ${title}.` };
   }),
-  undo: change({ operation: v.pipe(text, v.nonEmpty()) }, (options, { harness }) => harness.undo(options), {
-    doing: "Undoing",
-    done: ({ undone }) => `Took back the ${undone}.`,
+  resumeAll: change("Resuming", {}, async (_, { harness }) => {
+    const { length } = await harness.resumeAll();
+    return { text: `Resumed ${plural(length, "session")}.` };
   }),
-  drop: change(
-    { id, paths: texts, expect: objectId, from: objectId, lines: v.optional(v.object({ first: line, last: line })) },
-    ({ id, paths, ...options }, { harness }) => harness.drop(id, paths, options),
-    {
-      doing: "Dropping changes from",
-      done: ({ paths }, _, { lines }) => `Dropped ${lines ? "a hunk of" : "the changes to"} ${listOf(paths)}.`,
-      undoes: "drop",
-    },
-  ),
-  publish: change(
-    { ...PUBLISHING, draft: flag },
-    async ({ id, ...options }, { harness }) => {
-      await refuseUnchosen(harness, id, options.paths);
-      return harness.publish(id, options);
-    },
-    {
-      doing: "Publishing",
-      done: ({ remote, branch, url }, title) => ({
-        text: `Published ${title} as ${remote}/${branch}.`,
-        link: url ?? undefined,
-      }),
-    },
-  ),
-  fetchComments: change({ id }, ({ id }, { harness }) => harness.fetchComments(id), {
-    doing: "Fetching the review of",
-    done: (comments, title) =>
-      `${title} has ${plural(comments.filter(({ isUnsent }) => isUnsent).length, "comment")} to send.`,
+  stop: change("Stopping", { id }, async ({ id }, { harness, title }) => {
+    await harness.kill(id);
+    return { text: `Stopped ${title}.` };
   }),
-  integrate: change(
-    {
-      id,
-      from: objectId,
-      paths: v.optional(texts),
-      message: v.optional(text),
-      ancestors: v.optional(v.picklist(["include", "leave-out"])),
-      ...LANDING,
-    },
-    async ({ id, acceptedWarning, ...options }, { harness }) => {
-      await refuseUnchosen(harness, id, options.paths);
-      return askingAboutHooks(acceptedWarning, (runHooks) => harness.get(id, { ...options, runHooks }));
-    },
-    { doing: "Integrating", done: landedInWords, undoes: "get" },
-  ),
-  preview: change(
-    { id: v.optional(id), except: v.optional(texts) },
-    ({ id, except }, { harness }) => harness.preview(id ?? { train: true, except }),
-    {
-      doing: "Starting the preview",
-      done: ({ url }, title) => ({
-        text: `The preview of ${title || "the train"} runs until you dismiss this.`,
-        link: url,
-      }),
-      lasts: (preview) => preview,
-    },
-  ),
-  buildTrain: change({ except: texts }, (options, { harness }) => harness.train(options), {
-    doing: "Checking the train",
-    done: ({ sessions }) => ({
-      text: `The train is checked: ${sessions.filter(isAboard).length} of ${plural(sessions.length, "session")} can land.`,
-      isBad: !sessions.every(isAboard),
-    }),
+  check: change("Checking", { id, command: v.optional(text) }, async ({ id, command }, { harness, title }) => {
+    const status = (await harness.check(id, { command }))[0]?.check?.status;
+    return { text: `The check of ${title} ${status}.`, isBad: status !== "passed" };
   }),
-  publishTrain: change(
-    { except: texts, expect: objectId, draft: flag },
-    async ({ except, expect, draft }, { harness }) =>
-      harness.publishPassing({ except: await allButShown(harness, except, expect), draft }),
-    {
-      doing: "Publishing the train",
-      done: ({ results, skipped }) => ({
-        text: [`Published ${plural(results.length, "session")}.`, ...leftOutInWords(skipped)].join("\n"),
-        isBad: skipped.length > 0,
-      }),
-    },
-  ),
-  landTrain: change(
-    { except: texts, ...LANDING },
-    async ({ acceptedWarning, expect, ...options }, { harness }) => {
-      const except = await allButShown(harness, options.except, expect);
-      return askingAboutHooks(acceptedWarning, (runHooks) => harness.getPassing({ ...options, except, runHooks }));
-    },
-    { doing: "Landing the train", done: landedInWords, undoes: "get" },
-  ),
+  sync: change("Syncing", { id, resolve: flag }, async ({ id, resolve }, { harness, title }) => {
+    const { outcome } = await harness.sync(id, { resolve });
+    const merged = `Merged your branch into ${title}.${outcome === "resolved" ? " Its agent resolved the conflicts." : ""}`;
+    return { text: outcome === "up-to-date" ? `${title} is up to date.` : merged };
+  }),
+  delete: change("Deleting", { id }, async ({ id }, { harness, title }) => {
+    await harness.delete(id);
+    return { text: `Deleted ${title}.`, settles: true };
+  }),
+  undo: change("Undoing", { operation: v.pipe(text, v.nonEmpty()) }, async (options, { harness }) => {
+    const { undone } = await harness.undo(options);
+    return { text: `Took back the ${undone}.` };
+  }),
+  drop: change("Dropping changes from", DROPPING, async ({ id, paths, ...options }, { harness }) => {
+    const dropped = await harness.drop(id, paths, options);
+    return { text: `Dropped ${options.lines ? "a hunk of" : "the changes to"} ${listOf(dropped.paths)}.` };
+  }),
+  publish: change("Publishing", { ...PUBLISHING, draft: flag }, async ({ id, ...options }, { harness, title }) => {
+    await refuseUnchosen(harness, id, options.paths);
+    const { remote, branch, url } = await harness.publish(id, options);
+    return { text: `Published ${title} as ${remote}/${branch}.`, link: url ?? undefined };
+  }),
+  fetchComments: change("Fetching the review of", { id }, async ({ id }, { harness, title }) => {
+    const { length } = (await harness.fetchComments(id)).filter(({ isUnsent }) => isUnsent);
+    return { text: `${title} has ${plural(length, "comment")} to send.` };
+  }),
+  integrate: change("Integrating", INTEGRATING, async ({ id, acceptedWarning, ...options }, { harness, title }) => {
+    await refuseUnchosen(harness, id, options.paths);
+    return askingAboutHooks(acceptedWarning, async (runHooks) => {
+      const landed = await harness.get(id, { ...options, runHooks });
+      return { ...landedInWords(landed, title), settles: options.paths === undefined };
+    });
+  }),
+  preview: change("Starting the preview", { id: v.optional(id), except: v.optional(texts) }, async (input, means) => {
+    const lasting = await means.harness.preview(input.id ?? { train: true, except: input.except });
+    const text = `The preview of ${means.title || "the train"} runs until you dismiss this.`;
+    return { text, link: lasting.url, lasting };
+  }),
+  buildTrain: change("Checking the train", { except: texts }, async (options, { harness }) => {
+    const { sessions } = await harness.train(options);
+    const share = `${sessions.filter(isAboard).length} of ${plural(sessions.length, "session")}`;
+    return { text: `The train is checked: ${share} can land.`, isBad: !sessions.every(isAboard) };
+  }),
+  publishTrain: change("Publishing the train", { ...SHOWN_TRAIN, draft: flag }, async (input, { harness }) => {
+    const except = await allButShown(harness, input.except, input.expect);
+    const { results, skipped } = await harness.publishPassing({ except, draft: input.draft });
+    const lines = [`Published ${plural(results.length, "session")}.`, ...leftOutInWords(skipped)];
+    return { text: lines.join("\n"), isBad: skipped.length > 0 };
+  }),
+  landTrain: change("Landing the train", { ...SHOWN_TRAIN, ...LANDING }, async (input, { harness }) => {
+    const { acceptedWarning, expect, ...options } = input;
+    const except = await allButShown(harness, options.except, expect);
+    return askingAboutHooks(acceptedWarning, async (runHooks) => {
+      const landed = await harness.getPassing({ ...options, except, runHooks });
+      return { ...landedInWords(landed, ""), settles: true };
+    });
+  }),
 };

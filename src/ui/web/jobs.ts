@@ -12,6 +12,8 @@ export interface Outcome {
   /** The session that it was about needs nothing more. */
   settles?: boolean;
   link?: string;
+  /** The id of the session that it made. */
+  made?: string;
   /** It did nothing, and goes ahead if it is asked again with these additions to its input. */
   consent?: { label: string; input: object };
 }
@@ -40,6 +42,8 @@ export interface Lasting {
   ended: Promise<unknown>;
   close(): Promise<void>;
 }
+
+export type Ending = Outcome & { lasting?: Lasting };
 
 export class Jobs {
   private readonly entries = new Map<number, { job: Job; until: number; lasting?: Lasting }>();

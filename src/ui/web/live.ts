@@ -3,7 +3,6 @@ import { SessionWatcher } from "../../api/watcher.ts";
 import type { Harness } from "../../base/model/harness.ts";
 import type { Review } from "../../base/model/review.ts";
 import type { Session } from "../../base/model/session.ts";
-import type { Project } from "../../base/model/web.ts";
 import { type Job, Jobs } from "./jobs.ts";
 
 /** Watching stops when no page has asked for this long. */
@@ -12,11 +11,9 @@ const LINGER_MS = 10_000;
 const FRESH_MS = 1000;
 /** How long after reading a session the page is taken to be loading its diff. */
 const DIFF_MS = 300;
-const PROJECT_MS = 3000;
 
 export interface Overview {
   root: string;
-  project: Project | null;
   jobs: Job[];
   sessions: Session[];
   problem: string | null;
@@ -34,13 +31,7 @@ export class Live {
   private reads = 0;
   private readsUnderWay = 0;
 
-  private project: Project | null = null;
-  private projectReadAt = 0;
-
-  constructor(
-    private readonly harness: Harness,
-    private readonly readProject: () => Promise<Project>,
-  ) {}
+  constructor(private readonly harness: Harness) {}
 
   sessions(): Session[] {
     return this.watching?.watcher.sessions ?? [];
@@ -51,23 +42,9 @@ export class Live {
     this.watching ??= this.watch();
     const { watcher, ready, timer } = this.watching;
     timer.refresh();
-    await Promise.all([ready, this.refreshProject()]);
-    const { harness, project, jobs, latest } = this;
-    return {
-      root: harness.root,
-      project,
-      jobs: jobs.list(),
-      sessions: this.sessions(),
-      problem: watcher.problem,
-      latest,
-    };
-  }
-
-  private async refreshProject(): Promise<void> {
-    if (Date.now() < this.projectReadAt + PROJECT_MS) return;
-    this.projectReadAt = Date.now();
-    // Whatever needs a config that cannot be read says so itself.
-    this.project = await this.readProject().catch(() => null);
+    await ready;
+    const { harness, jobs, latest } = this;
+    return { root: harness.root, jobs: jobs.list(), sessions: this.sessions(), problem: watcher.problem, latest };
   }
 
   /** Notes what a read of the session in view finds, unless a later read has begun. */

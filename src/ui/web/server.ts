@@ -15,12 +15,9 @@ import { Secret } from "./secret.ts";
 const ASSETS = { "page.js": "text/javascript", "page.css": "text/css", "icon.svg": "image/svg+xml" };
 
 export const serveWeb: ServeWeb = async (setting) => {
-  const { port, assets, harnessWith, readProject } = setting;
+  const { port, assets, harnessWith } = setting;
   const secret = new Secret();
-  const live = new Live(
-    harnessWith(() => {}),
-    readProject,
-  );
+  const live = new Live(harnessWith(() => {}));
   const app = door(secret);
 
   // Read now, so that an upgrade under a running server cannot give it another version's page.

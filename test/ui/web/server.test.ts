@@ -78,7 +78,7 @@ test("the browser is opened without the secret, which is in no file, argument or
 
   const started = await call("start", { prompt: "wait", provider: "idler" });
   expect(started.error).toBeUndefined();
-  await eventually(() => repo.has(`${started.result.path}/seen`));
+  await eventually(() => repo.has(`${repo.gz("path", started.result.made)}/seen`));
   const pids = processesOf(repo.home);
   expect(pids.length).toBeGreaterThanOrEqual(4);
   const ofProcesses = repo.run([
@@ -132,12 +132,13 @@ test("with no sandbox for them, hooks run a sandboxed session's code only once t
   const { snapshot, baseCommit: from } = (await call("review", { id, markRead: true })).result;
   const input = { id, squash: true, expect: snapshot, from };
 
-  const { hookWarning } = (await call("integrate", input)).result;
+  const question = (await call("integrate", input)).result;
+  const hookWarning = question.consent.input.acceptedWarning;
   expect(hookWarning).toContain("may run the code of boxed");
-  expect((await call("integrate", { ...input, acceptedWarning: "another" })).result).toEqual({ hookWarning });
+  expect((await call("integrate", { ...input, acceptedWarning: "another" })).result).toEqual(question);
   expect(repo.has("../ran")).toBe(false);
-  expect((await call("integrate", { ...input, acceptedWarning: hookWarning })).result.results[0].outcome).toBe(
-    "integrated",
+  expect((await call("integrate", { ...input, acceptedWarning: hookWarning })).result.text).toContain(
+    "Integrated 1 file",
   );
   expect(repo.has("../ran")).toBe(true);
 });

@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { join, relative } from "node:path";
 import { listNames } from "../../../api/list-names.ts";
+import type { KindOfName } from "../../../api/names.ts";
 import { openHarness } from "../../../api/open-harness.ts";
-import type { KindOfName } from "../../../base/model/names.ts";
 import { isWithin } from "../../../base/model/path.ts";
 import { headline } from "../../../base/model/text.ts";
 import type { CommandLine } from "./line.ts";

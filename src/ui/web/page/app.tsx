@@ -5,7 +5,7 @@ import { printableLine } from "../../../base/model/text.ts";
 import type { Overview } from "../live.ts";
 import { KEY, usePolled } from "./client.ts";
 import { Compare } from "./compare.tsx";
-import { Button, Empty, Loading, Problem } from "./controls.tsx";
+import { Action, Button, Empty, Loading, Problem } from "./controls.tsx";
 import { HelpDialog, HistoryDialog } from "./dialogs/app.tsx";
 import { draftKeyOf } from "./dialogs/session.tsx";
 import { StartDialog, TASK_KEY } from "./dialogs/start.tsx";
@@ -27,18 +27,14 @@ const start = (): void => openDialog(<StartDialog />);
 const history = (): void => openDialog(<HistoryDialog />);
 const help = (): void => openDialog(<HelpDialog />);
 
-const NewTask = (): ReactElement => (
-  <Button icon={PlusIcon} command="start" onClick={start}>
-    New task
-  </Button>
-);
+const NEW_TASK = { icon: PlusIcon, command: "start", children: "New task" } as const;
 
 function Top(): ReactElement {
   const { root, sessions } = useOverview();
   const [isDark, setDark] = useStored("dark", useMedia(DARK));
   useLayoutEffect(() => void document.documentElement.classList.toggle("dark", isDark), [isDark]);
   const theme = (): void => setDark(!isDark);
-  useKeys({ start, history, help, theme, inbox: () => go(""), train: () => go("train") });
+  useKeys({ train: () => go("train") });
 
   const project = printableLine(root.split("/").at(-1) ?? "");
   const needy = sessions.filter(isStuck).length;
@@ -51,11 +47,11 @@ function Top(): ReactElement {
       <b className="clip" title={root}>
         {project}
       </b>
-      <Button icon={InboxIcon} tone="quiet" command="inbox" label="Inbox" onClick={() => go("")} />
-      <NewTask />
-      <Button icon={HistoryIcon} tone="quiet" command="history" label="History and undo" onClick={history} />
-      <Button icon={isDark ? SunIcon : MoonIcon} tone="quiet" command="theme" label="Light or dark" onClick={theme} />
-      <Button icon={QuestionIcon} tone="quiet" command="help" label="Keys" onClick={help} />
+      <Action icon={InboxIcon} tone="quiet" command="inbox" label="Inbox" run={() => go("")} />
+      <Action {...NEW_TASK} run={start} />
+      <Action icon={HistoryIcon} tone="quiet" command="history" label="History and undo" run={history} />
+      <Action icon={isDark ? SunIcon : MoonIcon} tone="quiet" command="theme" label="Light or dark" run={theme} />
+      <Action icon={QuestionIcon} tone="quiet" command="help" label="Keys" run={help} />
     </header>
   );
 }
@@ -87,7 +83,7 @@ function Screen({ id, otherId }: { id: string; otherId?: string }): ReactElement
     return (
       <Empty icon={InboxIcon} title="No sessions yet">
         <p>Give an agent a task, or a whole to-do list. Each works in a checkout of its own.</p>
-        <NewTask />
+        <Button {...NEW_TASK} onClick={start} />
       </Empty>
     );
   }
@@ -106,8 +102,12 @@ export function App(): ReactElement {
   const dialog = usePageState("dialog");
   const focus = id === "" || id === "train" ? null : id;
   const { data, error } = usePolled("overview", { focus }, pollMs);
-  const overview = useMemo(() => data && { ...data, sessions: triage(data.sessions) }, [data]);
-  if (!overview) return error ? <Problem error={error} /> : <Loading what="Looking for sessions" />;
+  const project = usePolled("project", {}, 3000).data;
+  const overview = useMemo(
+    () => data && project !== undefined && { ...data, project, sessions: triage(data.sessions) },
+    [data, project],
+  );
+  if (!overview) return <Loading what="Looking for sessions" error={error} />;
   return (
     <OverviewContext value={overview}>
       <div className="app">

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "react";
+import { type DependencyList, useCallback, useEffect, useRef, useState } from "react";
 import useSWR, { type SWRResponse } from "swr";
 import { HarnessError, type SentError, unpackError } from "../../../base/model/error.ts";
 import type { Notice } from "../../../base/model/event.ts";
@@ -63,27 +63,39 @@ export interface Loaded<T> {
   value?: T;
   error?: CallFailure;
   isLoading: boolean;
+  reload(): void;
 }
 
-/** For what must hold still under the reader: loads once for each `load`, and keeps the last value meanwhile. */
-export function useLoaded<T>(load: () => Promise<T>): Loaded<T> {
+/** For what must hold still under the reader: loads again only when `inputs` change, and keeps the last value meanwhile. */
+export function useLoaded<T>(ask: () => Promise<T>, inputs: DependencyList): Loaded<T> {
+  const [round, setRound] = useState(0);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the caller names them
+  const load = useCallback(ask, [...inputs, round]);
   const [state, setState] = useState<{ value?: T; error?: CallFailure; from?: unknown }>({});
   const last = useRef(Promise.resolve());
   useEffect(() => {
     let isWanted = true;
     // One at a time: a browser has few connections to a server, and loads that wait for a lock could take them all.
     last.current = last.current.then(async () => {
-      const loaded =
-        isWanted &&
-        (await load().then(
-          (value) => ({ value }),
-          (error) => ({ error }),
-        ));
+      if (!isWanted) return;
+      const [ending] = await Promise.allSettled([load()]);
+      const loaded = ending.status === "fulfilled" ? { value: ending.value } : { error: ending.reason };
       if (isWanted) setState({ ...loaded, from: load });
     });
     return () => {
       isWanted = false;
     };
   }, [load]);
-  return { value: state.value, error: state.error, isLoading: state.from !== load };
+  return { ...state, isLoading: state.from !== load, reload: () => setRound((count) => count + 1) };
+}
+
+/** One call, made once for each input. With no input it asks nothing. */
+export function useAnswer<Name extends CallName>(
+  name: Name,
+  input: InputOf<Name> | null,
+): Loaded<ResultOf<Name> | null> {
+  return useLoaded<ResultOf<Name> | null>(
+    () => (input ? call(name, input) : Promise.resolve(null)),
+    [name, JSON.stringify(input)],
+  );
 }

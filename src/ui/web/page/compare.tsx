@@ -1,26 +1,19 @@
 import { ArrowLeftIcon, ArrowSwitchIcon, CheckCircleIcon } from "@primer/octicons-react";
-import { type ReactElement, useCallback } from "react";
+import type { ReactElement } from "react";
 import { timeInWords } from "../../../base/model/duration.ts";
 import type { Comparison } from "../../../base/model/review.ts";
 import type { Session } from "../../../base/model/session.ts";
 import { headline, printable } from "../../../base/model/text.ts";
 import { call, useLoaded } from "./client.ts";
-import { Empty, Loading, Problem, Warning } from "./controls.tsx";
+import { Empty, Loading, Warning } from "./controls.tsx";
 import { DiffView } from "./diff/diff-view.tsx";
 import { useKeys } from "./keys.ts";
 import { Facts } from "./session-list.tsx";
 import { go } from "./state.ts";
 import { titleOf } from "./triage.ts";
 
-function Attempt({
-  session,
-  side,
-  comparison,
-}: {
-  session: Session;
-  side: "old" | "new";
-  comparison?: Comparison;
-}): ReactElement {
+function Attempt(props: { session: Session; side: "old" | "new"; comparison?: Comparison }): ReactElement {
+  const { session, side, comparison } = props;
   const { durationMs } = comparison?.sessions.find(({ id }) => id === session.id) ?? {};
   return (
     <section className={`card attempt ${side}`} aria-label={titleOf(session)}>
@@ -41,19 +34,15 @@ function Attempt({
 
 /** The diff from one attempt to the other, in the files that either has changed. */
 export function Compare({ one, other }: { one: Session; other: Session }): ReactElement {
-  const { value, error } = useLoaded(
-    useCallback(async () => {
-      const comparison = await call("compare", { ids: [one.id, other.id] });
-      const [from = "", to = ""] = await Promise.all(
-        comparison.sessions.map(
-          async ({ id, tree }) => tree ?? (await call("review", { id, markRead: false })).snapshot,
-        ),
-      );
-      const differing = new Set(comparison.files.map(({ path }) => path));
-      const files = (await call("files", { id: other.id, from, to })).filter(({ path }) => differing.has(path));
-      return { comparison, diff: { from, to, files } };
-    }, [one.id, other.id]),
-  );
+  const { value, error } = useLoaded(async () => {
+    const comparison = await call("compare", { ids: [one.id, other.id] });
+    const [from = "", to = ""] = await Promise.all(
+      comparison.sessions.map(async ({ id, tree }) => tree ?? (await call("review", { id, markRead: false })).snapshot),
+    );
+    const differing = new Set(comparison.files.map(({ path }) => path));
+    const files = (await call("files", { id: other.id, from, to })).filter(({ path }) => differing.has(path));
+    return { comparison, diff: { from, to, files } };
+  }, [one.id, other.id]);
   const comparison = value?.comparison;
   useKeys({ compare: () => go(one.id) });
   const attempts = (
@@ -90,7 +79,7 @@ export function Compare({ one, other }: { one: Session; other: Session }): React
       ) : (
         <div className="scroller">
           {attempts}
-          {error ? <Problem error={error} /> : <Loading what="Comparing" />}
+          <Loading what="Comparing" error={error} />
         </div>
       )}
     </>

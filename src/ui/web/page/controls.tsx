@@ -3,7 +3,7 @@ import { type ComponentProps, type KeyboardEvent, type ReactElement, type ReactN
 import { hintText } from "../../../base/model/error.ts";
 import { listOf, printable } from "../../../base/model/text.ts";
 import type { CallFailure } from "./client.ts";
-import { type Command, KEYS } from "./keys.ts";
+import { type Command, KEYS, useKeys } from "./keys.ts";
 import { closeDialog } from "./state.ts";
 
 interface ButtonProps extends ComponentProps<"button"> {
@@ -14,15 +14,8 @@ interface ButtonProps extends ComponentProps<"button"> {
   tone?: "primary" | "danger" | "quiet";
 }
 
-export function Button({
-  icon: Glyph,
-  label,
-  command,
-  tone,
-  children,
-  className = "",
-  ...rest
-}: ButtonProps): ReactElement {
+export function Button(props: ButtonProps): ReactElement {
+  const { icon: Glyph, label, command, tone, children, className = "", ...rest } = props;
   const [key, purpose] = command ? KEYS[command] : [];
   return (
     <button
@@ -37,6 +30,12 @@ export function Button({
       {children && <span>{children}</span>}
     </button>
   );
+}
+
+/** A button that its command's key presses too, for as long as it is there and enabled. */
+export function Action({ run, ...rest }: ButtonProps & { command: Command; run(): unknown }): ReactElement {
+  useKeys({ [rest.command]: !rest.disabled && run });
+  return <Button {...rest} onClick={run} />;
 }
 
 export function Size({ additions, deletions }: { additions: number; deletions: number }): ReactElement {
@@ -67,24 +66,28 @@ export function Problem({ error, children }: { error: CallFailure; children?: Re
   );
 }
 
-export function Warning({ children }: { children: string }): ReactElement {
-  return (
-    <div className="callout warn">
+/** One for each text. */
+export function Warning({ children }: { children: string | string[] }): ReactElement[] {
+  return [children].flat().map((text) => (
+    <div key={text} className="callout warn">
       <AlertIcon />
-      <p className="text">{printable(children)}</p>
+      <p className="text">{printable(text)}</p>
     </div>
+  ));
+}
+
+/** Lines under a title that folds them away. */
+export function Folded({ title, text, open }: { title: ReactNode; text: string; open?: boolean }): ReactElement {
+  return (
+    <details open={open}>
+      <summary>{title}</summary>
+      <pre>{printable(text)}</pre>
+    </details>
   );
 }
 
-export function Empty({
-  icon: Glyph,
-  title,
-  children,
-}: {
-  icon: Icon;
-  title: string;
-  children?: ReactNode;
-}): ReactElement {
+export function Empty(props: { icon: Icon; title: string; children?: ReactNode }): ReactElement {
+  const { icon: Glyph, title, children } = props;
   return (
     <div className="empty">
       <Glyph size={32} />
@@ -108,7 +111,9 @@ export function Sheet({ label, children }: { label: string; children: ReactNode 
   );
 }
 
-export function Loading({ what }: { what: string }): ReactElement {
+/** Stands in for what has not come, until it does or fails. */
+export function Loading({ what, error }: { what: string; error?: CallFailure }): ReactElement {
+  if (error) return <Problem error={error} />;
   return (
     <div className="empty loading" role="status">
       <span className="spinner" />
@@ -125,11 +130,7 @@ export function submitOnCtrlEnter(event: KeyboardEvent<HTMLFormElement>): void {
 }
 
 /** Runs one piece of work at a time, and keeps its failure to show. */
-export function useAttempt(): {
-  attempt(work: () => Promise<unknown>): void;
-  isBusy: boolean;
-  error: CallFailure | null;
-} {
+export function useAttempt() {
   const [isBusy, setBusy] = useState(false);
   const [error, setError] = useState<CallFailure | null>(null);
   const attempt = (work: () => Promise<unknown>): void => {

@@ -5,7 +5,7 @@ import type { Session } from "../../../base/model/session.ts";
 import { plural, printable } from "../../../base/model/text.ts";
 import { eventInWords } from "../../../base/model/wording.ts";
 import { usePolled } from "./client.ts";
-import { Loading, Problem, Sheet } from "./controls.tsx";
+import { Folded, Loading, Sheet } from "./controls.tsx";
 
 const SPEAKERS: Partial<Record<SessionEvent["type"], string>> = {
   prompt: "Told",
@@ -42,12 +42,10 @@ function Turn({ events }: { events: [SessionEvent, ...SessionEvent[]] }): ReactE
   if (speaker && "text" in first) return <Said speaker={speaker} text={first.text} time={first.time} />;
   if (standsAlone(first)) return <li className={`text event-${first.type}`}>{printable(eventInWords(first))}</li>;
   const tools = new Set(events.flatMap((event) => (event.type === "tool" ? event.tool : [])));
+  const steps = events.map((event) => `${timeOfDay(event.time)}  ${eventInWords(event)}`);
   return (
     <li>
-      <details>
-        <summary>{printable([plural(events.length, "step"), ...tools].join(" · "))}</summary>
-        <pre>{events.map((event) => `${timeOfDay(event.time)}  ${printable(eventInWords(event))}`).join("\n")}</pre>
-      </details>
+      <Folded title={printable([plural(events.length, "step"), ...tools].join(" · "))} text={steps.join("\n")} />
     </li>
   );
 }
@@ -57,7 +55,7 @@ const showEnd = (pre: HTMLElement | null): void => void pre?.scrollTo(0, pre.scr
 export function Conversation({ session, prompt }: { session: Session; prompt: string }): ReactElement {
   const { id, createdAt, updatedAt, finalMessage } = session;
   const { data, error } = usePolled("activity", { id }, 2000);
-  if (!data) return error ? <Problem error={error} /> : <Loading what="Reading the conversation" />;
+  if (!data) return <Loading what="Reading the conversation" error={error} />;
   const isSilent = !data.events.some(({ type }) => type === "message");
   return (
     <Sheet label="Conversation">

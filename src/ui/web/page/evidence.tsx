@@ -3,6 +3,7 @@ import { type Concern, evidenceLine, holdingConcerns } from "../../../base/model
 import type { SessionCheck } from "../../../base/model/session.ts";
 import { printable, printableLine } from "../../../base/model/text.ts";
 import { usePolled } from "./client.ts";
+import { Folded } from "./controls.tsx";
 import { ShowLine } from "./diff/use-cursor.ts";
 
 const MOST_NAMES = 200;
@@ -42,6 +43,7 @@ function ConcernLine({ concern, isHolding }: { concern: Concern; isHolding: bool
 export function Evidence({ id, check }: { id: string; check: SessionCheck }): ReactElement {
   const { command, status, attempts, tests, concerns, failures } = check;
   const { output, failure } = usePolled("lastCheck", { id }, 5000).data ?? {};
+  const printed = [failure, output].filter(Boolean).join("\n");
   const holding = holdingConcerns(check);
   return (
     <section className="passage" aria-label="Check">
@@ -70,11 +72,8 @@ export function Evidence({ id, check }: { id: string; check: SessionCheck }): Re
         <Names title="New tests" names={tests?.added.filter((name) => !tests.proving.includes(name)) ?? []} />
         <Names title="Tests that it fixes" names={tests?.fixed ?? []} />
         <Names title="Tests that it removes" names={tests?.removed ?? []} />
-        {(output || failure) && (
-          <details open={status === "failed" && failures.length === 0}>
-            <summary>What it printed</summary>
-            <pre>{printable([failure, output].filter(Boolean).join("\n"))}</pre>
-          </details>
+        {printed && (
+          <Folded title="What it printed" text={printed} open={status === "failed" && failures.length === 0} />
         )}
       </div>
     </section>

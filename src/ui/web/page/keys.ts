@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent } from "react";
+import { useEffectEvent, useLayoutEffect } from "react";
 
 /** Every key, as the help lists them. */
 export const KEY_GROUPS = {
@@ -65,9 +65,21 @@ const { Move, Review, Sessions, View } = KEY_GROUPS;
 export const KEYS = { ...Move, ...Review, ...Sessions, ...View };
 export type Command = keyof typeof KEYS;
 
+export function useWindowEvent<Type extends keyof WindowEventMap>(
+  type: Type,
+  handler: (event: WindowEventMap[Type]) => void,
+): void {
+  const handle = useEffectEvent(handler);
+  useLayoutEffect(() => {
+    const listener: typeof handler = (event) => handle(event);
+    addEventListener(type, listener);
+    return () => removeEventListener(type, listener);
+  }, [type]);
+}
+
 /** A command whose handler is false does not apply now. Keys rest while a field or a dialog has the keyboard. */
 export function useKeys(handlers: Partial<Record<Command, (() => unknown) | false | null | undefined>>): void {
-  const onKey = useEffectEvent((event: KeyboardEvent): void => {
+  useWindowEvent("keydown", (event) => {
     const isTyping = (event.target as Element).matches("textarea, select, input:not([type=checkbox])");
     // Some layouts need AltGr or Option to type a bracket.
     const isChord = event.metaKey || (event.ctrlKey && !event.altKey) || (event.altKey && /^\w$/.test(event.key));
@@ -80,9 +92,4 @@ export function useKeys(handlers: Partial<Record<Command, (() => unknown) | fals
     event.preventDefault();
     handler();
   });
-  useEffect(() => {
-    const listener = (event: KeyboardEvent): void => onKey(event);
-    addEventListener("keydown", listener);
-    return () => removeEventListener("keydown", listener);
-  }, []);
 }

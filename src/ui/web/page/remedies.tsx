@@ -1,12 +1,13 @@
+import { PlayIcon } from "@primer/octicons-react";
 import type { ReactElement } from "react";
 import type { Session } from "../../../base/model/session.ts";
-import { Button } from "./controls.tsx";
+import { Action, Button } from "./controls.tsx";
 import { CheckDialog, DeleteDialog, MessageDialog, StopDialog, SyncDialog } from "./dialogs/session.tsx";
 import { begin, useIsBusy } from "./jobs.ts";
-import { go, openDialog } from "./state.ts";
+import { go, openDialog, useOverview } from "./state.ts";
 import { type Remedy, remediesFor } from "./triage.ts";
 
-export function runCheck(session: Session): void {
+function runCheck(session: Session): void {
   if (session.check) void begin("check", { id: session.id });
   else openDialog(<CheckDialog session={session} />);
 }
@@ -22,6 +23,19 @@ export const REMEDIES: Record<Remedy, [label: string, run: (session: Session) =>
   stop: ["Stop", (session) => openDialog(<StopDialog session={session} />)],
   delete: ["Delete", (session) => openDialog(<DeleteDialog session={session} />)],
 };
+
+/** Of a session, or else of the train. The link appears among the toasts, and the app runs until that is dismissed. */
+export function PreviewButton({ id, except }: { id?: string; except?: string[] }): ReactElement | null {
+  const { jobs, project } = useOverview();
+  if (!project?.hasApp) return null;
+  const isOn = jobs.some((job) => job.name === "preview" && job.session === (id ?? null) && !job.error);
+  const run = (): Promise<void> => begin("preview", { id, except });
+  return (
+    <Action icon={PlayIcon} command="preview" label="Preview" disabled={isOn} run={run}>
+      Preview
+    </Action>
+  );
+}
 
 /** The buttons that answer what a session needs. */
 export function Remedies({ session }: { session: Session }): ReactElement {

@@ -4,7 +4,7 @@ import { type Comment, DEVELOPER } from "../../../base/model/comment.ts";
 import { isActive, type Session } from "../../../base/model/session.ts";
 import { listOf, plural } from "../../../base/model/text.ts";
 import { usePolled } from "./client.ts";
-import { Button, Empty, Loading, Problem } from "./controls.tsx";
+import { Action, Button, Empty, Loading, Problem } from "./controls.tsx";
 import { Conversation } from "./conversation.tsx";
 import { DiffView } from "./diff/diff-view.tsx";
 import { useKeys } from "./keys.ts";
@@ -58,12 +58,9 @@ export function SessionView({ session }: { session: Session }): ReactElement {
     ({ author, snapshot }) => author === DEVELOPER && snapshot !== null && snapshot !== review?.snapshot,
   )?.snapshot;
   const isSinceComments = since !== null && since !== "look";
-  const sinceLook = review?.previousLook ? () => setSince(since === "look" ? null : "look") : undefined;
-  const sinceComments =
-    commented || isSinceComments
-      ? () => setSince(commented && !isSinceComments ? { snapshot: commented } : null)
-      : undefined;
-  useKeys({ sinceLook, sinceComments, reload, activity: () => setShowsTalk(!showsTalk) });
+  const sinceLook = (): void => setSince(since === "look" ? null : "look");
+  const sinceComments = (): void => setSince(commented && !isSinceComments ? { snapshot: commented } : null);
+  useKeys({ reload, activity: () => setShowsTalk(!showsTalk) });
 
   const summary = <Summary session={session} review={review} cautions={cautions} />;
   return (
@@ -121,15 +118,15 @@ export function SessionView({ session }: { session: Session }): ReactElement {
           whenEmpty={<NothingToShow session={session} since={since} />}
           tools={
             <>
-              {sinceLook && (
-                <Button command="sinceLook" aria-pressed={since === "look"} onClick={sinceLook}>
+              {review?.previousLook && (
+                <Action command="sinceLook" aria-pressed={since === "look"} run={sinceLook}>
                   New since last look
-                </Button>
+                </Action>
               )}
-              {sinceComments && (
-                <Button command="sinceComments" aria-pressed={isSinceComments} onClick={sinceComments}>
+              {(commented || isSinceComments) && (
+                <Action command="sinceComments" aria-pressed={isSinceComments} run={sinceComments}>
                   Since my comments
-                </Button>
+                </Action>
               )}
             </>
           }

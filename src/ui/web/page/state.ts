@@ -1,6 +1,7 @@
 // The page's own state. Sessions and jobs are the server's, and what must outlive a reload is in stored.ts.
 
 import { createContext, type ReactElement, useContext, useSyncExternalStore } from "react";
+import type { Project } from "../../../base/model/web.ts";
 import type { Overview } from "../live.ts";
 import type { CallFailure } from "./client.ts";
 
@@ -46,9 +47,11 @@ export const showError = (error: CallFailure): void =>
 export const dismissError = (error: CallFailure): void =>
   update({ errors: state.errors.filter((other) => other !== error) });
 
-const NO_OVERVIEW: Overview = { root: "", project: null, jobs: [], sessions: [], problem: null, latest: null };
+type Known = Overview & { project: Project | null };
+
+const NO_OVERVIEW: Known = { root: "", project: null, jobs: [], sessions: [], problem: null, latest: null };
 
 /** Its sessions are in the order of the list. */
 export const OverviewContext = createContext(NO_OVERVIEW);
-export const useOverview = (): Overview => useContext(OverviewContext);
+export const useOverview = (): Known => useContext(OverviewContext);
 export const useBranch = (): string => useOverview().project?.branch ?? "HEAD";

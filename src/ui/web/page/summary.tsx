@@ -91,9 +91,7 @@ export function Summary(props: { session: Session; review?: Review; cautions: st
           </details>
         )}
       </div>
-      {cautions.map((caution) => (
-        <Warning key={caution}>{caution}</Warning>
-      ))}
+      <Warning>{cautions}</Warning>
     </div>
   );
 }

@@ -1,16 +1,16 @@
 import { CheckCircleIcon, GitMergeIcon, GitPullRequestIcon } from "@primer/octicons-react";
-import { type ReactElement, useCallback, useState } from "react";
+import { type ReactElement, useState } from "react";
 import type { Repair } from "../../../base/model/review.ts";
 import type { Session } from "../../../base/model/session.ts";
 import { headline, plural, printable, printableLine } from "../../../base/model/text.ts";
 import { isAboard, type Train, type TrainSession } from "../../../base/model/train.ts";
-import { call, useLoaded } from "./client.ts";
-import { Button, Dialog, Loading, Problem, Sheet } from "./controls.tsx";
+import { call, type Loaded, useLoaded } from "./client.ts";
+import { Action, Dialog, Loading, Sheet } from "./controls.tsx";
 import { PublishTrainDialog } from "./dialogs/publish.tsx";
 import { useLandingChoices } from "./dialogs/session.tsx";
 import { begin, useIsBusy, useJobEndings } from "./jobs.ts";
 import { useKeys } from "./keys.ts";
-import { PreviewButton } from "./preview.tsx";
+import { PreviewButton } from "./remedies.tsx";
 import { Facts } from "./session-list.tsx";
 import { openDialog, useBranch, useOverview } from "./state.ts";
 import { useStored } from "./stored.ts";
@@ -80,19 +80,15 @@ function LandDialog({ train, except }: { train: Train; except: string[] }): Reac
 }
 
 /** The dry run of the train for this choice, made again whenever a session that could ride has changed. */
-function useTrain(except: string[]): ReturnType<typeof useLoaded<Train & { notes: string[] }>> & { reload(): void } {
-  const [round, setRound] = useState(0);
-  const reload = (): void => setRound((count) => count + 1);
-  useJobEndings(reload);
+function useTrain(except: string[]): Loaded<Train & { notes: string[] }> {
   const riders = useOverview().sessions.filter(({ check }) => check);
-  const stamp = riders.map(({ id, updatedAt, check }) => `${id} ${updatedAt} ${check?.status}`).sort();
-  const key = JSON.stringify({ except, stamp, round });
-  const load = useCallback(async () => {
+  const stamps = riders.map(({ id, updatedAt, check }) => `${id} ${updatedAt} ${check?.status}`).sort();
+  const train = useLoaded(async () => {
     const notes: string[] = [];
-    const { except } = JSON.parse(key);
     return { ...(await call("train", { except }, { onWarning: ({ message }) => notes.push(message) })), notes };
-  }, [key]);
-  return { ...useLoaded(load), reload };
+  }, [except.join(), stamps.join()]);
+  useJobEndings(train.reload);
+  return train;
 }
 
 export function TrainView(): ReactElement {
@@ -114,13 +110,12 @@ export function TrainView(): ReactElement {
   const aboard = train?.sessions.filter(isAboard) ?? [];
   const canAct = !useIsBusy(null) && !isLoading && train;
   const hasClash = train?.sessions.some(({ status }) => status === "conflicts" || status === "breaks");
-  const check = canAct && (hasClash || !train.checked) ? () => begin("buildTrain", { except }) : undefined;
-  const land = canAct && aboard.length > 0 ? () => openDialog(<LandDialog train={train} except={except} />) : undefined;
-  const publish =
-    land && project?.hasRemote
-      ? () => openDialog(<PublishTrainDialog except={except} expect={train?.commit ?? ""} />)
-      : undefined;
-  useKeys({ integrate: land, publish, check, reload });
+  const canCheck = canAct && (hasClash || !train.checked);
+  const canLand = canAct && aboard.length > 0;
+  const check = (): Promise<void> => begin("buildTrain", { except });
+  const land = (): void => train && openDialog(<LandDialog train={train} except={except} />);
+  const publish = (): void => train && openDialog(<PublishTrainDialog except={except} expect={train.commit} />);
+  useKeys({ reload });
   const verdict = train?.checked ? "This choice has passed its check." : "This choice has not been checked together.";
   return (
     <Sheet label="Landing">
@@ -133,21 +128,20 @@ export function TrainView(): ReactElement {
         </div>
         <div className="actions">
           {aboard.length > 0 && <PreviewButton except={except} />}
-          <Button icon={CheckCircleIcon} command="check" disabled={!check} onClick={check}>
+          <Action icon={CheckCircleIcon} command="check" disabled={!canCheck} run={check}>
             Check and repair
-          </Button>
-          {publish && (
-            <Button icon={GitPullRequestIcon} command="publish" onClick={publish}>
+          </Action>
+          {canLand && project?.hasRemote && (
+            <Action icon={GitPullRequestIcon} command="publish" run={publish}>
               Publish
-            </Button>
+            </Action>
           )}
-          <Button icon={GitMergeIcon} tone="primary" command="integrate" disabled={!land} onClick={land}>
+          <Action icon={GitMergeIcon} tone="primary" command="integrate" disabled={!canLand} run={land}>
             Land{aboard.length > 0 && ` ${plural(aboard.length, "session")}`}
-          </Button>
+          </Action>
         </div>
       </header>
-      {error && <Problem error={error} />}
-      {!train && !error && <Loading what="Merging the sessions" />}
+      {!train && <Loading what="Merging the sessions" error={error} />}
       <ul className="card rows" aria-label="The train" hidden={rows.length === 0}>
         {rows.map((session) => (
           <Car

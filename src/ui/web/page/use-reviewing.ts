@@ -6,6 +6,7 @@ import { isActive, type Session } from "../../../base/model/session.ts";
 import { call } from "./client.ts";
 import type { Reviewing } from "./diff/reviewing.ts";
 import { newRangeOf } from "./diff/rows.ts";
+import { wholeDiffOf } from "./diff/use-rows.ts";
 import { act } from "./jobs.ts";
 import { showError } from "./state.ts";
 import { useStored } from "./stored.ts";
@@ -15,11 +16,9 @@ const NO_PATHS: string[] = [];
 
 /** An earlier drop may have moved it since the screen was drawn, so the same change is looked for in the latest diff. */
 async function dropNow(id: string, shown: FileDiff, hunk?: DiffHunk): Promise<void> {
-  const { path, oldPath = path } = shown;
+  const { path } = shown;
   const { snapshot, baseCommit: from } = await call("review", { id, markRead: false });
-  const file = (await call("files", { id, from, to: snapshot, paths: [oldPath, path] })).find(
-    (one) => one.path === path,
-  );
+  const file = await wholeDiffOf(shown, { id, from, to: snapshot });
   const isSame = (one: DiffHunk, other: DiffHunk): boolean =>
     one.oldStart === other.oldStart && one.lines.join("\n") === other.lines.join("\n");
   const found = hunk && file?.hunks?.find((each) => isSame(each, hunk));

@@ -13,8 +13,7 @@ export function HistoryDialog(): ReactElement {
   const problem = error ?? unreadable;
   return (
     <Dialog title="History">
-      {problem && <Problem error={problem} />}
-      {!operations && !problem && <Loading what="Reading the history" />}
+      {(problem || !operations) && <Loading what="Reading the history" error={problem} />}
       {operations?.length === 0 && (
         <p className="muted">Nothing yet. Each get, sync, drop and delete is listed here, and can be undone.</p>
       )}

@@ -189,9 +189,7 @@ export function IntegrateDialog({ session, review, chosen, cautions, hasMovedOn 
         {leftOver > 0 && ` They are squashed into one commit, with ${plural(leftOver, "file")} left on offer.`}
       </p>
       {hasMovedOn && <Warning>The diff has changed since. Close this and look at the latest first.</Warning>}
-      {cautions.map((caution) => (
-        <Warning key={caution}>{caution}</Warning>
-      ))}
+      <Warning>{cautions}</Warning>
       <Field
         label="Commit message"
         rows={2}

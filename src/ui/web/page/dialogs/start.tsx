@@ -1,8 +1,8 @@
-import { type ReactElement, useCallback, useMemo, useState } from "react";
+import { type ReactElement, useState } from "react";
 import { PERMISSIONS, type Permission } from "../../../../base/model/session.ts";
 import type { TaskPlan } from "../../../../base/model/task-list.ts";
 import { plural, printableLine } from "../../../../base/model/text.ts";
-import { type CallFailure, call, useLoaded, usePolled } from "../client.ts";
+import { type CallFailure, useAnswer, usePolled } from "../client.ts";
 import { Button, Choice, Dialog, Field, Problem, Warning } from "../controls.tsx";
 import { act, begin } from "../jobs.ts";
 import { go, openDialog, useOverview } from "../state.ts";
@@ -30,9 +30,7 @@ function Tasks({ plan }: { plan: TaskPlan }): ReactElement {
           </li>
         ))}
       </ul>
-      {plan.warnings.map((warning) => (
-        <Warning key={warning}>{warning}</Warning>
-      ))}
+      <Warning>{plan.warnings}</Warning>
     </>
   );
 }
@@ -49,8 +47,7 @@ export function StartDialog(): ReactElement {
     value: choices[key],
     onChange: (value: string) => setChoices({ ...choices, [key]: value }),
   });
-  const providers = usePolled("names", { kind: "provider" }, 0).data ?? [];
-  const runners = usePolled("names", { kind: "runner" }, 0).data ?? [];
+  const { providers = [], runners = [], lists = [] } = usePolled("choices", {}, 0).data ?? {};
   const rules = {
     provider: choices.provider || undefined,
     permission: (choices.permission || undefined) as Permission | undefined,
@@ -59,9 +56,8 @@ export function StartDialog(): ReactElement {
     check: choices.check.trim() || undefined,
   };
   const isEmpty = text.trim() === "";
-  const likelyLists = usePolled("likelyLists", isList ? {} : null, 0).data ?? [];
-  const list = useMemo(() => (file ? { file } : isEmpty ? null : { text }), [file, isEmpty, text]);
-  const plan = useLoaded(useCallback(async () => (isList && list ? call("planList", list) : null), [isList, list]));
+  const list = file ? { file } : isEmpty ? null : { text };
+  const plan = useAnswer("planList", isList ? list : null);
 
   const startList = async (): Promise<void> => {
     await begin("startList", { ...list, ...rules });
@@ -69,9 +65,9 @@ export function StartDialog(): ReactElement {
   };
   const startTask = async (): Promise<"stay" | undefined> => {
     try {
-      const { id } = await act("start", { prompt: text, name: name.trim() || undefined, ...rules });
+      const { made = "" } = await act("start", { prompt: text, name: name.trim() || undefined, ...rules });
       setText(null);
-      go(id);
+      go(made);
     } catch (error) {
       if ((error as CallFailure).code !== "untrusted") throw error;
       openDialog(<TrustDialog next={() => openDialog(<StartDialog />)} />);
@@ -112,7 +108,7 @@ export function StartDialog(): ReactElement {
         />
       )}
       <datalist id="lists">
-        {likelyLists.map((path) => (
+        {lists.map((path) => (
           <option key={path} value={path} />
         ))}
       </datalist>

@@ -23,7 +23,6 @@ import {
   stepFrom,
 } from "./selection.ts";
 import { ShowLine, useCursor } from "./use-cursor.ts";
-import { useDrag } from "./use-drag.ts";
 import { usePlace } from "./use-place.ts";
 import { useRowList } from "./use-row-list.ts";
 import { type DiffRange, useRows } from "./use-rows.ts";
@@ -38,17 +37,8 @@ interface Props extends DiffRange {
   isHidden?: boolean;
 }
 
-export function DiffView({
-  id,
-  from,
-  to,
-  files: all,
-  reviewing,
-  lead,
-  whenEmpty,
-  tools,
-  isHidden,
-}: Props): ReactElement {
+export function DiffView(props: Props): ReactElement {
+  const { id, from, to, files: all, reviewing, lead, whenEmpty, tools, isHidden } = props;
   const isNarrow = useMedia(NARROW);
   const [prefersSplit, setSplit] = useStored("split", useMedia(WIDE));
   const isSplit = prefersSplit && !isNarrow;
@@ -60,19 +50,14 @@ export function DiffView({
     const matches = ({ path }: FileDiff): boolean => path.toLowerCase().includes(filter.toLowerCase());
     return [all.filter(matches), new Set(all.filter((each) => !matches(each)).map(({ path }) => path))];
   }, [all, filter]);
-  const { rows, files, isFolded, setFolded, load, expand } = useRows(
-    { id, from, to, files: listed },
-    isSplit,
-    reviewing,
-  );
+  const range = { id, from, to, files: listed };
+  const { rows, files, isFolded, setFolded, load, expand } = useRows(range, isSplit, reviewing);
   const threads = useThreads(id, rows, hidden, reviewing);
 
   const view = useRowList(rows, isHidden);
   const { scroller, list, stuck } = view;
-  const { cursor, setCursor, selection, cursorRow, hasCursor, row, moveTo, settle, step, extend } = useCursor(
-    rows,
-    view,
-  );
+  const caret = useCursor(rows, view, (selected) => reviewing && comment(selected));
+  const { cursor, selection, cursorRow, hasCursor, row, moveTo, settle, step, extend, pointer } = caret;
   const file = row?.file;
   const notePlace = usePlace(`${id} ${from} place`, `${isSplit} ${to}`, rows, view);
 
@@ -102,11 +87,10 @@ export function DiffView({
 
   const comment = (place: Cursor): void => {
     const target = rows[rowIndexOf(rows, place)]?.file;
-    if (target && isFolded(target)) setFolded(target, false);
+    unfold(place.path);
     if (place.line === undefined) moveTo(place);
     if (target) threads.begin(target, selectedLines(rows, place));
   };
-  const pointer = useDrag(setCursor, () => cursor && reviewing && comment(cursor));
 
   /** Folding the file at the top would otherwise leave the reader somewhere in a later one. */
   const stayAt = ({ path }: FileDiff): void => {
@@ -124,46 +108,36 @@ export function DiffView({
   const hunkIndex = row?.kind === "lines" ? row.hunk : 0;
   const hunk = hasCursor && row?.kind === "lines" ? file?.hunks?.[hunkIndex] : undefined;
   const { drop, choice } = reviewing ?? {};
-  useKeys(
-    isHidden
-      ? {}
-      : {
-          nextFile: step("file", 1),
-          previousFile: step("file", -1),
-          nextHunk: step("hunk", 1),
-          previousHunk: step("hunk", -1),
-          nextLine: step("line", 1),
-          previousLine: step("line", -1),
-          nextComment: stepComment(1),
-          previousComment: stepComment(-1),
-          extendDown: extend(1),
-          extendUp: extend(-1),
-          filter: () => filterBox.current?.select(),
-          split: () => setSplit(!prefersSplit),
-          tree: () => setTreeToggled(!isTreeToggled),
-          ...(file && {
-            fold: () => (file.hunks === null && !isFolded(file) ? load(file).catch(showError) : toggleFold(file)),
-            expand: () =>
-              file.hunks?.length &&
-              file.status !== "deleted" &&
-              expand(file, [
-                [hunkIndex, "above"],
-                [hunkIndex, "below"],
-              ]).catch(showError),
-            comment: reviewing && (() => comment(hasCursor && cursor ? cursor : { path: file.path })),
-            choose: choice?.set && (() => choice.set?.([file.path], choice.leftOut.has(file.path))),
-            dropFile: drop && (() => drop(file)),
-            dropHunk: drop && hunk && (() => drop(file, hunk)),
-            viewed:
-              reviewing &&
-              (() => {
-                const isViewed = !reviewing.isViewed(file);
-                setViewed(file, isViewed);
-                if (isViewed) moveTo(stepFrom(rows, { path: file.path }, "file", 1));
-              }),
-          }),
-        },
-  );
+  const keysFor = (target: FileDiff): Parameters<typeof useKeys>[0] => ({
+    fold: () => (target.hunks === null && !isFolded(target) ? load(target).catch(showError) : toggleFold(target)),
+    expand: () => target.hunks?.length && target.status !== "deleted" && expand(target, hunkIndex, ["above", "below"]),
+    comment: reviewing && (() => comment(hasCursor && cursor ? cursor : { path: target.path })),
+    choose: choice?.set && (() => choice.set?.([target.path], choice.leftOut.has(target.path))),
+    dropFile: drop && (() => drop(target)),
+    dropHunk: drop && hunk && (() => drop(target, hunk)),
+    viewed() {
+      if (!reviewing) return;
+      const isViewed = !reviewing.isViewed(target);
+      setViewed(target, isViewed);
+      if (isViewed) moveTo(stepFrom(rows, { path: target.path }, "file", 1));
+    },
+  });
+  const keys = {
+    nextFile: step("file", 1),
+    previousFile: step("file", -1),
+    nextHunk: step("hunk", 1),
+    previousHunk: step("hunk", -1),
+    nextLine: step("line", 1),
+    previousLine: step("line", -1),
+    nextComment: stepComment(1),
+    previousComment: stepComment(-1),
+    extendDown: extend(1),
+    extendUp: extend(-1),
+    filter: () => filterBox.current?.select(),
+    split: () => setSplit(!prefersSplit),
+    tree: () => setTreeToggled(!isTreeToggled),
+  };
+  useKeys(isHidden ? {} : { ...keys, ...(file && keysFor(file)) });
   const pick = useCallback(
     (path: string): void => {
       moveTo({ path });
@@ -196,15 +170,8 @@ export function DiffView({
       case "lines": {
         const selected =
           cursor?.path === path ? each.lines.filter((line) => selection.includes(line)).map(getChangeKey) : [];
-        return (
-          <Lines
-            row={each}
-            isSplit={isSplit}
-            selected={selected.join(" ")}
-            under={threads.byPath.get(path)?.under}
-            pointer={pointer}
-          />
-        );
+        const under = threads.byPath.get(path)?.under;
+        return <Lines row={each} selected={selected.join(" ")} {...{ isSplit, under, pointer }} />;
       }
       default:
         return null;

@@ -7,12 +7,11 @@ import {
   TrashIcon,
   UnfoldIcon,
 } from "@primer/octicons-react";
-import { type ReactElement, useCallback, useState } from "react";
+import { type ReactElement, useState } from "react";
 import { type FileDiff, modesInWords } from "../../../../base/model/diff.ts";
 import { plural, printableLine } from "../../../../base/model/text.ts";
-import { call, useLoaded } from "../client.ts";
+import { useAnswer } from "../client.ts";
 import { Button, Problem, Size, Tick, useAttempt } from "../controls.tsx";
-import { showError } from "../state.ts";
 import type { Reviewing } from "./reviewing.ts";
 import { isGenerated, type Row } from "./rows.ts";
 import type { Rows } from "./use-rows.ts";
@@ -44,15 +43,8 @@ interface HeaderProps {
   onComment(): void;
 }
 
-export function FileHeader({
-  file,
-  isFolded,
-  commentCount,
-  reviewing,
-  onFold,
-  onViewed,
-  onComment,
-}: HeaderProps): ReactElement {
+export function FileHeader(props: HeaderProps): ReactElement {
+  const { file, isFolded, commentCount, reviewing, onFold, onViewed, onComment } = props;
   const path = printableLine(file.path);
   const name = path.slice(path.lastIndexOf("/") + 1);
   return (
@@ -103,19 +95,12 @@ export function FileHeader({
   );
 }
 
-export function Gap({
-  row,
-  expand,
-  drop,
-}: {
-  row: Row & { kind: "gap" };
-  expand: Rows["expand"];
-  drop: Reviewing["drop"];
-}): ReactElement {
+type GapProps = { row: Row & { kind: "gap" } } & Pick<Rows, "expand"> & Pick<Reviewing, "drop">;
+
+export function Gap({ row, expand, drop }: GapProps): ReactElement {
   const { file, hunk: index, hidden } = row;
   const hunk = file.hunks?.[index];
-  const more = (at: number, side: "above" | "below", count?: number) => () =>
-    void expand(file, [[at, side]], count).catch(showError);
+  const more = (at: number, side: "above" | "below", count?: number) => () => expand(file, at, [side], count);
   const isSmall = hidden !== null && hidden <= SMALL_GAP;
   const showAll = hunk ? more(index, "above", Infinity) : more(index - 1, "below", Infinity);
   return (
@@ -141,7 +126,7 @@ export function Gap({
 }
 
 function Picture({ blob, side }: { blob: string; side: "Before" | "After" }): ReactElement {
-  const { value, error } = useLoaded(useCallback(() => call("content", { blob, as: "base64" }), [blob]));
+  const { value, error } = useAnswer("content", { blob, as: "base64" });
   const [size, setSize] = useState("");
   return (
     <figure className={side.toLowerCase()}>

@@ -1,14 +1,7 @@
-import {
-  createContext,
-  type Dispatch,
-  type SetStateAction,
-  useCallback,
-  useEffect,
-  useEffectEvent,
-  useMemo,
-  useState,
-} from "react";
+import { createContext, useCallback, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import { getChangeKey } from "react-diff-view";
+import { useWindowEvent } from "../keys.ts";
+import type { Pointer } from "./lines.tsx";
 import type { Row } from "./rows.ts";
 import { type Cursor, type DiffPosition, type FilePlace, rowIndexOf, selectedLines, stepFrom } from "./selection.ts";
 import type { RowList } from "./use-row-list.ts";
@@ -16,29 +9,15 @@ import type { RowList } from "./use-row-list.ts";
 /** Lets what stands above the diff lead to one of its lines. */
 export const ShowLine = createContext<((place: FilePlace) => void) | null>(null);
 
-interface CursorState {
-  cursor: Cursor | null;
-  setCursor: Dispatch<SetStateAction<Cursor | null>>;
-  selection: ReturnType<typeof selectedLines>;
-  cursorRow: number;
-  /** Whether the cursor is in view, or on its way there. */
-  hasCursor: boolean;
-  /** The row that keys act on. */
-  row: Row | undefined;
-  /** Also scrolls there. */
-  moveTo(place: Cursor | undefined): void;
-  /** Call once the view is no longer following the cursor. */
-  settle(): void;
-  step(unit: "file" | "hunk" | "line", by: 1 | -1): () => void;
-  extend(by: 1 | -1): () => void;
-}
-
-export function useCursor(rows: Row[], { scroller, list, startIndex, endIndex }: RowList): CursorState {
+/** Moves and selects by keys and by the mouse. `onDragged` is given what a drag has selected. */
+export function useCursor(rows: Row[], view: RowList, onDragged: (selected: Cursor) => void) {
+  const { scroller, list, startIndex, endIndex } = view;
   const [cursor, setCursor] = useState<Cursor | null>(null);
   const selection = useMemo(() => (cursor ? selectedLines(rows, cursor) : []), [rows, cursor]);
   const cursorRow = useMemo(() => (cursor ? rowIndexOf(rows, cursor) : -1), [rows, cursor]);
   // Keys act on what is in view: once the cursor has scrolled away, on the file at the top.
   const [moved, setMoved] = useState<{ place: DiffPosition } | null>(null);
+  /** Whether the cursor is in view, or on its way there. */
   const hasCursor = cursorRow >= 0 && (moved !== null || (cursorRow + 1 >= startIndex && cursorRow + 1 <= endIndex));
   const row = rows[hasCursor ? cursorRow : Math.max(0, startIndex - 1)];
   const here: Cursor | undefined =
@@ -49,6 +28,7 @@ export function useCursor(rows: Row[], { scroller, list, startIndex, endIndex }:
           line: row.kind === "lines" && row.lines[0] ? getChangeKey(row.lines[0]) : undefined,
         };
 
+  /** Also scrolls there. */
   const moveTo = useCallback((place: Cursor | undefined): void => {
     if (place === undefined) return;
     setCursor(place);
@@ -71,6 +51,26 @@ export function useCursor(rows: Row[], { scroller, list, startIndex, endIndex }:
     const next = here && stepFrom(rows, here, "line", by);
     if (next?.line && next.path === here?.path) moveTo({ ...next, anchor: here.anchor ?? here.line, side: undefined });
   };
+  /** Call once the view is no longer following the cursor. */
   const settle = (): void => setMoved(null);
-  return { cursor, setCursor, selection, cursorRow, hasCursor, row, moveTo, settle, step, extend };
+
+  const isDragging = useRef(false);
+  const [pointer] = useState<Pointer>({
+    press(place, extend) {
+      isDragging.current = true;
+      setCursor((before) => ({
+        ...place,
+        anchor: extend && before?.path === place.path ? (before.anchor ?? before.line) : place.line,
+      }));
+    },
+    enter: (place) =>
+      isDragging.current &&
+      setCursor((before) => (before?.path === place.path ? { ...before, line: place.line } : before)),
+    click: setCursor,
+  });
+  useWindowEvent("mouseup", () => {
+    if (isDragging.current && cursor) onDragged(cursor);
+    isDragging.current = false;
+  });
+  return { cursor, selection, cursorRow, hasCursor, row, moveTo, settle, step, extend, pointer };
 }

@@ -1,5 +1,5 @@
-import { defaultRangeExtractor, type Range, useVirtualizer, type Virtualizer } from "@tanstack/react-virtual";
-import { type RefObject, useCallback, useEffect, useRef } from "react";
+import { defaultRangeExtractor, type Range, useVirtualizer } from "@tanstack/react-virtual";
+import { useCallback, useEffect, useRef } from "react";
 import { isPicture } from "./file-parts.tsx";
 import type { Row } from "./rows.ts";
 
@@ -7,15 +7,7 @@ const LINE_HEIGHT = 20;
 const PICTURE_HEIGHT = 320;
 const HEIGHTS = { header: 40, threads: 0, notice: 60, gap: 28, end: 14 };
 
-/** The list's first item is the lead, so each row's index is one more. */
-export interface RowList {
-  scroller: RefObject<HTMLDivElement | null>;
-  list: Virtualizer<HTMLDivElement, Element>;
-  /** The first and last items in view, and the header that sticks above them. */
-  startIndex: number;
-  endIndex: number;
-  stuck: number;
-}
+export type RowList = ReturnType<typeof useRowList>;
 
 function heightOf(row: Row | undefined): number {
   if (row === undefined) return 160;
@@ -23,8 +15,8 @@ function heightOf(row: Row | undefined): number {
   return row.kind === "lines" ? row.lines.length * LINE_HEIGHT : HEIGHTS[row.kind];
 }
 
-/** Draws only the rows that are in view. */
-export function useRowList(rows: Row[], isHidden = false): RowList {
+/** Draws only the rows that are in view. The list's first item is the lead, so each row's index is one more. */
+export function useRowList(rows: Row[], isHidden = false) {
   const scroller = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (!isHidden && !document.activeElement?.matches("input, textarea")) scroller.current?.focus();
@@ -54,6 +46,7 @@ export function useRowList(rows: Row[], isHidden = false): RowList {
     overscan: 3,
     useFlushSync: false,
   });
+  // The first and last items in view, and the header that sticks above them.
   const { startIndex = 0, endIndex = 0 } = list.range ?? {};
   return { scroller, list, startIndex, endIndex, stuck: headerAbove(startIndex) };
 }

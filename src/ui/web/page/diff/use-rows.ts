@@ -2,6 +2,7 @@ import { useMemo, useState } from "react";
 import { type FileDiff, versionOf } from "../../../../base/model/diff.ts";
 import { HarnessError } from "../../../../base/model/error.ts";
 import { call } from "../client.ts";
+import { showError } from "../state.ts";
 import type { Reviewing } from "./reviewing.ts";
 import { bodyRows, type Expansion, hiddenAbove, isGenerated, isSourceOf, type Row } from "./rows.ts";
 
@@ -23,8 +24,8 @@ export interface Rows {
   setFolded(file: FileDiff, isFolded: boolean | undefined): void;
   /** Fetches a file that was only offered. */
   load(file: FileDiff): Promise<void>;
-  /** Shows more lines above or below these hunks. */
-  expand(file: FileDiff, edges: [hunk: number, side: "above" | "below"][], count?: number): Promise<void>;
+  /** Shows more lines above or below a hunk, or says why it cannot. */
+  expand(file: FileDiff, hunk: number, sides: ("above" | "below")[], count?: number): Promise<void>;
 }
 
 /** What the reader has done to a file holds for as long as its diff is the same. */
@@ -45,6 +46,14 @@ async function sourceOf({ newId, hunks }: FileDiff): Promise<string[]> {
   const source = (await call("content", { blob: newId, as: "utf8" })).replace(/\n$/, "").split("\n");
   if (isSourceOf(source, hunks ?? [])) return source;
   throw new HarnessError("failed", "There is no more context for this file: git stores it in another form.");
+}
+
+/** One file's diff, however large the server lets it be. */
+export async function wholeDiffOf(
+  { path, oldPath = path }: FileDiff,
+  range: Omit<DiffRange, "files">,
+): Promise<FileDiff | undefined> {
+  return (await call("files", { ...range, paths: [oldPath, path] })).find((each) => each.path === path);
 }
 
 export function useRows({ id, from, to, files: listed }: DiffRange, isSplit: boolean, reviewing?: Reviewing): Rows {
@@ -68,22 +77,20 @@ export function useRows({ id, from, to, files: listed }: DiffRange, isSplit: boo
       isFolded,
       setFolded: (file, value) => setFolds((before) => new Map(before).set(keyOf(file), value)),
       async load(file) {
-        const { path, oldPath = path } = file;
-        const whole = (await call("files", { id, from, to, paths: [oldPath, path] })).find(
-          (each) => each.path === path,
-        );
+        const whole = await wholeDiffOf(file, { id, from, to });
         if (!whole?.hunks)
           throw new HarnessError("refused", "This diff cannot be shown here: the limit is 8 MB.", [
             "Read it with gz-ia diff.",
           ]);
         setLoaded((before) => new Map(before).set(keyOf(file), whole));
       },
-      async expand(file, edges, count = EXPAND_LINES) {
-        const source = expansions.get(keyOf(file))?.source ?? (await sourceOf(file));
+      async expand(file, hunk, sides, count = EXPAND_LINES) {
+        const source = expansions.get(keyOf(file))?.source ?? (await sourceOf(file).catch(showError));
+        if (!source) return;
         setExpansions((before) => {
           const { above = [], below = [] } = before.get(keyOf(file)) ?? {};
           const next = { source, above: [...above], below: [...below] };
-          for (const [hunk, side] of edges) {
+          for (const side of sides) {
             const hidden = hiddenAbove(file.hunks ?? [], side === "above" ? hunk : hunk + 1, next) ?? 0;
             next[side][hunk] = (next[side][hunk] ?? 0) + Math.min(count, hidden);
           }
