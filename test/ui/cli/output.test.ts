@@ -13,6 +13,7 @@ test.for([
   [["run"], 2, "usage"],
   [["run", "-p", "nope", "-i", "x"], 2, "usage"],
   [["run", "--prompt-file", "missing.md"], 2, "usage"],
+  [["resume", "--all", "--no-sandbox"], 2, "usage"],
   [["new", "--base", "--all"], 2, "usage"],
   [["new", "--name", "a\nb"], 2, "usage"],
   [["new", "--network", "https://example.com/"], 2, "usage"],
