@@ -12,7 +12,6 @@ export class ChatUsage {
   private readonly began = Date.now();
   private readonly logs = new Set<string>();
   private readonly calls = new Map<string, UsageEvent>();
-  private reported = usageEvent([], []);
 
   constructor(private readonly protocol: Protocol) {}
 
@@ -20,20 +19,13 @@ export class ChatUsage {
     if (typeof path === "string") this.logs.add(path);
   }
 
-  /** What has been used since the last call, if anything. */
-  async takeNew(): Promise<UsageEvent | null> {
+  async total(): Promise<UsageEvent> {
     for (const path of this.logs) await this.readLog(path);
     const calls = [...this.calls.values()];
-    const [before, now] = [
-      this.reported,
-      usageEvent(
-        calls.map(({ inputTokens }) => inputTokens),
-        calls.map(({ outputTokens }) => outputTokens),
-      ),
-    ];
-    if (now.inputTokens + now.outputTokens <= before.inputTokens + before.outputTokens) return null;
-    this.reported = now;
-    return usageEvent([now.inputTokens - before.inputTokens], [now.outputTokens - before.outputTokens]);
+    return usageEvent(
+      calls.map(({ inputTokens }) => inputTokens),
+      calls.map(({ outputTokens }) => outputTokens),
+    );
   }
 
   private async readLog(path: string): Promise<void> {

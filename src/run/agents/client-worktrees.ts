@@ -1,37 +1,35 @@
-import { join } from "node:path";
 import * as v from "valibot";
 import { isWithin } from "../../base/model/path.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { LOCAL_RUNNER } from "../../base/model/runner.ts";
-import { writeJson } from "../../base/system/files.ts";
 import { poll } from "../../base/system/poll.ts";
 import { isAlive, type ProcessIdentity, processInfo } from "../../base/system/process-table.ts";
 import type { Context } from "../../core/context/context.ts";
 import type { Adapter, ClientJson, Protocol } from "../../core/providers/adapter.ts";
 import { appendEvent } from "../../core/store/events.ts";
-import { stateFolder } from "../../core/store/layout.ts";
 import { scanRecords, updateRecord } from "../../core/store/records.ts";
 import { isStopRequested, liveRuns, type Run } from "../../core/store/runs.ts";
-import { readStateFile } from "../../core/store/state-file.ts";
+import { inSession, stateFile } from "../../core/store/state-file.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { startInBackground } from "../supervisor/background.ts";
 import { runAtOnce, superviseWork } from "../supervisor/supervise.ts";
 import { briefingFor } from "./briefing.ts";
 import { commitLeftovers, withAgentSession } from "./subagents.ts";
 import { toolGuardFor } from "./tool-check.ts";
+import { Transcript } from "./transcript.ts";
 
 // A client may make worktrees of its own, for its isolated subagents. Through its hooks, it is given sessions instead.
 // No process of ours runs in one, so a supervisor only keeps it open for as long as the client uses it.
 
-/** Stored with the session. */
-interface Use {
+const useSchema = v.object({
   /** The client's name for the worktree. */
-  name: string;
+  name: v.string(),
   /** Whether the client has finished with it. */
-  returned: boolean;
-}
+  returned: v.boolean(),
+});
+const useFile = stateFile(inSession("loan.json"), useSchema);
 
-type ClientWorktree = Use & { record: SessionRecord };
+type ClientWorktree = v.InferOutput<typeof useSchema> & { record: SessionRecord };
 
 export interface ClientWorktreeJob {
   kind: "client-worktree";
@@ -54,13 +52,9 @@ type Answer = object | string | null | undefined;
 
 const POLL_MS = 100;
 
-const fileOfUse = ({ layout }: Context, id: string): string => join(stateFolder(layout, id), "loan.json");
-const readUse = (context: Context, id: string): Use | null =>
-  readStateFile(fileOfUse(context, id), v.object({ name: v.string(), returned: v.boolean() }));
-
 function worktreesOf(context: Context, adapter: Adapter): ClientWorktree[] {
   return scanRecords(context.layout).records.flatMap((record) => {
-    const use = record.provider === adapter.name ? readUse(context, record.id) : null;
+    const use = record.provider === adapter.name ? useFile.read(context.layout, record.id) : null;
     return use && !record.worktreeRemoved ? [{ ...use, record }] : [];
   });
 }
@@ -78,7 +72,7 @@ async function open(
   name: string,
 ): Promise<string> {
   const markInUse = async ({ id, path }: SessionRecord): Promise<string> => {
-    writeJson(fileOfUse(context, id), { name, returned: false } satisfies Use);
+    useFile.save(context.layout, id, { name, returned: false });
     const job: ClientWorktreeJob = { kind: "client-worktree", id, program: adapter.program, clientProcess };
     if (liveRuns(context.layout, id).length === 0) await startInBackground(context, job);
     return path;
@@ -97,9 +91,11 @@ async function open(
 export async function keepOpen(context: Context, job: ClientWorktreeJob, onStart: () => void): Promise<void> {
   const { id, program, clientProcess } = job;
   const isOver = (run: Run) =>
-    readUse(context, id)?.returned !== false || !isAlive(clientProcess) || isStopRequested(context.layout, run.key);
+    useFile.read(context.layout, id)?.returned !== false ||
+    !isAlive(clientProcess) ||
+    isStopRequested(context.layout, run.key);
   await runAtOnce(context, id, { isChat: true }, () =>
-    superviseWork(context, id, true, async (_, run, baselineNoted) => {
+    superviseWork(context, id, true, async ({ run, baselineNoted }) => {
       await baselineNoted;
       appendEvent(context.layout, id, { type: "started", command: [program], sandboxed: false });
       onStart();
@@ -114,7 +110,7 @@ async function close(context: Context, worktree: ClientWorktree | undefined, fin
   if (!worktree) return null;
   const { record, name } = worktree;
   if (finalMessage) await updateRecord(context.layout, record.id, { finalMessage });
-  writeJson(fileOfUse(context, record.id), { name, returned: true } satisfies Use);
+  useFile.save(context.layout, record.id, { name, returned: true });
   await poll(() => !liveRuns(context.layout, record.id).some(({ main }) => main), { everyMs: POLL_MS });
   return null;
 }
@@ -127,15 +123,11 @@ async function guardCall(
 ): Promise<Answer> {
   const { tool } = protocol.readHook(input);
   if (!tool) return undefined;
-  appendEvent(context.layout, record.id, { type: "tool", tool: tool.name, summary: tool.summary });
+  const transcript = new Transcript(context.layout, record.id, null);
+  transcript.called(tool.name, tool.summary);
   const reason = await toolGuardFor(context, record)(tool.call);
   if (reason === null) return null;
-  appendEvent(context.layout, record.id, {
-    type: "refused",
-    layer: "tool",
-    what: `${tool.name} ${tool.summary}`,
-    reason,
-  });
+  transcript.refused(`${tool.name} ${tool.summary}`, reason);
   return protocol.denial(reason);
 }
 

@@ -10,8 +10,7 @@ import { type Context, warnInSession } from "../../core/context/context.ts";
 import { sessionEnvironment } from "../../core/context/environment.ts";
 import { noteQuestion } from "../../core/context/question.ts";
 import { folderInSession } from "../../core/context/start-folder.ts";
-import type { AgentRun, ClientJson, Protocol, Tool, UsageCount } from "../../core/providers/adapter.ts";
-import { homeOf } from "../../core/providers/client.ts";
+import type { AgentRun, ClientJson, Protocol, UsageCount } from "../../core/providers/adapter.ts";
 import { hookVariables, pathWithOwnCommand } from "../../core/providers/injection.ts";
 import { readEvents } from "../../core/store/events.ts";
 import { stateFolder } from "../../core/store/layout.ts";
@@ -27,13 +26,12 @@ import { readAgentFolder } from "./agent-folder.ts";
 import { briefingFor, folderNote, WAY_OUT_BY_COMMAND } from "./briefing.ts";
 import { answerForSubagents } from "./client-worktrees.ts";
 import { requireGrants } from "./grants.ts";
-import { HookListener } from "./hooks.ts";
-import { type AgentJob, findRole, type Role } from "./job.ts";
+import { HookListener, type Setting } from "./hooks.ts";
+import { type AgentJob, findRole } from "./job.ts";
 import { readClientOutput, readPlainOutput } from "./output.ts";
 import { recapFor } from "./recap.ts";
 import { childrenOf, commitLeftovers, lineageOf, warnOfRunningChildren } from "./subagents.ts";
-import { toolGuardFor } from "./tool-check.ts";
-import { limitRefusal, usableTools } from "./tool-limits.ts";
+import { usableTools } from "./tool-limits.ts";
 import { Transcript } from "./transcript.ts";
 import type { Turn } from "./turns/turns.ts";
 import { keepUnanswered, withUnanswered } from "./turns/unanswered.ts";
@@ -41,19 +39,6 @@ import { VendorWatch } from "./turns/vendor-watch.ts";
 
 /** A client that has run no hook by now is showing a question of its own, about trust or a login. */
 const FIRST_HOOK_MS = 20_000;
-
-interface Setting {
-  context: Context;
-  record: SessionRecord;
-  /** The session whose guards apply: its own, or that of the parent whose worktree it shares. */
-  host: SessionRecord;
-  job: AgentJob;
-  role: Role;
-  transcript: Transcript;
-  run: AgentRun;
-  /** Null for a chat, which a person watches over. */
-  turn: Turn | null;
-}
 
 type Talk = Pick<Program, "handlers" | "read" | "halt" | "conclude">;
 
@@ -122,7 +107,7 @@ export async function agentProgram(
     warnInSession(context, record.id, { message });
   const show = (message: string) => shown && context.notify({ level: "output", message });
   const transcript = new Transcript(layout, record.id, job.interactive ? null : show);
-  const setting = { context, record, host, job, role, transcript, run, turn };
+  const setting = { context, record, host, role, transcript, run, turn };
   const talk: Talk = adapter.protocol
     ? converse(setting, adapter.protocol, runningTotals)
     : { read: shown ? undefined : readPlainOutput(transcript) };
@@ -172,27 +157,15 @@ function withReason({ role, transcript }: Setting, end: ProcessEnd): ProcessEnd 
 
 /** The parts of a program that listen to a known client. */
 function converse(setting: Setting, protocol: Protocol, runningTotals: UsageCount[]): Talk {
-  const { context, record, host, job, role, transcript, run, turn } = setting;
+  const { context, record, role, transcript, run, turn } = setting;
   const { name } = role.adapter;
-  const guard = toolGuardFor(context, host);
-  const checkLimits = (tool: Tool) => limitRefusal(tool, role.limits, { root: record.path, home: homeOf(context.env) });
   const halt = new AbortController();
   const note = (message: string) => warn(setting, message, []);
   const vendor = turn && new VendorWatch(turn, () => halt.abort(), note);
-  const listener = new HookListener(context, record, transcript, {
-    protocol,
-    guard,
-    checkLimits,
-    warn: note,
-    countsTokens: turn?.budget.countsTokens ?? false,
-    onReport: (report) => vendor?.hearHook(report) ?? null,
-    ...job,
-  });
-  if (job.interactive && job.prompt === null) listener.setState("waiting");
-  const silence = setTimeout(
-    () => job.interactive && !listener.hasHeard && listener.setState("waiting"),
-    FIRST_HOOK_MS,
-  ).unref();
+  const listener = new HookListener(setting, protocol, vendor);
+  if (run.interactive && run.prompt === null) listener.setState("waiting");
+  const assumeWaiting = () => run.interactive && !listener.hasHeard && listener.setState("waiting");
+  const silence = setTimeout(assumeWaiting, FIRST_HOOK_MS).unref();
 
   let wasUnguarded = false;
   let hasWarned = false;
@@ -223,7 +196,7 @@ function converse(setting: Setting, protocol: Protocol, runningTotals: UsageCoun
   };
   const onErrorLine = (line: string) => vendor?.hearTrouble(protocol.readErrorLine?.(line) ?? {});
   return {
-    read: job.interactive ? undefined : readClientOutput(transcript, onLine, onErrorLine),
+    read: run.interactive ? undefined : readClientOutput(transcript, onLine, onErrorLine),
     halt: halt.signal,
     handlers: {
       async hook(input: ClientJson) {
@@ -248,7 +221,7 @@ function converse(setting: Setting, protocol: Protocol, runningTotals: UsageCoun
       const isStopped = end.timedOut || end.signal !== null || wasStopped;
       if (isOnlyTalk && !isStopped && (await isFirstTurnInVain(setting)))
         transcript.error ??= `It called no tool and changed nothing. It said: ${headline(transcript.finalMessage ?? "", 400)}`;
-      if (job.interactive || isStopped || (transcript.error === null && end.status === 0)) return end;
+      if (run.interactive || isStopped || (transcript.error === null && end.status === 0)) return end;
       warn(setting, `${name} failed: ${transcript.explanation() || `exit status ${end.status}`}`, [
         hint("Try again", ["gz-ia", "resume", handleOf(record), "-i"], "<prompt>"),
       ]);
@@ -284,7 +257,7 @@ function waysToAllow(record: SessionRecord): string[] {
 }
 
 async function wrapUp(setting: Setting, end: ProcessEnd): Promise<void> {
-  const { context, record, job, transcript } = setting;
+  const { context, record, run, transcript } = setting;
   const { denied, error, finalMessage } = transcript;
   if (denied.length > 0) {
     warn(
@@ -293,9 +266,9 @@ async function wrapUp(setting: Setting, end: ProcessEnd): Promise<void> {
       waysToAllow(record),
     );
   }
-  if (!job.interactive) await updateRecord(context.layout, record.id, { finalMessage: finalMessage ?? error });
+  if (!run.interactive) await updateRecord(context.layout, record.id, { finalMessage: finalMessage ?? error });
   // Whatever stops a headless run stops its subagents too.
   if (end.timedOut) await Promise.all(childrenOf(context, record.id).map((child) => stopSession(context, child)));
   else if (!setting.turn?.watchdog.reason) warnOfRunningChildren(context, record);
-  if (!job.interactive) await commitLeftovers(context, record.id);
+  if (!run.interactive) await commitLeftovers(context, record.id);
 }

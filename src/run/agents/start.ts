@@ -3,7 +3,7 @@ import type { Job } from "../../base/model/job.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { flagsOf, RAISING_FLAGS } from "../../base/model/rules.ts";
 import { handleOf, PERMISSIONS } from "../../base/model/session.ts";
-import type { AgentOptions, Corrections, LaunchOptions, ResumeOptions, RunRules } from "../../base/model/start.ts";
+import type { AgentOptions, Corrections, ResumeOptions, RunRules } from "../../base/model/start.ts";
 import { plural } from "../../base/model/text.ts";
 import { requireTmux } from "../../base/system/tmux.ts";
 import { loadConfig } from "../../core/config/load.ts";
@@ -19,34 +19,27 @@ import { chooseRunner } from "../../session/manage/create/runner.ts";
 import { planCheck } from "../../session/manage/rules.ts";
 import { requireRulesForCommand } from "../supervisor/command.ts";
 import { requireNoJob } from "../supervisor/supervise.ts";
-import { type AgentJob, findRole, requireEnforceable, requireMeasurable } from "./job.ts";
+import { findRole, requireEnforceable, requireMeasurable } from "./job.ts";
 import { followUpPrompt } from "./recap.ts";
 import { lineageOf } from "./subagents.ts";
 import { Budget, spendingOf } from "./turns/budget.ts";
 
-function checkJob(
-  context: Context,
-  prompt: string | undefined,
-  interactive: boolean,
-  { background }: LaunchOptions,
-): AgentJob {
+function checkJob(context: Context, { prompt, interactive, background }: AgentOptions): void {
   if (interactive && background) requireTmux(context.env);
-  if (prompt !== undefined) return { prompt: checkPrompt(prompt), interactive };
-  if (interactive) return { prompt: null, interactive };
-  throw new HarnessError("usage", "A headless agent needs a prompt.", [
-    'Give it one with -i "<task>", or talk to it: gz-ia chat',
-  ]);
+  if (prompt !== undefined) checkPrompt(prompt);
+  else if (!interactive) {
+    throw new HarnessError("usage", "A headless agent needs a prompt.", [
+      'Give it one with -i "<task>", or talk to it: gz-ia chat',
+    ]);
+  }
 }
 
 /** Refuses whatever cannot work, before a session is made or queued. */
-export async function planAgent(
-  context: Context,
-  given: AgentOptions,
-): Promise<{ job: AgentJob; request: SessionRequest & RunRules & { parent: SessionRecord | null } }> {
+export async function planAgent(context: Context, given: AgentOptions): Promise<AgentOptions & SessionRequest> {
   const { review } = given;
   const options =
     review === undefined ? given : await (await import("./reviewer.ts")).asReviewer(context, review, given);
-  const job = checkJob(context, options.prompt, options.interactive ?? false, options);
+  checkJob(context, options);
   const parent = callingRecord(context);
   const { provider = null, agent = null, model } = options;
   const runner = chooseRunner(await loadConfig(context.layout, context.env), options, parent, context.env);
@@ -54,8 +47,8 @@ export async function planAgent(
   requireEnforceable(role, parent?.permission === "readonly" ? parent : options);
   requireMeasurable(context, role, options, parent);
   const isolation = options.isolation ?? role.definition?.isolation ?? undefined;
-  const isAgent = !job.interactive && options.permission !== "readonly";
-  const request = {
+  const isAgent = !options.interactive && options.permission !== "readonly";
+  return {
     ...options,
     ...(await planCheck(context, options, { hasWorktree: isolation !== "none", isAgent })),
     description: options.description ?? options.prompt,
@@ -63,7 +56,6 @@ export async function planAgent(
     provider: role.adapter.name,
     parent,
   };
-  return { job, request };
 }
 
 /** A resumed session may be given other permissions, and a sandbox, but never loses the sandbox that it has. */
@@ -101,12 +93,8 @@ async function confinementOnResume(
   return { permission };
 }
 
-async function rulesOnResume(
-  context: Context,
-  record: SessionRecord,
-  options: RunRules,
-  { interactive }: AgentJob,
-): Promise<RunRules> {
+async function rulesOnResume(context: Context, record: SessionRecord, options: ResumeOptions): Promise<RunRules> {
+  const interactive = options.prompt === undefined;
   const [flag] = flagsOf(options);
   if (flag && callingSession(context) === record.id) requireHuman(context, `resume ${flag}`);
   const saved = readRules(context.layout, record.id);
@@ -140,14 +128,9 @@ export async function planCorrections(
     records.map((record) => [JSON.stringify([record.provider, record.agent, record.runner?.name]), record]),
   );
   for (const record of kinds.values()) {
-    if (record.provider === null) requireRulesForCommand(options);
-    else
-      requireMeasurable(
-        context,
-        await findRole(context, { ...record, parent: null, model: options.model }),
-        options,
-        null,
-      );
+    const role = record.provider && (await findRole(context, { ...record, parent: null, model: options.model }));
+    if (role) requireMeasurable(context, role, options, null);
+    else requireRulesForCommand(options);
   }
   const hasWorktree = records.every(({ isWorktree }) => isWorktree);
   const saved = records[0] && readRules(context.layout, records[0].id);
@@ -168,17 +151,20 @@ export async function planResume(
     );
   }
   requireNoJob(context.layout, record);
-  const job = checkJob(context, options.prompt, options.prompt === undefined, options);
+  const interactive = options.prompt === undefined;
+  checkJob(context, { ...options, interactive });
   const parent = lineageOf(context, record)[1] ?? null;
   const role = await findRole(context, { ...record, parent, model: options.model });
-  requireMeasurable(context, role, { ...options, interactive: job.interactive }, parent);
-  const rules = await rulesOnResume(context, record, options, job);
+  requireMeasurable(context, role, { ...options, interactive }, parent);
+  const rules = await rulesOnResume(context, record, options);
   const confinement = await confinementOnResume(context, record, options);
   requireEnforceable(role, confinement);
   // Or else the job that is waiting would run with these permissions.
   requireNoJob(context.layout, record);
   if (confinement.sandboxed) await (await import("../../session/manage/move-outside.ts")).moveOutside(context, record);
   const updated = await updateRecord(context.layout, record.id, confinement);
-  const prompt = job.prompt && followUpPrompt(context.layout, updated, job.prompt) + clashNote(context, record);
-  return { job: { kind: "agent", id: record.id, agent: { ...job, prompt }, timeoutMs: options.timeoutMs }, rules };
+  const prompt = options.prompt
+    ? followUpPrompt(context.layout, updated, options.prompt) + clashNote(context, record)
+    : null;
+  return { job: { kind: "agent", id: record.id, agent: { prompt, interactive }, timeoutMs: options.timeoutMs }, rules };
 }

@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { EventBody } from "../../base/model/event.ts";
 import { headline, printable, printableLine } from "../../base/model/text.ts";
 import type { OutputReport, UsageCount, UsageEvent } from "../../core/providers/adapter.ts";
+import { usageEvent } from "../../core/providers/usage.ts";
 import { appendEvent, readEvents } from "../../core/store/events.ts";
 import type { Layout } from "../../core/store/layout.ts";
 
@@ -19,7 +20,7 @@ export class Transcript {
   /** The client has said what the run used. */
   hasUsage = false;
   /** What was counted from its log before it said so. */
-  private readonly counted = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+  private counted = usageEvent([], []);
   /** Calls that the client would have asked a person about. */
   readonly denied: string[] = [];
   /** Calls that we refused ourselves, which a client may list among its own denials. */
@@ -116,10 +117,13 @@ export class Transcript {
     this.error = error ?? this.error;
   }
 
-  /** Usage that the client's output will tell of again, if the run gets that far. */
-  countEarly(usage: UsageEvent): void {
-    for (const count of COUNTS) this.counted[count] += usage[count];
-    this.record(usage);
+  /** The run's total so far, which the client's output will tell of again if the run gets that far. */
+  countEarly(total: UsageEvent): void {
+    const input = total.inputTokens - this.counted.inputTokens;
+    const output = total.outputTokens - this.counted.outputTokens;
+    if (this.hasUsage || input + output <= 0) return;
+    this.counted = total;
+    this.record(usageEvent([input], [output]));
   }
 
   private newPartOf(usage: UsageEvent, runningTotals: UsageCount[]): UsageEvent {

@@ -77,20 +77,15 @@ function refuseToTrust(what: string, changes: TreeChange[], instead: string): vo
   if (files.length > 0) throw new HarnessError("untrusted", `The pull request changes ${what}.`, [instead], files);
 }
 
-async function fromPull(
-  context: Context,
-  reference: string | number,
-  options: Start,
-  isAgent: boolean,
-): Promise<Start> {
+async function fromPull(context: Context, pr: string | number, options: Start, isAgent: boolean): Promise<Start> {
   if ((options.base ?? options.after) !== undefined || options.withChanges || options.isolation === "none") {
     throw new HarnessError("usage", "--pr starts a worktree at the pull request's head.", [
       "Leave out --base, --after, --with-changes and --isolation none.",
     ]);
   }
   const repository = requireRepository(context);
-  const { remote, number } = await locate(context, reference, "pull");
-  const provider = isAgent ? (await planAgent(context, options)).request.provider : undefined;
+  const { remote, number } = await locate(context, pr, "pull");
+  const provider = isAgent ? (await planAgent(context, options)).provider : undefined;
   const forge = requireForge(remote);
   const { url, state, title, branch, base } = await forge.pull(number);
   // This ref expires by itself, and keeps the commit while a session waits in the queue.

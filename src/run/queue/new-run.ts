@@ -1,9 +1,8 @@
 // The first run of a new session, whether it starts at once or from a list.
 
 import type { Job } from "../../base/model/job.ts";
-import type { Origin } from "../../base/model/publish.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
-import type { AgentOptions, LaunchOptions, RunOptions, RunRules } from "../../base/model/start.ts";
+import type { AgentOptions, RunOptions } from "../../base/model/start.ts";
 import type { Context } from "../../core/context/context.ts";
 import { currentFolder } from "../../core/context/start-folder.ts";
 import { saveOrigin } from "../../core/store/publication.ts";
@@ -13,15 +12,12 @@ import type { SessionRequest } from "../../session/manage/create/plan.ts";
 import { readAgentFolder, saveAgentFolder } from "../agents/agent-folder.ts";
 import { planCommand, startFolder } from "../supervisor/command.ts";
 
-export type RunRequest = SessionRequest &
-  RunRules &
-  LaunchOptions & { origin?: Origin; command?: string[]; prompt?: string; interactive?: boolean };
+export type RunRequest = SessionRequest & AgentOptions & { command?: string[] };
 
 /** Refuses whatever cannot work, before a session is made or queued. */
 export async function planRun(context: Context, options: AgentOptions | RunOptions): Promise<RunRequest> {
   if ("command" in options) return planCommand(context, options);
-  const { job, request } = await (await import("../agents/start.ts")).planAgent(context, options);
-  return { ...request, prompt: job.prompt ?? undefined };
+  return (await import("../agents/start.ts")).planAgent(context, options);
 }
 
 export function jobFor(context: Context, record: SessionRecord, request: RunRequest): Job {

@@ -70,14 +70,8 @@ export async function resumeAll(context: Context, options: Corrections): Promise
         });
         return false;
       });
-      const all = [
-        ...own,
-        ...resumeFollowers(
-          layout,
-          own.map(({ id }) => id),
-          owner,
-        ),
-      ];
+      const ids = own.map(({ id }) => id);
+      const all = [...own, ...resumeFollowers(layout, ids, owner)];
       for (const { id, provider } of all) {
         correct(layout, id, corrections);
         if (provider !== null && "sessions" in (readHold(layout, provider) ?? {})) saveHold(layout, provider, null);

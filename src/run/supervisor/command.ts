@@ -11,7 +11,7 @@ import { findSession } from "../../core/context/lookup.ts";
 import { currentFolder } from "../../core/context/start-folder.ts";
 import { planCheck } from "../../session/manage/rules.ts";
 import { startInBackground } from "./background.ts";
-import { type Supervision, supervise } from "./supervise.ts";
+import { announce, runProgram, type Supervision, superviseWork } from "./supervise.ts";
 
 function checkCommand(command: string[]): void {
   if (command[0]) return;
@@ -69,11 +69,10 @@ export function execCommand(
   return background ? startInBackground(context, job) : runExec(context, job, { stdio });
 }
 
-export function runExec(
-  context: Context,
-  job: Job & { kind: "command" },
-  setting: Omit<Supervision, "main">,
-): Promise<RunResult> {
+export function runExec(context: Context, job: Job & { kind: "command" }, setting: Supervision): Promise<RunResult> {
   const { id, command: argv, folder, timeoutMs } = job;
-  return supervise(context, id, { argv, folder }, { ...setting, main: false, timeoutMs });
+  return superviseWork(context, id, false, (held) => {
+    announce(context, held.record, false);
+    return runProgram(context, held, { argv, folder }, { ...setting, timeoutMs });
+  });
 }

@@ -181,15 +181,8 @@ async function keepOrRemove(
   if (removal && isUnchanged(inspection)) {
     const current = readRecord(context.layout, record.id);
     // The trash gets the state that is about to be written.
-    await removeSession(
-      context,
-      { ...current, lifecycle: transition(current.lifecycle, removal) },
-      {
-        reason: "unchanged",
-        keepRecord: true,
-        inspection,
-      },
-    );
+    const ended = { ...current, lifecycle: transition(current.lifecycle, removal) };
+    await removeSession(context, ended, { reason: "unchanged", keepRecord: true, inspection });
     return { files: [], changedNothing: true };
   }
   const changedNothing = isUnchanged(inspection);

@@ -19,62 +19,48 @@ import { readLink } from "../../core/store/links.ts";
 import { asOwner } from "../../core/store/owners.ts";
 import { readRecord, updateRecord, withRecordsLock } from "../../core/store/records.ts";
 import { beginRun, forgetRun, isStopRequested, liveRuns, type Run, runFile, saveRun } from "../../core/store/runs.ts";
-import { type ProcessEnd, type Program, runProcess } from "../../runners/launch.ts";
+import { type ProcessEnd, type ProcessOptions, type Program, runProcess } from "../../runners/launch.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { requireWorktree } from "../../session/worktree/inspect.ts";
 import type { RunEnd } from "./ending.ts";
 import { failToStart, finishRun, LOCK_REASON } from "./finish.ts";
 
 export interface Supervision extends Pick<LaunchOptions, "stdio" | "timeoutMs"> {
-  /** The session's own command or agent, as against an `exec` beside it. Only that one cleans up an unchanged session. */
-  main: boolean;
   onStart?(): void;
 }
 
-/** Runs a program in a session from start to end: this process is its supervisor. */
-export function supervise(
-  context: Context,
-  id: string,
-  /** A function is called once the worktree is in place. */
-  source: Program | ((record: SessionRecord) => Promise<Program>),
-  options: Supervision,
-): Promise<RunResult> {
-  return superviseWork(context, id, options.main, async (record, run, baselineNoted) => {
-    const program = typeof source === "function" ? await source(record) : source;
-    announce(context, record, program.handlers?.hook !== undefined);
-    return runProgram(context, record, run, program, { ...options, notBefore: baselineNoted });
-  });
+/** A run that has its session, with the worktree in place. */
+export interface HeldRun {
+  record: SessionRecord;
+  run: Run;
+  /** Preparations can be made meanwhile, but no process may start before this. */
+  baselineNoted: Promise<void>;
 }
 
 /** One process of a run, from its start to its own judgement of how it ended. */
 export async function runProgram(
   context: Context,
-  record: SessionRecord,
-  run: Run,
+  { record, run, baselineNoted }: HeldRun,
   program: Program,
-  options: Supervision & { notBefore: Promise<void> },
+  { stdio = "log", timeoutMs, onStart }: Supervision,
 ): Promise<ProcessEnd> {
   const { layout } = context;
   appendEvent(layout, run.id, { type: "started", command: program.label ?? program.argv, sandboxed: record.sandboxed });
   let started = run;
-  const end = await runProcess(
-    context,
-    record,
-    { ...program, needsServices: true },
-    {
-      stdio: options.stdio ?? "log",
-      timeoutMs: options.timeoutMs,
-      key: run.key,
-      notBefore: options.notBefore,
-      onStart(child) {
-        started = { ...run, child };
-        saveRun(layout, started);
-        options.onStart?.();
-        return isStopRequested(layout, run.key);
-      },
+  const options: ProcessOptions = {
+    stdio,
+    timeoutMs,
+    key: run.key,
+    notBefore: baselineNoted,
+    onStart(child) {
+      started = { ...run, child };
+      saveRun(layout, started);
+      onStart?.();
+      return isStopRequested(layout, run.key);
     },
-  );
-  if (options.main) await stopLeftovers(context, record, started, program);
+  };
+  const end = await runProcess(context, record, { ...program, needsServices: true }, options);
+  if (run.main) await stopLeftovers(context, record, started, program);
   return (await program.conclude?.(end, isStopRequested(layout, run.key))) ?? end;
 }
 
@@ -94,13 +80,13 @@ async function stopLeftovers(
 
 /**
  * Holds a session, guarded and marked as running, for as long as `work` takes, and then cleans up after it.
- * `work` can make its preparations while the baseline is noted, but must start nothing before that is done.
+ * `main` is the session's own job, as against an `exec` beside it. Only that one cleans up an unchanged session.
  */
 export async function superviseWork(
   context: Context,
   id: string,
   main: boolean,
-  work: (record: SessionRecord, run: Run, baselineNoted: Promise<void>) => Promise<RunEnd>,
+  work: (held: HeldRun) => Promise<RunEnd>,
 ): Promise<RunResult> {
   const { run, lock } = beginRun(context.layout, id, main);
   try {
@@ -108,7 +94,7 @@ export async function superviseWork(
     const began = now();
     const baselineNoted = settings ? saveBaseline(context, run, settings) : Promise.resolve();
     const baselineSettled = baselineNoted.catch(() => {});
-    const end = await work(record, run, baselineNoted).catch(async (error) => {
+    const end = await work({ record, run, baselineNoted }).catch(async (error) => {
       await baselineSettled;
       const reason = toHarnessError(error).message;
       await finishRun(context, { ...run, began }, record, { status: 1, signal: null, timedOut: false, reason });

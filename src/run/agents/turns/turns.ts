@@ -1,5 +1,6 @@
 import { now } from "../../../base/model/clock.ts";
 import { exitStatusOf, type Hint, hint, toHarnessError } from "../../../base/model/error.ts";
+import type { Job } from "../../../base/model/job.ts";
 import { type Progress, progressOf } from "../../../base/model/lifecycle.ts";
 import type { SessionRecord } from "../../../base/model/record.ts";
 import { DEFAULT_ATTEMPTS, RAISING_FLAGS } from "../../../base/model/rules.ts";
@@ -13,13 +14,13 @@ import { changeState } from "../../../core/store/lifecycle.ts";
 import { lastOutput, outputSize } from "../../../core/store/output.ts";
 import { readRecord } from "../../../core/store/records.ts";
 import { readRules, replaceRules } from "../../../core/store/rules.ts";
-import { isStopRequested, type Run } from "../../../core/store/runs.ts";
+import { isStopRequested } from "../../../core/store/runs.ts";
 import type { ProcessEnd, Program } from "../../../runners/launch.ts";
 import { runnerOf } from "../../../runners/runner-of.ts";
 import { stopSession } from "../../../runners/stop.ts";
 import { checksOfRun } from "../../../session/check/required.ts";
 import type { RunEnd } from "../../supervisor/ending.ts";
-import { announce, runProgram, type Supervision, superviseWork } from "../../supervisor/supervise.ts";
+import { announce, type HeldRun, runProgram, type Supervision, superviseWork } from "../../supervisor/supervise.ts";
 import { childrenOf } from "../subagents.ts";
 import { Budget } from "./budget.ts";
 import type { Failure } from "./check-turn.ts";
@@ -33,16 +34,18 @@ export interface Turn {
   watchdog: Watchdog;
   /** How the last turn's work failed its check. */
   feedback: string | null;
-  /** Called at each tool call. */
-  onProgress(): void;
+  progress: Progress;
 }
 
-export interface Work extends Omit<Supervision, "main"> {
-  programFor(record: SessionRecord, turn: Turn): Program | Promise<Program>;
-  /** A plain command cannot be told anything, so it has one turn. */
-  takesFeedback: boolean;
+export interface JobSetting extends Supervision {
+  /** Nobody waits for it, so by default it waits at a usage limit. */
   background: boolean;
 }
+
+/** A chat has no turns. */
+export type ProgramFor = (record: SessionRecord, turn: Turn | null) => Promise<Program>;
+
+type Running = JobSetting & HeldRun & { job: Job; programFor: ProgramFor };
 
 interface Outcome {
   step: Step;
@@ -51,24 +54,25 @@ interface Outcome {
 }
 
 /** Runs a session's own agent or command under its rules, turn after turn, for as long as `nextStep` says. */
-export function superviseTurns(context: Context, id: string, work: Work): Promise<RunResult> {
+export function superviseTurns(
+  context: Context,
+  job: Job,
+  setting: JobSetting,
+  programFor: ProgramFor,
+): Promise<RunResult> {
   const { layout } = context;
-  return superviseWork(context, id, true, async (record, run, baselineNoted) => {
+  const { id } = job;
+  return superviseWork(context, id, true, async (held) => {
     const rules = readRules(layout, id);
-    const watchdog = new Watchdog(context, run, rules, work.timeoutMs);
-    const progress = { ...progressOf(record.lifecycle) };
-    const onProgress = (): void => {
-      progress.pauses = 0;
-    };
-    const turn: Turn = { rules, watchdog, budget: new Budget(context, record, rules), feedback: null, onProgress };
+    const watchdog = new Watchdog(context, held.run, rules, job.timeoutMs);
+    const progress = { ...progressOf(held.record.lifecycle) };
+    const turn: Turn = { rules, watchdog, budget: new Budget(context, held.record, rules), feedback: null, progress };
     try {
       for (;;) {
-        const outcome = await takeTurn(context, { ...work, run, baselineNoted }, turn, progress);
+        const work = { ...setting, ...held, record: readRecord(layout, id), job, programFor };
+        const outcome = await takeTurn(context, work, turn);
         if (outcome.step.next !== "send-back")
-          return {
-            ...(await endRun(context, readRecord(layout, id), outcome, progress)),
-            isUnwatched: work.background,
-          };
+          return { ...(await endRun(context, work.record, outcome, progress)), isUnwatched: setting.background };
         const message = `${outcome.failure?.message}\nThat goes back to the agent, for attempt ${++progress.attempt}.`;
         context.notify({ level: "info", message });
         await reach(context, id, progress, "turn");
@@ -86,40 +90,28 @@ async function reach({ layout }: Context, id: string, progress: Progress, step: 
   await changeState(layout, id, { type: "progressed", progress });
 }
 
-type Running = Work & { run: Run; baselineNoted: Promise<void> };
-
-async function runAgent(context: Context, work: Running, record: SessionRecord, turn: Turn): Promise<ProcessEnd> {
+async function runAgent(context: Context, work: Running, turn: Turn): Promise<ProcessEnd> {
   const { layout } = context;
-  const { run, stdio = "log" } = work;
+  const { record, run, stdio } = work;
   const { rules, watchdog } = turn;
   const program = await work.programFor(record, turn);
   if (turn.feedback === null) announce(context, record, program.handlers?.hook !== undefined);
   const checkBefore = readSavedCheck(layout, run.id);
   const logged = outputSize(layout, run.id);
-  const end = await runProgram(
-    context,
-    record,
-    run,
-    {
-      ...program,
-      halt: program.halt ?? watchdog.halt,
-      onOutput: rules.idleTimeoutMs === undefined ? undefined : () => watchdog.noteActivity(),
-      conclude(...ending) {
-        watchdog.noteTurnEnded();
-        return program.conclude?.(...ending) ?? Promise.resolve(ending[0]);
-      },
+  const watched: Program = {
+    ...program,
+    halt: AbortSignal.any([watchdog.halt, program.halt ?? []].flat()),
+    onOutput: rules.idleTimeoutMs === undefined ? undefined : () => watchdog.noteActivity(),
+    async conclude(end, wasStopped) {
+      watchdog.noteTurnEnded();
+      return program.conclude?.(end, wasStopped) ?? end;
     },
-    {
-      main: true,
-      stdio,
-      timeoutMs: watchdog.timeLeftMs(),
-      notBefore: work.baselineNoted,
-      onStart() {
-        watchdog.noteTurnStarted();
-        if (turn.feedback === null) work.onStart?.();
-      },
-    },
-  );
+  };
+  const onStart = (): void => {
+    watchdog.noteTurnStarted();
+    if (turn.feedback === null) work.onStart?.();
+  };
+  const end = await runProgram(context, work, watched, { stdio, timeoutMs: watchdog.timeLeftMs(), onStart });
   // Outside the sandbox an agent can reach these files, so whatever it wrote there is undone.
   saveCheck(layout, run.id, checkBefore);
   replaceRules(layout, run.id, rules);
@@ -127,11 +119,10 @@ async function runAgent(context: Context, work: Running, record: SessionRecord, 
   return hasFailed ? { ...end, reason: end.reason ?? (lastOutput(layout, run.id, logged) || undefined) } : end;
 }
 
-async function takeTurn(context: Context, work: Running, turn: Turn, progress: Progress): Promise<Outcome> {
+async function takeTurn(context: Context, work: Running, turn: Turn): Promise<Outcome> {
   const { layout } = context;
-  const { run, stdio = "log" } = work;
-  const { rules, watchdog, budget } = turn;
-  const record = readRecord(layout, run.id);
+  const { record, run, stdio } = work;
+  const { rules, watchdog, budget, progress } = turn;
   let end: ProcessEnd = { status: 0, signal: null, timedOut: false };
   if (progress.step === "check") {
     // The agent had ended when the run was interrupted.
@@ -140,7 +131,7 @@ async function takeTurn(context: Context, work: Running, turn: Turn, progress: P
   } else {
     const spent = budget.usedUp();
     if (spent) return { step: { next: "stop", reason: spent }, end: { ...end, status: 1 }, failure: null };
-    end = await runAgent(context, work, record, turn);
+    end = await runAgent(context, work, turn);
   }
 
   let cutShort: TurnFacts["cutShort"] = end.timedOut ? "timeout" : watchdog.reason;
@@ -153,7 +144,8 @@ async function takeTurn(context: Context, work: Running, turn: Turn, progress: P
     hasAsked: end.question !== undefined,
     overBudget: budget.usedUp(),
     check: end.status === 0 && (await checksOfRun(context, record, rules)) ? "due" : "none",
-    attempts: work.takesFeedback ? (rules.attempts ?? DEFAULT_ATTEMPTS) : 1,
+    // A plain command cannot be told anything, so it has one turn.
+    attempts: work.job.kind === "agent" ? (rules.attempts ?? DEFAULT_ATTEMPTS) : 1,
     onLimit: rules.onLimit ?? (work.background ? "wait" : "fail"),
     ...progress,
     // A client's times are by the system's clock.
@@ -164,15 +156,9 @@ async function takeTurn(context: Context, work: Running, turn: Turn, progress: P
   if (step.next !== "check") return { step, end, failure: null };
 
   const { checkTurn } = await import("./check-turn.ts");
-  const shown = stdio !== "log";
   const hasNextTurn = progress.attempt < facts.attempts && facts.overBudget === null;
-  const failure = await checkTurn(context, run.id, {
-    rules,
-    attempt: progress.attempt,
-    hasNextTurn,
-    watchdog,
-    shown,
-  }).catch((error) => {
+  const check = { rules, attempt: progress.attempt, hasNextTurn, watchdog, shown: stdio !== "log" };
+  const failure = await checkTurn(context, run.id, check).catch((error) => {
     if (toHarnessError(error).code !== "interrupted") throw error;
     // Nobody presses Ctrl-C in the background: this is a shutdown, unless `kill` asked for it.
     watchdog.stop(work.background && !isStopRequested(layout, run.key) ? "interrupted" : "killed");

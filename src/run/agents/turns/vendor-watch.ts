@@ -35,11 +35,7 @@ export class VendorWatch {
     private readonly turn: Turn,
     private readonly stopClient: () => void,
     private readonly warn: (message: string) => void,
-  ) {
-    const { halt } = turn.watchdog;
-    if (halt.aborted) stopClient();
-    halt.addEventListener("abort", stopClient);
-  }
+  ) {}
 
   /** Gives the reason to refuse a tool call, or null. A call is the one sign that the agent means to spend more. */
   hearHook({ tool, retry }: HookReport): string | null {
@@ -50,7 +46,7 @@ export class VendorWatch {
     clearTimeout(this.silence);
     this.wasAnswered = true;
     this.retrying = undefined;
-    this.turn.onProgress();
+    this.turn.progress.pauses = 0;
     const spent = budget.usedUp();
     if (spent) watchdog.stop(spent);
     return spent && `This session has used up its budget of ${spent}.`;
@@ -77,7 +73,6 @@ export class VendorWatch {
   /** `lastRetry` is the client's message, if it was stopped while it waited. */
   close(): { setback?: Setback; lastRetry?: string } {
     clearTimeout(this.silence);
-    this.turn.watchdog.halt.removeEventListener("abort", this.stopClient);
     // A client's last message may lack the status that its retries gave.
     return { setback: this.setback ?? this.retrying?.setback, lastRetry: this.lastRetry };
   }

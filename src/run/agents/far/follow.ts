@@ -1,39 +1,41 @@
 // The supervisor of a job on a runner only follows it. It can be cut off or killed, and another can take its place.
 
+import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { exitStatusOf, OutOfReach, toHarnessError } from "../../base/model/error.ts";
-import type { SessionRecord } from "../../base/model/record.ts";
-import type { RunResult } from "../../base/model/start.ts";
-import { withLock } from "../../base/system/lock.ts";
-import { loadConfig } from "../../core/config/load.ts";
-import { type Context, warnInSession } from "../../core/context/context.ts";
-import { CLIENTS } from "../../core/providers/clients.ts";
-import { type Link, linkLock, readLink, updateLink } from "../../core/store/links.ts";
-import { isStopRequested, type Run } from "../../core/store/runs.ts";
-import { connect, GLANCE_MS, PATIENT_MS } from "../../runners/far/connection.ts";
-import { contact, exchangeWithRunner, noteTrouble, warnOnce } from "../../runners/far/contact.ts";
-import { copyLogs } from "../../runners/far/logs.ts";
-import { attachingLaunch, hasTerminal, newRunKey, requestFor, requireLink } from "../../runners/far/processes.ts";
-import type { FarJob, FarStatus, Outcome, RunRequest } from "../../runners/far/protocol.ts";
-import { updateRemoteClone } from "../../session/manage/create/far-session.ts";
-import type { RunEnd } from "./ending.ts";
-import { takeOutcome, takeStatus } from "./far-reports.ts";
-import { type Streams, streamsOf } from "./far-streams.ts";
-import { announce, type Supervision, superviseWork } from "./supervise.ts";
+import { exitStatusOf, OutOfReach, toHarnessError } from "../../../base/model/error.ts";
+import type { Job } from "../../../base/model/job.ts";
+import { progressOf } from "../../../base/model/lifecycle.ts";
+import type { SessionRecord } from "../../../base/model/record.ts";
+import type { RunResult } from "../../../base/model/start.ts";
+import { readText } from "../../../base/system/files.ts";
+import { withLock } from "../../../base/system/lock.ts";
+import { loadConfig } from "../../../core/config/load.ts";
+import { type Context, warnInSession } from "../../../core/context/context.ts";
+import { CLIENTS } from "../../../core/providers/clients.ts";
+import { readComments } from "../../../core/store/comments.ts";
+import { type Link, linkLock, readLink, updateLink } from "../../../core/store/links.ts";
+import { readRecord } from "../../../core/store/records.ts";
+import { readRules } from "../../../core/store/rules.ts";
+import { isStopRequested, type Run } from "../../../core/store/runs.ts";
+import { connect, GLANCE_MS, PATIENT_MS } from "../../../runners/far/connection.ts";
+import { contact, exchangeWithRunner, noteTrouble, warnOnce } from "../../../runners/far/contact.ts";
+import { copyLogs } from "../../../runners/far/logs.ts";
+import { attachingLaunch, hasTerminal, newRunKey, requestFor, requireLink } from "../../../runners/far/processes.ts";
+import type { FarJob, FarStatus, RunRequest } from "../../../runners/far/protocol.ts";
+import { updateRemoteClone } from "../../../session/manage/create/far-session.ts";
+import type { RunEnd } from "../../supervisor/ending.ts";
+import { announce, superviseWork } from "../../supervisor/supervise.ts";
+import { readAgentFolder } from "../agent-folder.ts";
+import { findDefinition } from "../job.ts";
+import type { JobSetting } from "../turns/turns.ts";
+import { takeOutcome, takeStatus } from "./reports.ts";
+import { type Streams, streamsOf } from "./streams.ts";
 
 const POLL_MS = 300;
 const MIRROR_MS = 5000;
 const LONGEST_RETRY_MS = 30_000;
 
-const cutShort = (stopReason: Outcome["stopReason"]): Outcome => ({
-  exitCode: 143,
-  wasSignalled: true,
-  stopReason,
-  hold: null,
-  error: null,
-});
-
-type Setting = Pick<Supervision, "stdio" | "onStart">;
+const CUT_SHORT: RunEnd = { status: 143, signal: null, timedOut: false };
 
 interface Following {
   context: Context;
@@ -98,7 +100,7 @@ async function follow(following: Following, onStart: () => void): Promise<RunEnd
       await noteTrouble(context, id, status);
       if (wasAskedToStop || readLink(layout, id)?.stopWanted) {
         await updateLink(layout, id, { stopWanted: true });
-        return takeOutcome(context, id, cutShort("killed"), null);
+        return { ...CUT_SHORT, stopReason: "killed" };
       }
       warnOnce(context, status, "The session goes on there, and is caught up with when that is possible.");
       onStart();
@@ -109,9 +111,9 @@ async function follow(following: Following, onStart: () => void): Promise<RunEnd
     if (status === null) {
       const message = `Runner ${record.runner?.name} no longer has the session. What was mirrored is kept.`;
       warnInSession(context, id, { message });
-      return takeOutcome(context, id, cutShort("interrupted"), null);
+      return { ...CUT_SHORT, stopReason: "interrupted" };
     }
-    if (status.run.state === "ended") return takeOutcome(context, id, status.run.outcome, status);
+    if (status.run.state === "ended") return takeOutcome(context, id, status.run.outcome, status.check);
     onStart();
     await streams.pause(POLL_MS);
   }
@@ -134,12 +136,32 @@ async function hasToolGuard({ layout, env }: Context, { provider }: SessionRecor
   return configured ? Boolean(configured.acp) : CLIENTS.some(({ name }) => name === provider);
 }
 
-/** Runs a session's own job on its runner, or goes on following it if it has been handed over already. */
-export async function superviseFarJob(context: Context, work: FarJob, setting: Setting): Promise<RunResult> {
+/** Gathers what the job needs from this machine. */
+async function gather(context: Context, record: SessionRecord, job: Job, background: boolean): Promise<FarJob> {
   const { layout } = context;
-  const { job } = work;
+  const { id, agent, lifecycle } = record;
+  const file = agent === null ? null : (await findDefinition(context, agent)).file;
+  return {
+    kind: "job",
+    job,
+    progress: progressOf(lifecycle),
+    rules: readRules(layout, id),
+    agentFolder: readAgentFolder(layout, id),
+    definition: file === null ? null : { name: basename(file), text: readText(file) ?? "" },
+    // One from a forge goes only once the developer has sent it, which this very job may be doing.
+    comments: readComments(layout, id).flatMap(({ withheld, ...comment }) =>
+      !withheld || (job.kind === "agent" && job.agent.prompt?.includes(comment.id)) ? comment : [],
+    ),
+    background,
+  };
+}
+
+/** Runs a session's own job on its runner, or goes on following it if it has been handed over already. */
+export async function superviseFarJob(context: Context, job: Job, setting: JobSetting): Promise<RunResult> {
+  const { layout } = context;
   const { id } = job;
   const { stdio = "log" } = setting;
+  const work = await gather(context, readRecord(layout, id), job, setting.background);
   const earlier = readLink(layout, id)?.run;
   const isAttached = earlier?.isAttached ?? (stdio !== "log" && (job.kind === "command" || job.agent.interactive));
   let hasStarted = false;
@@ -147,7 +169,7 @@ export async function superviseFarJob(context: Context, work: FarJob, setting: S
     if (!hasStarted) setting.onStart?.();
     hasStarted = true;
   };
-  return superviseWork(context, id, true, async (record, run, baselineNoted) => {
+  return superviseWork(context, id, true, async ({ record, run, baselineNoted }) => {
     if (!earlier) announce(context, record, job.kind === "agent" && (await hasToolGuard(context, record)));
     const key = earlier?.key ?? (await handOver(context, record, work, isAttached));
     await baselineNoted;
@@ -160,10 +182,8 @@ export async function superviseFarJob(context: Context, work: FarJob, setting: S
         const far = await connect(context, link.address, PATIENT_MS);
         streams.attach(await attachingLaunch(context, far, await far.call("start", request), attached.terminal));
       }
-      const end = await follow(
-        { context, record, link, run, request, streams, mirrorAt: Date.now() + MIRROR_MS },
-        onStart,
-      );
+      const following = { context, record, link, run, request, streams, mirrorAt: Date.now() + MIRROR_MS };
+      const end = await follow(following, onStart);
       const { trouble } = readLink(layout, id) ?? {};
       if (trouble && !trouble.isOutOfReach) warnInSession(context, id, trouble);
       return streams.wasInterrupted() ? { ...end, status: exitStatusOf("interrupted") } : end;

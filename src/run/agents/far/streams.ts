@@ -3,20 +3,20 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Launch } from "../../base/model/launch.ts";
-import { statOf } from "../../base/system/files.ts";
-import { processInfo } from "../../base/system/process-table.ts";
-import { forwardSignals } from "../../base/system/signals.ts";
-import { type ChildProcess, ended, start } from "../../base/system/spawn.ts";
-import { type Context, warnOf } from "../../core/context/context.ts";
-import { readEvents } from "../../core/store/events.ts";
-import { outputFile } from "../../core/store/layout.ts";
-import { type Link, readLink } from "../../core/store/links.ts";
-import { readOutput } from "../../core/store/output.ts";
-import { type Run, requestStop, saveRun } from "../../core/store/runs.ts";
-import { connect, GLANCE_MS } from "../../runners/far/connection.ts";
-import type { RunRequest } from "../../runners/far/protocol.ts";
-import { type Stdio, stdioFor } from "../../runners/pipes.ts";
+import type { Launch } from "../../../base/model/launch.ts";
+import { statOf } from "../../../base/system/files.ts";
+import { processInfo } from "../../../base/system/process-table.ts";
+import { forwardSignals } from "../../../base/system/signals.ts";
+import { type ChildProcess, ended, start } from "../../../base/system/spawn.ts";
+import { type Context, warnOf } from "../../../core/context/context.ts";
+import { readEvents } from "../../../core/store/events.ts";
+import { outputFile } from "../../../core/store/layout.ts";
+import { type Link, readLink } from "../../../core/store/links.ts";
+import { readOutput } from "../../../core/store/output.ts";
+import { type Run, requestStop, saveRun } from "../../../core/store/runs.ts";
+import { connect, GLANCE_MS } from "../../../runners/far/connection.ts";
+import type { RunRequest } from "../../../runners/far/protocol.ts";
+import { type Stdio, stdioFor } from "../../../runners/pipes.ts";
 
 export interface Streams {
   /** Starts the process that joins this one's streams to the job's. */

@@ -1,28 +1,29 @@
 // What a run on a runner reports becomes part of the session here. None of it is trusted with more than that.
 
-import { treeOf } from "../../base/git/commits.ts";
-import { now } from "../../base/model/clock.ts";
-import { HarnessError } from "../../base/model/error.ts";
-import type { SessionRecord } from "../../base/model/record.ts";
-import type { Context } from "../../core/context/context.ts";
-import { withSessionLock } from "../../core/context/locks.ts";
-import { noteSnapshot, readSavedCheck, saveCheck } from "../../core/store/checks.ts";
-import { readComments, type StoredComment, updateComments } from "../../core/store/comments.ts";
-import { changeState } from "../../core/store/lifecycle.ts";
-import { readLink } from "../../core/store/links.ts";
-import { readRecord, updateRecord } from "../../core/store/records.ts";
-import { readRules } from "../../core/store/rules.ts";
-import { LIMITS } from "../../land/review/comments/write.ts";
-import { PATIENT_MS } from "../../runners/far/connection.ts";
-import { exchangeWithRunner } from "../../runners/far/contact.ts";
-import type { FarStatus, Outcome } from "../../runners/far/protocol.ts";
-import { checksOfRun } from "../../session/check/required.ts";
-import { takeCheckpoint } from "../../session/worktree/checkpoints.ts";
-import { lookAt } from "../../session/worktree/inspect.ts";
-import type { RunEnd } from "./ending.ts";
-import { notifyDeveloper } from "./notify.ts";
+import { treeOf } from "../../../base/git/commits.ts";
+import { now } from "../../../base/model/clock.ts";
+import { HarnessError } from "../../../base/model/error.ts";
+import type { SessionRecord } from "../../../base/model/record.ts";
+import type { Context } from "../../../core/context/context.ts";
+import { withSessionLock } from "../../../core/context/locks.ts";
+import { noteSnapshot, readSavedCheck, saveCheck } from "../../../core/store/checks.ts";
+import { readComments, type StoredComment, updateComments } from "../../../core/store/comments.ts";
+import { changeState } from "../../../core/store/lifecycle.ts";
+import { readLink } from "../../../core/store/links.ts";
+import { readRecord, updateRecord } from "../../../core/store/records.ts";
+import { readRules } from "../../../core/store/rules.ts";
+import { LIMITS } from "../../../land/review/comments/write.ts";
+import { PATIENT_MS } from "../../../runners/far/connection.ts";
+import { exchangeWithRunner } from "../../../runners/far/contact.ts";
+import type { FarStatus, Outcome } from "../../../runners/far/protocol.ts";
+import { checksOfRun } from "../../../session/check/required.ts";
+import { takeCheckpoint } from "../../../session/worktree/checkpoints.ts";
+import { lookAt } from "../../../session/worktree/inspect.ts";
+import type { RunEnd } from "../../supervisor/ending.ts";
+import { notifyDeveloper } from "../../supervisor/notify.ts";
 
 type Said = StoredComment["replies"][number];
+type FarCheck = FarStatus["check"];
 
 /** Only adds, and only in the agent's name: nothing there can resolve a comment or speak as the developer. */
 function withAgentsWords(ours: StoredComment[], theirs: StoredComment[], author: string): StoredComment[] {
@@ -75,7 +76,7 @@ export async function takeStatus(context: Context, id: string, status: FarStatus
 }
 
 /** The result stands for the mirror only while that has just the files that were checked. */
-async function takeCheck(context: Context, record: SessionRecord, { check }: FarStatus): Promise<void> {
+async function takeCheck(context: Context, record: SessionRecord, check: FarCheck): Promise<void> {
   const { layout } = context;
   const { id } = record;
   const commands = (await checksOfRun(context, record, readRules(layout, id)))?.commands ?? [];
@@ -92,23 +93,16 @@ async function takeCheck(context: Context, record: SessionRecord, { check }: Far
 }
 
 /** Call once the run's last work is in the mirror. */
-export async function takeOutcome(
-  context: Context,
-  id: string,
-  outcome: Outcome,
-  status: FarStatus | null,
-): Promise<RunEnd> {
+export async function takeOutcome(context: Context, id: string, outcome: Outcome, check: FarCheck): Promise<RunEnd> {
   const record = readRecord(context.layout, id);
   const { exitCode, wasSignalled, stopReason, hold, reason, question, error } = outcome;
   if (error) throw new HarnessError(error.code, `On runner ${record.runner?.name}: ${error.message}`, error.hints);
-  if (status) await takeCheck(context, record, status);
+  await takeCheck(context, record, check);
   const signal = wasSignalled && stopReason === null ? "SIGTERM" : null;
   const end: RunEnd = { status: exitCode, signal, timedOut: stopReason === "timeout", reason, question };
   if (hold === null) return { ...end, stopReason };
   if (hold.kind !== "login")
     return { ...end, turnedAway: { kind: hold.kind, waits: hold.waits, until: now() + hold.forMs } };
-  return {
-    ...end,
-    turnedAway: { kind: "login", advice: `On runner ${record.runner?.name}: ${hold.advice ?? "Log in."}` },
-  };
+  const advice = `On runner ${record.runner?.name}: ${hold.advice ?? "Log in."}`;
+  return { ...end, turnedAway: { kind: "login", advice } };
 }
