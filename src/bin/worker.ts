@@ -8,7 +8,6 @@ import { json } from "node:stream/consumers";
 import { openContext } from "../api/open.ts";
 import { DAY_MS } from "../base/model/duration.ts";
 import { packError, toHarnessError } from "../base/model/error.ts";
-import type { Job } from "../base/model/job.ts";
 import type { Env } from "../base/model/session.ts";
 import { exists, removeTree, unlessMissing } from "../base/system/files.ts";
 import { withLock } from "../base/system/lock.ts";
@@ -17,13 +16,10 @@ import { stopFamily } from "../base/system/stop.ts";
 import { type Chore, serveRequests } from "../core/context/chores.ts";
 import type { Context } from "../core/context/context.ts";
 import { lockFile } from "../core/store/layout.ts";
-import type { ClientWorktreeJob } from "../run/agents/client-worktrees.ts";
-import type { DispatchJob, JobReport, SuperviseJob, TrainJob } from "../run/supervisor/background.ts";
+import type { JobReport, WorkerJob } from "../run/supervisor/background.ts";
 
 const LOWEST_PRIORITY = 19;
 const [task = "", folder = "", id = "", name = ""] = process.argv.slice(2);
-
-type WorkerJob = (Job & { kind: "command" }) | SuperviseJob | DispatchJob | TrainJob | ClientWorktreeJob;
 
 async function runJob(context: Context, job: WorkerJob, onStart: () => void): Promise<unknown> {
   switch (job.kind) {

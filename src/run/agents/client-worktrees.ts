@@ -11,7 +11,7 @@ import { scanRecords, updateRecord } from "../../core/store/records.ts";
 import { isStopRequested, liveRuns, type Run } from "../../core/store/runs.ts";
 import { inSession, stateFile } from "../../core/store/state-file.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
-import { startInBackground } from "../supervisor/background.ts";
+import { type ClientWorktreeJob, startInBackground } from "../supervisor/background.ts";
 import { runAtOnce, superviseWork } from "../supervisor/supervise.ts";
 import { briefingFor } from "./briefing.ts";
 import { commitLeftovers, withAgentSession } from "./subagents.ts";
@@ -30,13 +30,6 @@ const useSchema = v.object({
 const useFile = stateFile(inSession("loan.json"), useSchema);
 
 type ClientWorktree = v.InferOutput<typeof useSchema> & { record: SessionRecord };
-
-export interface ClientWorktreeJob {
-  kind: "client-worktree";
-  id: string;
-  program: string;
-  clientProcess: ProcessIdentity;
-}
 
 /** The client whose hook is calling. */
 export interface CallingClient {

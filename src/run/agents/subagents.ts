@@ -23,6 +23,13 @@ export function lineageOf(context: Context, record: SessionRecord | null | undef
   return [record, ...lineageOf(context, parent)];
 }
 
+/** These ids, and then those of their subagents among `records`, at any depth. */
+export function familyOf(records: SessionRecord[], ids: string[]): Set<string> {
+  const family = new Set(ids);
+  for (const member of family) for (const { id, parentId } of records) if (parentId === member) family.add(id);
+  return family;
+}
+
 export function childrenOf({ layout }: Context, id: string): SessionRecord[] {
   return scanRecords(layout).records.filter(({ parentId }) => parentId === id);
 }

@@ -6,18 +6,18 @@ import type { Context } from "../../core/context/context.ts";
 import { appendEvent } from "../../core/store/events.ts";
 import { changeState } from "../../core/store/lifecycle.ts";
 import { asHeirOf } from "../../core/store/owners.ts";
-import { type DispatchJob, type SuperviseJob, startWorker } from "../supervisor/background.ts";
+import { startWorker } from "../supervisor/background.ts";
 import { rounds } from "./round.ts";
 
 /** How long the command that handed the sessions in waits to see the first of them start. */
 const FIRST_START_MS = 3000;
 
 export const dispatchInBackground = (context: Context, owner: string): Promise<void> =>
-  startWorker<DispatchJob>(context, { kind: "dispatch", owner });
+  startWorker(context, { kind: "dispatch", owner });
 
 async function startSupervisor(context: Context, id: string, owner: string): Promise<void> {
   try {
-    await startWorker<SuperviseJob>({ ...context, notify() {} }, { kind: "supervise", id, owner });
+    await startWorker({ ...context, notify() {} }, { kind: "supervise", id, owner });
   } catch (error) {
     // A supervisor that has taken the session over writes down its own failure, and this event then changes nothing.
     const state = await changeState(context.layout, id, { type: "owner-lost", owner });
@@ -26,7 +26,7 @@ async function startSupervisor(context: Context, id: string, owner: string): Pro
   }
 }
 
-export function dispatch(context: Context, { owner }: DispatchJob, onStart: () => void): Promise<void> {
+export function dispatch(context: Context, { owner }: { owner: string }, onStart: () => void): Promise<void> {
   return asHeirOf(context.layout, owner, async () => {
     let _firstStarts: Promise<unknown> | undefined;
     for await (const due of rounds(context, owner)) {

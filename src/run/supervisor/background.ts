@@ -4,40 +4,36 @@ import type { Notice } from "../../base/model/event.ts";
 import type { Job } from "../../base/model/job.ts";
 import type { RunResult } from "../../base/model/start.ts";
 import { entryPoint } from "../../base/system/entry-points.ts";
+import type { ProcessIdentity } from "../../base/system/process-table.ts";
 import { start } from "../../base/system/spawn.ts";
 import type { Context } from "../../core/context/context.ts";
 import { toSession } from "../../core/context/describe.ts";
 import { readRecord } from "../../core/store/records.ts";
 
-/** What a background supervisor is to do. It is passed on as JSON, and only `bin/worker.ts` knows every kind. */
-export interface BackgroundJob {
-  kind: string;
-  id: string;
-}
-
 /** Take a session over from its owner, and see its job through. A chat's job is not stored, and comes along. */
-export interface SuperviseJob extends BackgroundJob {
-  kind: "supervise";
-  owner: string;
-  chat?: Job;
-}
+export type SuperviseJob = { kind: "supervise"; id: string; owner: string; chat?: Job };
 
-/** Take over all the sessions of that owner. */
-export interface DispatchJob {
-  kind: "dispatch";
-  owner: string;
-}
+/** Keep a session open for as long as a client uses it as a worktree of its own. */
+export type ClientWorktreeJob = {
+  kind: "client-worktree";
+  id: string;
+  program: string;
+  clientProcess: ProcessIdentity;
+};
 
-/** Build the train that a list has asked for, unless another process is at it. */
-export interface TrainJob {
-  kind: "train";
-}
+/** What a process in the background is to do. A command is an `exec`, and `dispatch` takes all of an owner's sessions. */
+export type WorkerJob =
+  | SuperviseJob
+  | ClientWorktreeJob
+  | (Job & { kind: "command" })
+  | { kind: "dispatch"; owner: string }
+  | { kind: "train" };
 
 /** What it tells its launcher, a line each, up to the moment that the process has started. */
 export type JobReport = { notice: Notice } | { started: true } | { error: SentError };
 
 /** Starts a supervisor that outlives this process and its terminal, and returns once its process is running. */
-export async function startInBackground<Work extends BackgroundJob>(context: Context, job: Work): Promise<RunResult> {
+export async function startInBackground(context: Context, job: WorkerJob & { id: string }): Promise<RunResult> {
   await startWorker(context, job);
   return inBackground(context, job.id);
 }
@@ -46,7 +42,7 @@ export function inBackground({ layout }: Context, id: string): RunResult {
   return { session: toSession(layout, readRecord(layout, id)), exitCode: null, finalMessage: null, files: [] };
 }
 
-export async function startWorker<Work extends { kind: string }>(context: Context, job: Work): Promise<void> {
+export async function startWorker(context: Context, job: WorkerJob): Promise<void> {
   const { layout } = context;
   // The variable lets `uninstall` find it.
   const env = { ...context.env, GZ_IA_WORKER: layout.home };

@@ -6,7 +6,7 @@ import { ticks } from "../../base/system/poll.ts";
 import * as tmux from "../../base/system/tmux.ts";
 import type { Context } from "../../core/context/context.ts";
 import { stateFolder } from "../../core/store/layout.ts";
-import { type BackgroundJob, followJobReports, inBackground } from "./background.ts";
+import { followJobReports, inBackground, type SuperviseJob } from "./background.ts";
 
 const POLL_MS = 50;
 
@@ -14,7 +14,7 @@ const POLL_MS = 50;
 export const terminalFile = ({ layout }: Context, id: string): string => join(stateFolder(layout, id), "terminal");
 
 /** The supervisor itself runs in the tmux window. It finds its job in the socket's folder, and reports there. */
-export async function startInTmux(context: Context, job: BackgroundJob): Promise<RunResult> {
+export async function startInTmux(context: Context, job: SuperviseJob): Promise<RunResult> {
   const terminal = { socket: tmux.newTerminalSocket(), env: context.env };
   const folder = dirname(terminal.socket);
   writeJson(join(folder, "job"), { base: context.layout.base, job });

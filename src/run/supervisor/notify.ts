@@ -12,7 +12,7 @@ import type { Layout } from "../../core/store/layout.ts";
 import { queueFolder, readQueue, readState } from "../../core/store/lifecycle.ts";
 import { findRecord, withRecordsLock } from "../../core/store/records.ts";
 import { readTrainDue, repairLock } from "../../core/store/train.ts";
-import { startWorker, type TrainJob } from "./background.ts";
+import { startWorker } from "./background.ts";
 
 const TIME_LIMIT_MS = 30_000;
 
@@ -79,7 +79,7 @@ export async function announceEnd(context: Context, id: string): Promise<void> {
 }
 
 export async function startDueTrain(context: Context): Promise<void> {
-  if (!isLocked(repairLock(context.layout))) await startWorker<TrainJob>(context, { kind: "train" });
+  if (!isLocked(repairLock(context.layout))) await startWorker(context, { kind: "train" });
 }
 
 export async function announceQueueEmpty(context: Context, id: string): Promise<void> {

@@ -7,7 +7,7 @@ import { ownBundle, SAYS, SCRIPT } from "./bootstrap.ts";
 import { Pipe } from "./pipe.ts";
 import type { Opened } from "./place.ts";
 import { placeOf } from "./places/place-of.ts";
-import { ANSWERS, type Answer, asLine, errorSchema, type Requests } from "./protocol.ts";
+import { type Answer, asLine, CALLS, errorSchema, type Requests } from "./protocol.ts";
 
 /** How long the far side may keep silent: for a command that can do without it, and for one that cannot. */
 export const GLANCE_MS = 5000;
@@ -16,21 +16,12 @@ export const PATIENT_MS = 30_000;
 const HUNG_FOR_MS = 10_000;
 const IDLE_MS = 30_000;
 
-type Ask = <Name extends keyof Requests>(
-  name: Name,
-  request: Requests[Name],
-  patienceMs: number,
-) => Promise<Answer<Name>>;
-
 export interface Far extends Opened, Answer<"hello"> {
   address: Address;
   call<Name extends keyof Requests>(name: Name, request: Requests[Name]): Promise<Answer<Name>>;
 }
 
-interface Connection extends Opened, Answer<"hello"> {
-  ask: Ask;
-  pipe: Pipe;
-}
+type Connection = Awaited<ReturnType<typeof open>>;
 
 const replySchema = v.object({ call: v.number(), result: v.optional(v.unknown()), error: v.optional(errorSchema) });
 
@@ -69,7 +60,7 @@ function loadBundle(pipe: Pipe, address: Address, folder: string, patienceMs: nu
 /** Those that were closed for no other fault than that nothing was asked. */
 const idledOut = new WeakSet<Pipe>();
 
-function callsOver(pipe: Pipe, { runner }: Address): Ask {
+function callsOver(pipe: Pipe, { runner }: Address) {
   const listeners = new Map<number, (reply: v.InferOutput<typeof replySchema>) => void>();
   const idle = setTimeout(() => {
     if (!pipe.isIdle || pipe.failure) return;
@@ -81,22 +72,22 @@ function callsOver(pipe: Pipe, { runner }: Address): Ask {
     const { success, output } = v.safeParse(replySchema, parseJson(line));
     if (success) listeners.get(output.call)?.(output);
   };
-  return async (name, request, patienceMs) => {
+  return async <Name extends keyof Requests>(name: Name, request: Requests[Name], patienceMs: number) => {
     const call = ++calls;
     const reply = new Promise<v.InferOutput<typeof replySchema>>((resolve) => listeners.set(call, resolve));
     pipe.send(asLine({ call, name, request }));
     const { result, error } = await pipe.wait(reply, () => patienceMs).finally(() => listeners.delete(call));
     idle.refresh();
     if (error) throw new HarnessError(error.code, `On runner ${runner}: ${error.message}`, error.hints);
-    const answer = v.safeParse(ANSWERS[name], result ?? null);
-    if (answer.success) return answer.output;
+    const answer = v.safeParse(CALLS[name](request as never), result ?? null);
+    if (answer.success) return answer.output as Answer<Name>;
     throw new HarnessError("failed", `Runner ${runner} gave an answer to "${name}" that cannot be right.`, [
       "Nothing of it was used. Look at what is running there.",
     ]);
   };
 }
 
-async function open(context: Context, address: Address, patienceMs: number): Promise<Connection> {
+async function open(context: Context, address: Address, patienceMs: number) {
   const { settings, repository } = address;
   const place = await placeOf(settings);
   const opened = await place.open?.(context, address, patienceMs);

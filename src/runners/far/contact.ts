@@ -12,7 +12,7 @@ import { readJournal } from "../../core/store/journal.ts";
 import { type Link, linkLock, linksFolder, readLink, updateLink } from "../../core/store/links.ts";
 import { connect, type Far, GLANCE_MS, PATIENT_MS } from "./connection.ts";
 import { copyLogs } from "./logs.ts";
-import { fetchTheirs, reconcile, repairMirror } from "./mirror.ts";
+import { fetchTheirs, reconcile, writeMirror } from "./mirror.ts";
 
 /** One command looks at a session several times. */
 const FRESH_MS = 1500;
@@ -54,7 +54,8 @@ async function bringIntoStep(context: Context, record: SessionRecord, far: Far |
   for (let joins = 0; joins < MOST_JOINS; joins++) {
     let link = readLink(context.layout, record.id);
     if (link === null) return;
-    link = await repairMirror(context, record, link);
+    // Before anything else is fetched.
+    link = await writeMirror(context, record, link);
     if (far && hasFarSide(link)) {
       await copyLogs(context, far);
       link = await fetchTheirs(context, far, link);
@@ -75,7 +76,7 @@ export async function exchangeWithRunner(context: Context, record: SessionRecord
   if (known === null || known.phase === "making" || readJournal(layout, id)?.kind === "rewrite") return;
   try {
     if (known.receiving)
-      await withLock(linkLock(layout, id), () => repairMirror(context, record, readLink(layout, id) ?? known));
+      await withLock(linkLock(layout, id), () => writeMirror(context, record, readLink(layout, id) ?? known));
     // Before the lock, so that nobody waits behind a runner that does not answer.
     const far = hasFarSide(known) ? await contact(context, known, patienceMs) : null;
     await withLock(linkLock(layout, id), () => bringIntoStep(context, record, far));
@@ -106,11 +107,8 @@ export function warnOnce(context: Context, error: unknown, consequence: string):
 export async function exchangeBeforeStart(context: Context, record: SessionRecord): Promise<void> {
   await exchangeWithRunner(context, record, PATIENT_MS).catch((error) => {
     if (error instanceof OutOfReach || error.code === "conflict") throw error;
-    warnOnce(
-      context,
-      error,
-      isMissing(context, record.id) ? "It is made anew from the mirror." : "The mirror is behind.",
-    );
+    const consequence = isMissing(context, record.id) ? "It is made anew from the mirror." : "The mirror is behind.";
+    warnOnce(context, error, consequence);
   });
 }
 

@@ -3,7 +3,7 @@
 import { holdingCommit, holdingTree } from "../../base/git/commits.ts";
 import { type Head, readHead, updateRefs } from "../../base/git/refs.ts";
 import { sessionCheckout } from "../../base/git/repository.ts";
-import { type Checkout, fromRaw } from "../../base/git/run.ts";
+import { fromRaw } from "../../base/git/run.ts";
 import {
   filesInTheWay,
   isSameState,
@@ -88,8 +88,10 @@ function clash(record: SessionRecord, what: string, files: string[], remedy: Hin
   return new HarnessError("conflict", message, remedy, files);
 }
 
-async function writeMirror(context: Context, record: SessionRecord, mirror: Checkout, link: Link): Promise<Link> {
+/** Call under the link's lock. Makes the write that the link names, which a killed process may have begun. */
+export async function writeMirror(context: Context, record: SessionRecord, link: Link): Promise<Link> {
   if (link.receiving === null) return link;
+  const mirror = sessionCheckout(requireRepository(context), record);
   const { from, to, theirs } = link.receiving;
   const { commit } = requireOnBranch(record, await readHead(mirror));
   // The far side could name any server in .lfsconfig, and nobody has reviewed that yet.
@@ -99,11 +101,6 @@ async function writeMirror(context: Context, record: SessionRecord, mirror: Chec
   const agreed = isWhole ? theirs : { ...(link.agreed ?? from), files: theirs.files };
   await updateLink(context.layout, record.id, { receiving: null, agreed });
   return { ...link, receiving: null, agreed };
-}
-
-/** Call under the link's lock, before anything else is fetched. Finishes the write that a killed process began. */
-export function repairMirror(context: Context, record: SessionRecord, link: Link): Promise<Link> {
-  return writeMirror(context, record, sessionCheckout(requireRepository(context), record), link);
 }
 
 /**
@@ -139,7 +136,7 @@ export async function reconcile(
       throw clash(record, "Files in the mirror are in the way", files, [`Move them out of ${path}.`]);
     const receiving = { from: ours, to: joined, theirs };
     await updateLink(layout, id, { receiving });
-    const written = await writeMirror(context, record, mirror, { ...link, receiving });
+    const written = await writeMirror(context, record, { ...link, receiving });
     if (!isSameState(written.agreed, theirs)) return false;
   }
   if (isSameState(joined, theirs)) {

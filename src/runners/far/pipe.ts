@@ -13,7 +13,7 @@ export class Pipe {
   onLine: (line: string) => void = () => {};
   failure: OutOfReach | null = null;
   private readonly child: ChildProcess;
-  private readonly waiters = new Set<(error: Error) => void>();
+  private readonly waiters = new Map<NodeJS.Timeout, (error: Error) => void>();
   private bytesHeard = 0;
 
   constructor(
@@ -48,24 +48,19 @@ export class Pipe {
 
   /** Gives up once nothing has been heard for `patienceMs`. Counting ticks leaves out the time that a laptop slept. */
   wait<T>(answer: Promise<T>, patienceMs: () => number): Promise<T> {
+    let [heard, silentMs] = [this.bytesHeard, 0];
+    const timer = setInterval(() => {
+      silentMs = heard === this.bytesHeard ? silentMs + TICK_MS : 0;
+      heard = this.bytesHeard;
+      if (silentMs >= patienceMs()) this.close(`it did not answer in ${patienceMs() / 1000} s.`, true);
+    }, TICK_MS);
     return new Promise<T>((resolve, reject) => {
-      let [heard, silentMs] = [this.bytesHeard, 0];
-      const timer = setInterval(() => {
-        silentMs = heard === this.bytesHeard ? silentMs + TICK_MS : 0;
-        heard = this.bytesHeard;
-        if (silentMs >= patienceMs()) this.close(`it did not answer in ${patienceMs() / 1000} s.`, true);
-      }, TICK_MS);
-      const finish =
-        <Value>(settle: (value: Value) => void) =>
-        (value: Value): void => {
-          clearInterval(timer);
-          this.waiters.delete(fail);
-          settle(value);
-        };
-      const fail = finish<Error>(reject);
-      this.waiters.add(fail);
-      answer.then(finish(resolve), fail);
-      if (this.failure) fail(this.failure);
+      this.waiters.set(timer, reject);
+      answer.then(resolve, reject);
+      if (this.failure) reject(this.failure);
+    }).finally(() => {
+      clearInterval(timer);
+      this.waiters.delete(timer);
     });
   }
 
@@ -76,7 +71,7 @@ export class Pipe {
   close(why: string, hasHung = false): void {
     if (this.failure) return;
     this.failure = new OutOfReach(this.runner, why, hasHung);
-    for (const fail of this.waiters) fail(this.failure);
+    for (const fail of this.waiters.values()) fail(this.failure);
     this.child.stdin?.destroy();
     this.child.stdout?.destroy();
     this.child.kill();

@@ -29,17 +29,10 @@ export function requestFor(
   run: Pick<RunRequest, "key" | "work" | "attached">,
 ): RunRequest {
   const { id, permission, sandboxed, network, start, synced, runner } = record;
-  const carried = Object.entries(env).flatMap(([name, value]): [string, string][] =>
-    value !== undefined && runner?.settings.env?.some((pattern) => matchesWildcard(pattern, name))
-      ? [[name, value]]
-      : [],
-  );
-  return {
-    id,
-    ...run,
-    record: { permission, sandboxed, network, start, synced },
-    variables: Object.fromEntries(carried),
-  };
+  const patterns = runner?.settings.env ?? [];
+  const carried = Object.entries(env).filter(([name]) => patterns.some((pattern) => matchesWildcard(pattern, name)));
+  const variables = Object.fromEntries(carried);
+  return { id, ...run, record: { permission, sandboxed, network, start, synced }, variables };
 }
 
 export const newRunKey = (): string => randomId() + randomId();

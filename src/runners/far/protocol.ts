@@ -8,12 +8,13 @@ import { type Progress as RunProgress, progressSchema as runProgressSchema } fro
 import { objectId } from "../../base/model/object-id.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { type SharedState, sharedStateSchema } from "../../base/model/runner.ts";
-import { STOP_REASONS } from "../../base/model/session.ts";
+import { type Env, STOP_REASONS } from "../../base/model/session.ts";
 import type { RunRules } from "../../base/model/start.ts";
 import { CONVERSATION_ID } from "../../core/providers/client.ts";
 import { savedCheckSchema } from "../../core/store/checks.ts";
 import { commentSchema, type StoredComment } from "../../core/store/comments.ts";
 import { progressSchema, type Received } from "../../core/store/links.ts";
+import type { StartOptions } from "../runner.ts";
 
 /** Files cross in pieces of this size. */
 export const CHUNK_BYTES = 512 * 1024;
@@ -32,13 +33,7 @@ export interface CloneSettings {
 }
 
 /** One process, such as an `exec` or a check. Its supervisor is on the developer's side. */
-export interface FarProcess {
-  kind: "process";
-  argv: string[];
-  folder: string;
-  isSetup: boolean;
-  needsServices: boolean;
-}
+export type FarProcess = { kind: "process" } & StartOptions["process"];
 
 /** A session's own job, with a supervisor there. */
 export interface FarJob {
@@ -58,35 +53,9 @@ export interface RunRequest {
   key: string;
   work: FarProcess | FarJob;
   record: Pick<SessionRecord, "permission" | "sandboxed" | "network" | "start" | "synced">;
-  variables: Record<string, string>;
+  variables: Env;
   /** Null runs it detached. Otherwise it waits for a second pipe, which gives it its streams. */
   attached: { terminal: boolean } | null;
-}
-
-export interface Requests {
-  hello: { repository: string; slurm: string[] | null };
-  examine: { sandboxed: boolean; programs: string[] };
-  /** Makes the clone if there is none, and gives commits that it has. The session uses the clone until its release. */
-  tips: { id: string; objectFormat: string };
-  put: { name: string; data: string };
-  take: { name: string; offset: number };
-  unpack: { name: string; shallow: string[] };
-  updateClone: CloneSettings;
-  placeFiles: { files: { name: string; path: string; mode: number }[] };
-  make: { record: SessionRecord; state: SharedState };
-  look: { id: string; agreed: SharedState; known: SharedState | null };
-  apply: { id: string; from: SharedState; to: SharedState };
-  logs: { id: string; copied: Received };
-  start: RunRequest;
-  status: { id: string; key: string };
-  signal: { id: string; key: string; name: NodeJS.Signals | "stop" };
-  stop: { id: string };
-  isAlive: { id: string };
-  /** `kept` are all the sessions that the developer still has or can restore. */
-  release: { id: string; kept: string[] };
-  /** Of these sessions and their subagents, removed or not. */
-  ignoredFiles: { ids: string[] };
-  erase: object;
 }
 
 const text = v.pipe(v.string(), v.maxLength(100_000));
@@ -155,40 +124,48 @@ const statusSchema = v.object({
   comments: v.array(commentSchema),
 });
 
-/** Nothing that comes back is believed until it has passed these. Null says that the far side has no such session. */
-export const ANSWERS = {
-  hello: v.object({ node: path, script: path }),
-  examine: v.object({ versions: text, found: texts }),
-  tips: v.pipe(v.array(objectId), v.maxLength(1000)),
-  put: nothing,
-  take: v.string(),
-  unpack: nothing,
-  updateClone: nothing,
-  placeFiles: nothing,
-  make: v.object({ port: v.nullable(v.pipe(v.number(), v.integer())), copied: progressSchema }),
-  look: v.nullable(
-    v.object({
-      state: sharedStateSchema,
-      pack: v.nullable(text),
-      otherWork: texts,
-      unfinished: v.nullable(v.pipe(v.string(), v.regex(/^[a-z -]{1,30}$/))),
-    }),
-  ),
-  apply: v.union([v.literal("moved"), texts]),
-  logs: v.object({ events: v.string(), output: v.string(), copied: progressSchema, hasMore: v.boolean() }),
-  /** The run's folder. */
-  start: path,
-  status: v.nullable(statusSchema),
-  signal: nothing,
-  stop: v.boolean(),
-  isAlive: v.boolean(),
-  /** Whether the trash there keeps anything. */
-  release: v.boolean(),
-  ignoredFiles: texts,
-  erase: nothing,
-} satisfies Record<keyof Requests, v.GenericSchema>;
+const seenSchema = v.object({
+  state: sharedStateSchema,
+  pack: v.nullable(text),
+  otherWork: texts,
+  unfinished: v.nullable(v.pipe(v.string(), v.regex(/^[a-z -]{1,30}$/))),
+});
+const madeSchema = v.object({ port: v.nullable(v.pipe(v.number(), v.integer())), copied: progressSchema });
+const logsSchema = v.object({ events: v.string(), output: v.string(), copied: progressSchema, hasMore: v.boolean() });
 
-export type Answer<Name extends keyof Requests> = v.InferOutput<(typeof ANSWERS)[Name]>;
+/**
+ * Each call, from what it asks to the schema that its answer must pass before it is believed. A null answer says that
+ * the far side has no such session.
+ */
+export const CALLS = {
+  hello: (_: { repository: string; slurm: string[] | null }) => v.object({ node: path, script: path }),
+  examine: (_: { sandboxed: boolean; programs: string[] }) => v.object({ versions: text, found: texts }),
+  /** Makes the clone if there is none, and gives commits that it has. The session uses the clone until its release. */
+  tips: (_: { id: string; objectFormat: string }) => v.pipe(v.array(objectId), v.maxLength(1000)),
+  put: (_: { name: string; data: string }) => nothing,
+  take: (_: { name: string; offset: number }) => v.string(),
+  unpack: (_: { name: string; shallow: string[] }) => nothing,
+  updateClone: (_: CloneSettings) => nothing,
+  placeFiles: (_: { files: { name: string; path: string; mode: number }[] }) => nothing,
+  make: (_: { record: SessionRecord; state: SharedState }) => madeSchema,
+  look: (_: { id: string; agreed: SharedState; known: SharedState | null }) => v.nullable(seenSchema),
+  apply: (_: { id: string; from: SharedState; to: SharedState }) => v.union([v.literal("moved"), texts]),
+  logs: (_: { id: string; copied: Received }) => logsSchema,
+  /** Gives the run's folder. */
+  start: (_: RunRequest) => path,
+  status: (_: { id: string; key: string }) => v.nullable(statusSchema),
+  signal: (_: { id: string; key: string; name: NodeJS.Signals | "stop" }) => nothing,
+  stop: (_: { id: string }) => v.boolean(),
+  isAlive: (_: { id: string }) => v.boolean(),
+  /** `kept` are all the sessions that the developer still has or can restore. Says whether its trash keeps anything. */
+  release: (_: { id: string; kept: string[] }) => v.boolean(),
+  /** Of these sessions and their subagents, removed or not. */
+  ignoredFiles: (_: { ids: string[] }) => texts,
+  erase: (_: object) => nothing,
+};
+
+export type Requests = { [Name in keyof typeof CALLS]: Parameters<(typeof CALLS)[Name]>[0] };
+export type Answer<Name extends keyof Requests> = v.InferOutput<ReturnType<(typeof CALLS)[Name]>>;
 export type FarStatus = v.InferOutput<typeof statusSchema>;
 
 /** Newer versions of Node also end a line at these two characters. */

@@ -41,13 +41,7 @@ async function release(context: Context, known: Link): Promise<void> {
   const isMirrored = isSameState(link.theirs, link.agreed) && !link.receiving;
   // Only the link tells a restored session that it holds more than its mirror shows, and that it has a volume.
   if (isMirrored && link.otherWork.length === 0 && !keepsFiles) return removeLink(layout, id);
-  await updateLink(layout, id, {
-    phase: "gone",
-    leaving: null,
-    run: null,
-    trouble: null,
-    unfinished: null,
-  });
+  await updateLink(layout, id, { phase: "gone", leaving: null, run: null, trouble: null, unfinished: null });
   if (isMirrored) return;
   warnOf(context, {
     message: `Deleted session ${id} had work on runner ${address.runner} that its mirror lacked. That is now kept with it.`,

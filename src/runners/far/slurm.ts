@@ -4,9 +4,11 @@ import type { Launch } from "../../base/model/launch.ts";
 import type { Env } from "../../base/model/session.ts";
 import { readText } from "../../base/system/files.ts";
 import { capture, findProgram } from "../../base/system/spawn.ts";
-import type { JobState, Scheduler } from "./scheduler.ts";
 
-type Cause = Extract<JobState, { state: "ended" }>["cause"];
+/** Set where Slurm ended the job, and says so in words: "ran out of time". */
+type Cause = { reason: "timeout" | "memory" | "killed" | "interrupted"; words: string } | null;
+
+export type JobState = { state: "pending"; reason: string } | { state: "running" } | { state: "ended"; cause: Cause };
 
 /** Slurm's final states. In any other, such as COMPLETING or SUSPENDED, the job's processes may be alive. */
 const ENDS: Record<string, Cause> = {
@@ -69,8 +71,8 @@ function endInLog(log: string): JobState | null {
   return state ? toJobState(state, "") : null;
 }
 
-/** Needs no accounting. */
-export function slurm(options: string[], env: Env): Scheduler {
+/** Runs on the far side, and needs no accounting. A `name` is unique to one job. */
+export function slurm(options: string[], env: Env) {
   const ownEnv = withoutJobSettings(env);
   const clusterEnv = Object.fromEntries(Object.entries(ownEnv).filter(([name]) => name.startsWith("SLURM_")));
 
@@ -107,12 +109,14 @@ export function slurm(options: string[], env: Env): Scheduler {
   }
 
   return {
-    async probe() {
+    /** Throws, naming what is missing or wrong, unless a job could be submitted. */
+    async probe(): Promise<void> {
       for (const name of ["sbatch", "squeue", "scancel", "srun"]) program(name);
       await run("sbatch", [...allocation("gz-ia"), "--test-only", "--wrap=true"], CHECK_OPTIONS);
     },
 
-    async submit(name, launch, log) {
+    /** The job outlives this process. It gets the launch's environment and no other, and prints to `log`. */
+    async submit(name: string, launch: Launch, log: string): Promise<void> {
       const script = `${log}.${name}.sh`;
       const batch = [...allocation(name), "--no-requeue", "--chdir=/", "--open-mode=append"];
       const output = ["output", "error"].map((stream) => `--${stream}=${literalFileName(log)}`);
@@ -127,14 +131,16 @@ export function slurm(options: string[], env: Env): Scheduler {
       }
     },
 
-    stateOf: async (name, log) => (await find(name))?.job ?? (log ? endInLog(log) : null),
+    /** Throws if Slurm cannot be asked: that must never look like an end. Null if neither it nor `log` knows the job. */
+    stateOf: async (name: string, log?: string) => (await find(name))?.job ?? (log ? endInLog(log) : null),
 
-    async cancel(name) {
+    async cancel(name: string): Promise<void> {
       const found = await find(name);
       if (found && found.job.state !== "ended") await run("scancel", ["--quiet", found.id], CHECK_CONTROLLER);
     },
 
-    async attached(name, launch, { beside, terminal }) {
+    /** A process that runs the launch with its own streams: inside the job `beside` if that runs, or else in a new one. */
+    async attached(name: string, launch: Launch, { beside, terminal }: { beside: string | null; terminal: boolean }) {
       const host = beside === null ? null : await find(beside);
       const where =
         host?.job.state === "running"

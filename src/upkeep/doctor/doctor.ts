@@ -12,10 +12,6 @@ import { sandboxFindings } from "./sandbox.ts";
 import { queueFindings, stateFindings } from "./state.ts";
 import { providerFindings, publishFindings, scannerFindings } from "./tools.ts";
 
-async function gitFindings(context: Context): Promise<Finding[]> {
-  return [finding("ok", "git", `version ${await requireRecentGit(requireRepository(context))}`)];
-}
-
 async function configFindings({ layout, env }: Context): Promise<Finding[]> {
   const { untrusted } = await loadConfig(layout, env);
   if (untrusted.length === 0) return [finding("ok", "config", "valid")];
@@ -37,7 +33,8 @@ export async function diagnose(context: Context, fix: boolean): Promise<Finding[
   };
   const loaded = await loadConfig(context.layout, context.env).catch(() => null);
   const config = loaded?.values ?? null;
-  await check("git", () => gitFindings(context), context.repository !== null);
+  const git = async () => [finding("ok", "git", `version ${await requireRecentGit(requireRepository(context))}`)];
+  await check("git", git, context.repository !== null);
   await check("config", () => configFindings(context));
   if (context.repository) await check("guard", () => probeGuard(context));
   await check("sandbox", () => sandboxFindings(context, config), config?.sandbox.enabled === true);

@@ -19,7 +19,7 @@ import { entriesUnder } from "../../base/system/untrusted-files.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { trashRef } from "../../core/store/layout.ts";
 import { scanRecords, updateRecord } from "../../core/store/records.ts";
-import { scanTrash, trashParts, writeTrashEntry } from "../../core/store/trash.ts";
+import { scanTrash, type TrashEntry, trashParts, writeTrashEntry } from "../../core/store/trash.ts";
 import { type Fault, finding, findingsOf } from "./finding.ts";
 
 // Whatever of ours can make the developer's `git gc`, `fetch` or `fsck` fail: refs, reflogs, indexes and objects.
@@ -141,48 +141,37 @@ async function indexFaults({ sessions }: Scene): Promise<Fault[]> {
 
 /** What `restore` and `read --since-read` would look for. */
 async function noteFaults(scene: Scene): Promise<Fault[]> {
-  const { context, repository, mend } = scene;
-  const { layout } = context;
+  const { layout } = scene.context;
   const { records } = scanRecords(layout);
-  const trash = scanTrash(layout).map((entry) => {
-    const { snapshot, branches } = entry.removal;
-    return { entry, objects: [...(snapshot ? [snapshot] : []), ...Object.values(branches)] };
-  });
+  const trash = scanTrash(layout);
+  const objectsOf = ({ removal }: TrashEntry) => [removal.snapshot ?? [], Object.values(removal.branches)].flat();
   const reviewed = records.flatMap(({ lastRead }) => lastRead ?? []);
-  const broken = await brokenAmong(scene, [...reviewed, ...trash.flatMap(({ objects }) => objects)]);
-  const held = await listRefs(repository, ["refs/gz-ia/trash"]);
-  return [
-    ...records
-      .filter(({ lastRead }) => lastRead !== null && broken.has(lastRead))
-      .map((record) => ({
-        message: `the snapshot that you last read of session ${handleOf(record)} is damaged`,
-        repair: () => updateRecord(layout, record.id, { lastRead: null, updatedAt: record.updatedAt }),
-      })),
-    ...trash
-      .filter(
-        ({ entry: { record, removal }, objects }) =>
-          objects.some((object) => broken.has(object)) || (!removal.snapshotDueAt && !held.has(trashRef(record.id))),
-      )
-      .map(({ entry: { record, removal } }) => ({
-        message: `what git keeps of deleted session ${handleOf(record)} is damaged`,
-        async repair() {
-          const start = record.baseCommit ?? "HEAD";
-          const branches: Record<string, string> = {};
-          for (const [ref, tip] of Object.entries(removal.branches)) branches[ref] = (await mend(tip)) ?? start;
-          // The trash has every file that the session changed, and the rest are as they were at its start.
-          const tree = (removal.snapshot && (await mend(removal.snapshot))) ?? (await treeOf(repository, start));
-          const parents = [held.get(trashRef(record.id)) ?? start, ...Object.values(branches)];
-          const holder = await holdingCommit(
-            repository,
-            tree,
-            parents,
-            `gz-ia: session ${record.id} as it was removed`,
-          );
-          await updateRefs(repository, [{ ref: trashRef(record.id), to: holder }], "repair");
-          writeTrashEntry(layout, { record, removal: { ...removal, snapshot: removal.snapshot && tree, branches } });
-        },
-      })),
-  ];
+  const broken = await brokenAmong(scene, [...reviewed, ...trash.flatMap(objectsOf)]);
+  const held = await listRefs(scene.repository, ["refs/gz-ia/trash"]);
+  const faults: Fault[] = [];
+  for (const record of records.filter(({ lastRead }) => lastRead !== null && broken.has(lastRead))) {
+    const repair = () => updateRecord(layout, record.id, { lastRead: null, updatedAt: record.updatedAt });
+    faults.push({ message: `the snapshot that you last read of session ${handleOf(record)} is damaged`, repair });
+  }
+  for (const entry of trash) {
+    const holder = held.get(trashRef(entry.record.id));
+    if (!objectsOf(entry).some((object) => broken.has(object)) && (holder || entry.removal.snapshotDueAt)) continue;
+    const repair = () => mendTrashEntry(scene, entry, holder);
+    faults.push({ message: `what git keeps of deleted session ${handleOf(entry.record)} is damaged`, repair });
+  }
+  return faults;
+}
+
+async function mendTrashEntry({ context, repository, mend }: Scene, { record, removal }: TrashEntry, held?: string) {
+  const start = record.baseCommit ?? "HEAD";
+  const branches: Record<string, string> = {};
+  for (const [ref, tip] of Object.entries(removal.branches)) branches[ref] = (await mend(tip)) ?? start;
+  // The trash has every file that the session changed, and the rest are as they were at its start.
+  const tree = (removal.snapshot && (await mend(removal.snapshot))) ?? (await treeOf(repository, start));
+  const parents = [held ?? start, ...Object.values(branches)];
+  const holder = await holdingCommit(repository, tree, parents, `gz-ia: session ${record.id} as it was removed`);
+  await updateRefs(repository, [{ ref: trashRef(record.id), to: holder }], "repair");
+  writeTrashEntry(context.layout, { record, removal: { ...removal, snapshot: removal.snapshot && tree, branches } });
 }
 
 /** They are moved aside, not deleted, and only if nothing of the developer's needs them. */
@@ -209,11 +198,9 @@ export async function repositoryFindings(context: Context, fix: boolean): Promis
   const repository = requireRepository(context);
   // Otherwise everything of ours would look broken too, and be mended for no fault of its own.
   if ((await objectsUnder(repository, [])) === null)
-    return [
-      finding("error", "repository", "git cannot read one of your own branches or tags", [
-        hint("See which", ["git", "fsck"]),
-      ]),
-    ];
+    throw new HarnessError("git-failed", "git cannot read one of your own branches or tags", [
+      hint("See which", ["git", "fsck"]),
+    ]);
   const env = { ...repository.env, GIT_COMMON_DIR: repository.commonDir };
   const sessions = [
     ...scanRecords(layout).records.map((record) => ({ record, gitDir: worktreeGitDir(repository, record.id) })),

@@ -1,11 +1,9 @@
-import { mkdtempSync } from "node:fs";
 import { userInfo } from "node:os";
-import { join } from "node:path";
 import type { Config } from "../../base/model/config.ts";
 import { toHarnessError } from "../../base/model/error.ts";
 import { CONTAINER_RUNNER } from "../../base/model/runner.ts";
 import type { Finding } from "../../base/model/upkeep.ts";
-import { nearestExisting, removeTree, withTemporaryFolder } from "../../base/system/files.ts";
+import { nearestExisting, withTemporaryFolder } from "../../base/system/files.ts";
 import { canHaveSandbox } from "../../base/system/platform.ts";
 import { findProgram } from "../../base/system/spawn.ts";
 import type { Context } from "../../core/context/context.ts";
@@ -20,24 +18,14 @@ import { installedEngine } from "../../runners/far/places/engine.ts";
 import { finding } from "./finding.ts";
 
 /** Mounts the overlays as a launch would, with the writes on the same disk, since that too decides whether it works. */
-async function homeFinding({ layout, env, repository }: Context, config: Config | null): Promise<Finding> {
+async function homeFinding({ layout, env, repository }: Context, writable: string[], scratch: string) {
+  const { base } = layout;
   const home = env.HOME || userInfo().homedir;
   const mounts = new MountTable();
-  for (const path of config?.sandbox.writable ?? []) mounts.add({ kind: "writable", path: realLocation(path) ?? path });
-  const scratch = mkdtempSync("/tmp/gz-ia-");
-  const disk = nearestExisting(sandboxFolder(layout, "trial"));
-  const sandbox = repository ? mkdtempSync(join(disk, "home-trial-")) : scratch;
-  try {
-    const keptReal = repository ? [layout.base, repository.commonDir] : [];
-    const view = await makeHomeCopyOnWrite(mounts, {
-      home,
-      base: layout.base,
-      sandbox,
-      keptReal,
-      enter: [],
-      scratch,
-      env,
-    });
+  for (const path of writable) mounts.add({ kind: "writable", path: realLocation(path) ?? path });
+  const keptReal = repository ? [base, repository.commonDir] : [];
+  const tryIn = async (sandbox: string): Promise<Finding> => {
+    const view = await makeHomeCopyOnWrite(mounts, { home, base, sandbox, keptReal, enter: [], scratch, env });
     view.release();
     if (view.whyReadOnly !== null) {
       const message = `the home folder is read-only, and each session starts with empty caches: ${view.whyReadOnly}`;
@@ -46,9 +34,8 @@ async function homeFinding({ layout, env, repository }: Context, config: Config 
     const isWhole = mounts.covering(realLocation(home) ?? home)?.kind === "private";
     const limit = isWhole ? "" : ", apart from its top level and the other folders that lead to a mount";
     return finding("ok", "sandbox", `the home folder is copy-on-write${limit}, so sessions have your caches`);
-  } finally {
-    for (const folder of [sandbox, scratch]) removeTree(folder);
-  }
+  };
+  return repository ? withTemporaryFolder(tryIn, nearestExisting(sandboxFolder(layout, "trial"))) : tryIn(scratch);
 }
 
 /** Makes a network as a launch would, and sends nothing through it. */
@@ -75,7 +62,7 @@ export async function sandboxFindings(context: Context, config: Config | null): 
   await probeSandbox(context.env);
   return [
     finding("ok", "sandbox", "bubblewrap works"),
-    await homeFinding(context, config),
+    await withTemporaryFolder((scratch) => homeFinding(context, config?.sandbox.writable ?? [], scratch), "/tmp"),
     await withTemporaryFolder((scratch) => networkFinding(context, scratch), "/tmp"),
   ];
 }

@@ -7,7 +7,7 @@ import { type Link, listLinks, updateLink } from "../../core/store/links.ts";
 import { isOwnerAlive } from "../../core/store/owners.ts";
 import { findRecord } from "../../core/store/records.ts";
 import { liveRuns } from "../../core/store/runs.ts";
-import { type SuperviseJob, startWorker } from "../../run/supervisor/background.ts";
+import { startWorker } from "../../run/supervisor/background.ts";
 
 /** Gives a new supervisor to each job on a runner that has lost the one here, as after a restart. */
 export async function followAgain(context: Context): Promise<void> {
@@ -18,7 +18,7 @@ export async function followAgain(context: Context): Promise<void> {
     // Its supervisor was killed just after it had written down the end.
     if (state && state.kind !== "running") await updateLink(layout, id, { run: null, pending: null });
     if (state?.kind !== "running" || isOwnerAlive(layout, state.owner)) return;
-    await startWorker<SuperviseJob>({ ...context, notify() {} }, { kind: "supervise", id, owner: state.owner });
+    await startWorker({ ...context, notify() {} }, { kind: "supervise", id, owner: state.owner });
   };
   await Promise.all(
     listLinks(layout).map((link) => follow(link).catch((error) => warnOf(context, toHarnessError(error)))),

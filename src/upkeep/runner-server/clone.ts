@@ -24,7 +24,7 @@ import { lockFile } from "../../core/store/layout.ts";
 import { existingOutsideFolder, makeOutsideFolderIn } from "../../core/store/outside.ts";
 import { readStateFile } from "../../core/store/state-file.ts";
 import type { Requests } from "../../runners/far/protocol.ts";
-import { cloneMark, type Site } from "./site.ts";
+import { cloneMark, openIfMade, type Site } from "./site.ts";
 import { transferFile } from "./transfers.ts";
 
 /** Has a file for each session from before its `copy` files are placed, when it has no record here yet. */
@@ -105,8 +105,8 @@ export async function placeFiles(site: Site, { files }: Requests["placeFiles"]):
 
 /** The files that `copy` lists are often secrets, so they go with the last session. */
 export async function leaveClone(site: Site, id: string): Promise<void> {
-  if (!exists(cloneMark(site))) return;
-  const context = await site.open();
+  const context = await openIfMade(site);
+  if (!context) return;
   await withLock(lockFile(context.layout, "clone"), () => {
     removeTree(join(usersFolder(context), id));
     if (listFolder(usersFolder(context)).length === 0) keepOnly(site, context, []);
@@ -114,7 +114,7 @@ export async function leaveClone(site: Site, id: string): Promise<void> {
 }
 
 export async function eraseClone(site: Site): Promise<void> {
-  const home = exists(cloneMark(site)) ? (await site.open()).layout.home : null;
+  const home = (await openIfMade(site))?.layout.home;
   if (home) await stopFamily({ variable: "GZ_IA_WORKER", value: home, roots: [] });
   const outside = home && existingOutsideFolder({ home });
   for (const path of [...(outside ? [outside] : []), site.clone, `${site.clone}.lock`]) removeTree(path);

@@ -10,7 +10,7 @@ export async function examine(site: Site, { sandboxed, programs }: Requests["exa
   if (findProgram("git", env) === null)
     throw new HarnessError("failed", "git is not installed.", ["Install git 2.38 or newer there."]);
   const git = await requireRecentGit({ gitDir: site.clone, commonDir: site.clone, workTree: "/", env });
-  const scheduler = await schedulerFor(site);
+  const scheduler = schedulerFor(site);
   await scheduler?.probe();
   // A cluster's nodes are not its login node, so they tell for themselves when a job starts.
   if (sandboxed && !scheduler && !isContained())

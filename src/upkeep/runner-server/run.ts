@@ -23,7 +23,7 @@ import { replaceRules } from "../../core/store/rules.ts";
 import { saveAgentFolder } from "../../run/agents/agent-folder.ts";
 import { runJob } from "../../run/agents/run-job.ts";
 import { runAtOnce } from "../../run/supervisor/supervise.ts";
-import type { FarJob, FarProcess, Outcome, RunRequest } from "../../runners/far/protocol.ts";
+import type { FarJob, Outcome, RunRequest } from "../../runners/far/protocol.ts";
 import { runProcess } from "../../runners/launch.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { stopSession } from "../../runners/stop.ts";
@@ -57,18 +57,6 @@ function watchSignals(folder: string, eviction: AbortSignal, stop: () => void): 
     }
   }, SIGNAL_POLL_MS);
   return () => clearInterval(timer);
-}
-
-async function runOneProcess(
-  context: Context,
-  record: SessionRecord,
-  work: FarProcess,
-  key: string,
-  halt: AbortSignal,
-): Promise<Partial<Outcome>> {
-  await ensureGuard(context, record);
-  const end = await runProcess(context, record, { ...work, halt }, { stdio: "inherit", key });
-  return { exitCode: end.status, wasSignalled: runnerOf(record).wasSignalled(end) };
 }
 
 /** Times go as durations, since the two clocks may differ. */
@@ -139,7 +127,12 @@ async function perform(
         .finally(() => (stopping = null));
   });
   try {
-    if (work.kind === "process") return await runOneProcess(context, record, work, `${id}-${key}`, halt.signal);
+    if (work.kind === "process") {
+      await ensureGuard(context, record);
+      const options = { stdio: "inherit", key: `${id}-${key}` } as const;
+      const end = await runProcess(context, record, { ...work, halt: halt.signal }, options);
+      return { exitCode: end.status, wasSignalled: runnerOf(record).wasSignalled(end) };
+    }
     const outcome = await runOwnJob(context, record, work, attached !== null);
     // A client that is told to end may exit with 0, half way through. The reason is for the scheduler to give.
     return eviction.aborted ? { wasSignalled: true } : outcome;
@@ -169,7 +162,7 @@ export async function carryOut(folder: string, host: Host): Promise<number> {
 /** Gives this process's streams to a run: here, or on the node that the scheduler chooses. */
 export async function attach(folder: string, host: Host): Promise<number> {
   const order = readJson<RunOrder>(runPart(folder, "order"));
-  const scheduler = await schedulerFor({ slurm: order?.slurm ?? null, env: host.env });
+  const scheduler = schedulerFor({ slurm: order?.slurm ?? null, env: host.env });
   if (!order || !scheduler) return carryOut(folder, host);
   const { id, attached } = order.request;
   const agent = listFolder(dirname(folder))

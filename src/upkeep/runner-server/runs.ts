@@ -4,15 +4,14 @@ import { entryPoint } from "../../base/system/entry-points.ts";
 import { exists, makeFolder, readText, removeTree, statOf, writeAtomically } from "../../base/system/files.ts";
 import { isLocked, withLock } from "../../base/system/lock.ts";
 import { poll } from "../../base/system/poll.ts";
-import { ended, start } from "../../base/system/spawn.ts";
+import { start } from "../../base/system/spawn.ts";
 import { type Context, warnInSession } from "../../core/context/context.ts";
 import { readSavedCheck } from "../../core/store/checks.ts";
 import { readComments } from "../../core/store/comments.ts";
-import type { Layout } from "../../core/store/layout.ts";
 import { readRecord } from "../../core/store/records.ts";
 import { liveRuns } from "../../core/store/runs.ts";
 import type { Answer, FarStatus, Requests } from "../../runners/far/protocol.ts";
-import type { JobState } from "../../runners/far/scheduler.ts";
+import type { JobState } from "../../runners/far/slurm.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
 import { stopSession } from "../../runners/stop.ts";
 import {
@@ -35,19 +34,15 @@ const isRunning = (folder: string): boolean => isLocked(runPart(folder, "lock"))
 /** Safe to repeat, since a second process finds the run claimed. */
 async function launch(site: Site, folder: string): Promise<void> {
   const job = { argv: [...entryPoint("far"), "run", folder], cwd: "/", env: site.env };
-  const scheduler = await schedulerFor(site);
+  const scheduler = schedulerFor(site);
   if (scheduler) {
     const isSubmitted = exists(runPart(folder, "submitted")) || (await scheduler.stateOf(jobName(folder))) !== null;
     if (!isSubmitted) await scheduler.submit(jobName(folder), job, runPart(folder, "log"));
     return writeAtomically(runPart(folder, "submitted"), "");
   }
-  let hasEnded = false;
-  const child = start(job, "ignore", true);
+  const child = start(job, "ignore", true).on("error", () => {});
   child.unref();
-  ended(child)
-    .catch(() => {})
-    .then(() => (hasEnded = true));
-  await poll(() => hasEnded || isClaimed(folder), { everyMs: 20 });
+  await poll(() => child.exitCode !== null || child.signalCode !== null || isClaimed(folder), { everyMs: 20 });
   if (!isClaimed(folder)) throw new HarnessError("failed", "Its supervisor could not be started.", ["Try again."]);
 }
 
@@ -75,7 +70,7 @@ const answers = new Map<string, { job: JobState | null; until: number }>();
 async function jobOf(site: Site, folder: string): Promise<JobState | null> {
   const known = answers.get(folder);
   if (known && Date.now() < known.until && !isClaimed(folder)) return known.job;
-  const job = (await (await schedulerFor(site))?.stateOf(jobName(folder), runPart(folder, "log"))) ?? null;
+  const job = (await schedulerFor(site)?.stateOf(jobName(folder), runPart(folder, "log"))) ?? null;
   const ageMs = Date.now() - (statOf(runPart(folder, "start"))?.mtimeMs ?? Date.now());
   if (job?.state === "pending") answers.set(folder, { job, until: Date.now() + Math.min(ageMs / 10, 30_000) });
   return job;
@@ -129,7 +124,7 @@ async function callOff(site: Site, folder: string): Promise<void> {
   if (readOutcome(folder)) return;
   writeAtomically(runPart(folder, "signal"), "stop");
   if (claim(folder)) saveOutcome(folder, { wasSignalled: true, stopReason: "killed" });
-  await (await schedulerFor(site))?.cancel(jobName(folder));
+  await schedulerFor(site)?.cancel(jobName(folder));
 }
 
 export async function signalRun(site: Site, { id, key, name }: Requests["signal"]): Promise<void> {
@@ -156,8 +151,4 @@ export async function stopRuns(site: Site, { id }: Requests["stop"]): Promise<bo
   if (!(await poll(() => !folders.some(isRunning), { everyMs: 25, limitMs: STOP_PATIENCE_MS })))
     throw new HarnessError("failed", "Its processes would not stop.", ["Try again."]);
   return hadAny;
-}
-
-export function forgetRuns(layout: Layout, id: string): void {
-  for (const folder of runFoldersOf(layout, id)) removeTree(folder);
 }

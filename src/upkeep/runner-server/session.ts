@@ -16,7 +16,7 @@ import { HarnessError } from "../../base/model/error.ts";
 import { hasWorktree, type SessionRecord } from "../../base/model/record.ts";
 import type { SharedState } from "../../base/model/runner.ts";
 import { isContained } from "../../base/system/entry-points.ts";
-import { exists, randomId } from "../../base/system/files.ts";
+import { randomId, removeTree } from "../../base/system/files.ts";
 import { loadConfig } from "../../core/config/load.ts";
 import { startChore } from "../../core/context/chores.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
@@ -25,6 +25,7 @@ import { type Layout, sessionRefs } from "../../core/store/layout.ts";
 import { findRecord, readRecord, scanRecords, updateRecord } from "../../core/store/records.ts";
 import { liveRuns } from "../../core/store/runs.ts";
 import { readTrashEntry, scanTrash, writeTrashEntry } from "../../core/store/trash.ts";
+import { familyOf } from "../../run/agents/subagents.ts";
 import type { Answer, Requests } from "../../runners/far/protocol.ts";
 import { createPlanned } from "../../session/manage/create/create.ts";
 import { filesBeside } from "../../session/manage/remove/ignored.ts";
@@ -39,8 +40,9 @@ import { ignoredFilesOf } from "../ignored-files.ts";
 import { eraseFromTrash, expire } from "../sweep.ts";
 import { leaveClone } from "./clone.ts";
 import { endOfLogs } from "./logs.ts";
-import { forgetRuns, stopRuns } from "./runs.ts";
-import { cloneMark, findSessionAt, type Site } from "./site.ts";
+import { runFoldersOf } from "./run-folder.ts";
+import { stopRuns } from "./runs.ts";
+import { findSessionAt, openIfMade, type Site } from "./site.ts";
 import { transferFile } from "./transfers.ts";
 
 async function stateOf({ checkout, snapshot }: Inspection, agreed: SharedState | null): Promise<SharedState> {
@@ -99,12 +101,8 @@ export async function look(site: Site, { id, agreed, known }: Requests["look"]):
     await writePack(inspection.checkout, transferFile(site, pack), objectsOf(state), shared);
     await pin(inspection, state);
   }
-  return {
-    state,
-    pack,
-    otherWork: inspection.otherWork.slice(0, 100),
-    unfinished: inspection.unfinished?.name ?? null,
-  };
+  const { otherWork, unfinished } = inspection;
+  return { state, pack, otherWork: otherWork.slice(0, 100), unfinished: unfinished?.name ?? null };
 }
 
 /** Changes nothing if the branch or index has moved since `from`, or if it gives files that are in the way. */
@@ -123,16 +121,12 @@ export async function apply(site: Site, { id, from, to }: Requests["apply"]): Pr
 }
 
 /** These ids, and those of the sessions that descend from them, removed or not. */
-function withDescendants(layout: Layout, ids: string[]): Set<string> {
-  const records = [...scanRecords(layout).records, ...scanTrash(layout).map(({ record }) => record)];
-  const family = new Set(ids);
-  for (const parent of family) for (const { id, parentId } of records) if (parentId === parent) family.add(id);
-  return family;
-}
+const withDescendants = (layout: Layout, ids: string[]): Set<string> =>
+  familyOf([...scanRecords(layout).records, ...scanTrash(layout).map(({ record }) => record)], ids);
 
 export async function ignoredFiles(site: Site, { ids }: Requests["ignoredFiles"]): Promise<string[]> {
-  if (!exists(cloneMark(site))) return [];
-  const context = await site.open();
+  const context = await openIfMade(site);
+  if (!context) return [];
   const { layout } = context;
   const family = withDescendants(layout, ids);
   const present = scanRecords(layout).records.filter((record) => family.has(record.id) && hasWorktree(record));
@@ -168,23 +162,21 @@ async function letGo(context: Context, kept: string[]): Promise<void> {
 }
 
 export async function release(site: Site, { id, kept }: Requests["release"]): Promise<boolean> {
-  // Taking the lock rolls back a `make` that was killed, whose session would not be found.
-  if (exists(cloneMark(site))) await withSessionLock(await site.open(), id, async () => {});
-  const found = await findSessionAt(site, id);
-  const keepsAnything = async (): Promise<boolean> =>
-    exists(cloneMark(site)) && scanTrash((await site.open()).layout).length > 0;
-  if (found === null) return leaveClone(site, id).then(keepsAnything);
-  const { context } = found;
+  const context = await openIfMade(site);
+  if (!context) return false;
   const { layout } = context;
+  // Taking the lock rolls back a `make` that was killed, whose session would not be found.
+  await withSessionLock(context, id, async () => {});
+  if ((await findSessionAt(site, id)) === null) return leaveClone(site, id).then(() => scanTrash(layout).length > 0);
   await stopRuns(site, { id });
   for (const member of [...withDescendants(layout, [id])].reverse())
     if (findRecord(layout, member)) await remove(context, member, member === id);
-  forgetRuns(layout, id);
+  for (const folder of runFoldersOf(layout, id)) removeTree(folder);
   await letGo(context, kept);
   await expire(context, requireRepository(context), false);
   await leaveClone(site, id);
   // A container is about to be removed, and its background work with it.
   if (isContained()) await tidy(context);
   else startChore(context, "tidy");
-  return keepsAnything();
+  return scanTrash(layout).length > 0;
 }

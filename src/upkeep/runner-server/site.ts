@@ -1,11 +1,10 @@
 import { join } from "node:path";
 import type { Notice } from "../../base/model/event.ts";
-import type { SessionRecord } from "../../base/model/record.ts";
 import type { Env } from "../../base/model/session.ts";
 import { exists } from "../../base/system/files.ts";
 import type { Context } from "../../core/context/context.ts";
 import { findRecord } from "../../core/store/records.ts";
-import type { Scheduler } from "../../runners/far/scheduler.ts";
+import { slurm } from "../../runners/far/slurm.ts";
 
 /** What the entry point hands down. */
 export interface Host {
@@ -27,15 +26,13 @@ export interface Site {
 /** Written last, so that a clone which a crash left half made is made again. */
 export const cloneMark = ({ clone }: Site): string => join(clone, ".git/gz-ia/is-clone");
 
-export async function findSessionAt(
-  site: Site,
-  id: string,
-): Promise<{ context: Context; record: SessionRecord } | null> {
-  const context = exists(cloneMark(site)) ? await site.open() : null;
+/** Null where no session has made the clone. */
+export const openIfMade = async (site: Site): Promise<Context | null> => (exists(cloneMark(site)) ? site.open() : null);
+
+export async function findSessionAt(site: Site, id: string) {
+  const context = await openIfMade(site);
   const record = context && findRecord(context.layout, id)?.record;
   return context && record?.start ? { context, record } : null;
 }
 
-export async function schedulerFor({ slurm, env }: Pick<Site, "slurm" | "env">): Promise<Scheduler | null> {
-  return slurm && (await import("../../runners/far/slurm.ts")).slurm(slurm, env);
-}
+export const schedulerFor = (site: Pick<Site, "slurm" | "env">) => site.slurm && slurm(site.slurm, site.env);

@@ -3,7 +3,6 @@ import type { SessionRecord } from "../../../base/model/record.ts";
 import type { RunRules } from "../../../base/model/start.ts";
 import type { Context } from "../../../core/context/context.ts";
 import { readEvents, readEventsFrom } from "../../../core/store/events.ts";
-import { scanRecords } from "../../../core/store/records.ts";
 import { readRules } from "../../../core/store/rules.ts";
 import { readTrashEntry, trashParts } from "../../../core/store/trash.ts";
 import { lineageOf } from "../subagents.ts";
@@ -11,14 +10,6 @@ import { lineageOf } from "../subagents.ts";
 export interface Spending {
   tokens: number;
   cost: number;
-}
-
-/** A session's id, and those of its subagents at any depth. */
-export function familyOf({ layout }: Context, id: string): string[] {
-  const { records } = scanRecords(layout);
-  const family = new Set([id]);
-  for (const member of family) for (const record of records) if (record.parentId === member) family.add(record.id);
-  return [...family];
 }
 
 function deletedEvents({ layout }: Context, id: string): SessionEvent[] {

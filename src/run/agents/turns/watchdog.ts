@@ -6,8 +6,9 @@ import { memoryOf } from "../../../base/system/process-table.ts";
 import { membersOf } from "../../../base/system/stop.ts";
 import type { Context } from "../../../core/context/context.ts";
 import { eventsFile, outputFile } from "../../../core/store/layout.ts";
+import { scanRecords } from "../../../core/store/records.ts";
 import { isStopRequested, listRuns, type Run } from "../../../core/store/runs.ts";
-import { familyOf } from "./budget.ts";
+import { familyOf } from "../subagents.ts";
 
 const GLANCE_MS = 400;
 
@@ -75,7 +76,7 @@ export class Watchdog {
     if (this.lastActive === null || awakeMs() - this.lastActive < idleTimeoutMs / 2) return false;
     // An agent that waits for its subagents is silent while they work. A file's age would count sleep, so a change counts.
     const { layout } = this.context;
-    const written = familyOf(this.context, this.run.id)
+    const written = this.family()
       .slice(1)
       .flatMap((id) => [eventsFile(layout, id), outputFile(layout, id)])
       .reduce((latest, file) => Math.max(latest, statOf(file)?.mtimeMs ?? 0), 0);
@@ -84,14 +85,16 @@ export class Watchdog {
     return awakeMs() - this.lastActive >= idleTimeoutMs;
   }
 
+  private family(): string[] {
+    return [...familyOf(scanRecords(this.context.layout).records, [this.run.id])];
+  }
+
   private memory(): number {
-    const members = [...familyOf(this.context, this.run.id), ...(this.checkingIn ? [this.checkingIn] : [])].flatMap(
-      (id) => {
-        const roots = listRuns(this.context.layout, id).flatMap(({ child }) => child ?? []);
-        const isRunning = roots.length > 0 || id === this.checkingIn;
-        return isRunning ? membersOf({ variable: "GZ_IA_SESSION", value: id, roots }) : [];
-      },
-    );
+    const members = [this.family(), this.checkingIn ?? []].flat().flatMap((id) => {
+      const roots = listRuns(this.context.layout, id).flatMap(({ child }) => child ?? []);
+      const isRunning = roots.length > 0 || id === this.checkingIn;
+      return isRunning ? membersOf({ variable: "GZ_IA_SESSION", value: id, roots }) : [];
+    });
     return memoryOf([...new Set(members.map(({ pid }) => pid))]);
   }
 }

@@ -1,10 +1,9 @@
-import { mkdtempSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { HarnessError, type Hint, hint, OutOfReach } from "../../../base/model/error.ts";
 import type { Launch } from "../../../base/model/launch.ts";
 import type { Env } from "../../../base/model/session.ts";
-import { removeTree } from "../../../base/system/files.ts";
+import { withTemporaryFolder } from "../../../base/system/files.ts";
 import { capture, findProgram } from "../../../base/system/spawn.ts";
 import type { Context } from "../../../core/context/context.ts";
 import type { Address } from "../place.ts";
@@ -60,21 +59,19 @@ export class Engine {
 
   /** The build is given no file but its recipe. */
   async build(image: string, recipe: string): Promise<void> {
-    const folder = mkdtempSync(join(tmpdir(), "gz-ia-"));
-    writeFileSync(join(folder, "Dockerfile"), recipe);
-    await this.run(`build ${image}`, ["build", "--quiet", `--tag=${image}`, folder]).finally(() => removeTree(folder));
+    await withTemporaryFolder((folder) => {
+      writeFileSync(join(folder, "Dockerfile"), recipe);
+      return this.run(`build ${image}`, ["build", "--quiet", `--tag=${image}`, folder]);
+    });
   }
 
   /** Each contact begins with this, so an engine that is stopped or stuck shows here. Null if there is none. */
   async inspectContainer<Details>(name: string, patienceMs: number): Promise<Details | null> {
     let timer: NodeJS.Timeout | undefined;
-    const { status, signal, stdout, stderr } = await capture(
-      this.launch(["container", "inspect", name]),
-      undefined,
-      (child) => {
-        timer = setTimeout(() => child.kill("SIGKILL"), patienceMs);
-      },
-    ).finally(() => clearTimeout(timer));
+    const inspecting = capture(this.launch(["container", "inspect", name]), undefined, (child) => {
+      timer = setTimeout(() => child.kill("SIGKILL"), patienceMs);
+    });
+    const { status, signal, stdout, stderr } = await inspecting.finally(() => clearTimeout(timer));
     if (status === 0) return JSON.parse(stdout.toString())[0];
     if (MISSING.test(stderr)) return null;
     if (signal) throw new OutOfReach(this.runner, `${this.name} did not answer in ${patienceMs / 1000} s.`, true);
