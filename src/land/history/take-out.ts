@@ -9,9 +9,8 @@ import { HarnessError, hint } from "../../base/model/error.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { shortId } from "../../base/model/text.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
-import { findRecord } from "../../core/store/records.ts";
-import { readTrashEntry } from "../../core/store/trash.ts";
 import { withNotesCombined } from "../../session/changes/combine.ts";
+import { recordEvenIfDeleted } from "../../session/changes/stack.ts";
 import { checkTogether } from "../../session/check/session-check.ts";
 import type { BaseStep } from "./base-refusals.ts";
 
@@ -56,8 +55,7 @@ export async function withoutGet(context: Context, get: BaseStep, dryRun: boolea
 
 /** Throws unless the branch without the step's work passes the config's check, and those of the `others` that stay. */
 export async function requireRestPasses(context: Context, step: BaseStep, others: string[]): Promise<void> {
-  const { layout } = context;
-  const records = others.flatMap((id) => (findRecord(layout, id) ?? readTrashEntry(layout, id))?.record ?? []);
+  const records = others.flatMap((id) => recordEvenIfDeleted(context, id) ?? []);
   const verdicts = await checkTogether(context, records, step.effect.before, { output: "on-failure" });
   const failure = verdicts.at(-1)?.failure;
   if (!failure) return;

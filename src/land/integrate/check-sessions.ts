@@ -48,8 +48,7 @@ async function checkSession(context: Context, record: SessionRecord, { command }
     return planGet(context, await lookAt(context, current), await requireTarget(context), { ancestors: "include" });
   });
   if (!plan.merged.clean) throw conflictError(plan, {});
-  const { snapshot, head } = plan.inspection;
-  const tip = await commitTree(plan.offer.base, snapshot.tree, [head], "The session's files, to be checked");
+  const tip = await commitTree(plan.base, plan.snapshot.tree, [plan.head], "The session's files, to be checked");
   const work = await mergedWork(plan, tip);
   if (typeof asked === "string") return toCheckResult(await checkWithCommand(context, work, asked));
   const judgement = await checkWork(context, work, asked, ALWAYS_RUN);

@@ -9,7 +9,7 @@ import type { Context } from "../../core/context/context.ts";
 import { appendEvent } from "../../core/store/events.ts";
 import { targetName } from "../../session/changes/target.ts";
 import { strictestPlace } from "../../session/check/place.ts";
-import { checksToLand, protectedPatterns } from "../../session/check/required.ts";
+import { type Checks, checksToLand, protectedPatterns } from "../../session/check/required.ts";
 import {
   checkWork,
   commandsTogether,
@@ -22,6 +22,7 @@ import type { GetPlan } from "./plan.ts";
 
 /** How a `get` or a `publish` checks a session. */
 export interface LandingCheck extends Pick<Asking, "recheck" | "output"> {
+  own: Checks | null;
   /** Commands that must pass besides the session's and the config's. */
   extra: string[];
 }
@@ -40,8 +41,8 @@ export async function landingCheck(
   if (check === false) return null;
   const given = typeof check === "string" && check.trim() !== "" ? [check] : [];
   const extra = [...given, ...(await commandsTogether(context, earlier))];
-  if ((await checksToLand(context, record)) === null && extra.length === 0) return null;
-  return { extra, recheck, output: isAlone ? "live" : "on-failure" };
+  const own = await checksToLand(context, record);
+  return own === null && extra.length === 0 ? null : { own, extra, recheck, output: isAlone ? "live" : "on-failure" };
 }
 
 /** A landing has a line for each session, so the steps of its checks are only progress. */
@@ -51,11 +52,11 @@ export const quietly = (context: Context): Context => ({
 });
 
 export async function mergedWork(plan: GetPlan, tip: string): Promise<Work> {
-  const { inspection, offer, merged, part, baseChanges } = plan;
-  const message = `Merge session ${handleOf(inspection.record)}, to be checked`;
-  const commit = await commitTree(offer.base, merged.tree, [offer.target.commit, tip], message);
+  const { record, base, target, merged, part, baseChanges } = plan;
+  const message = `Merge session ${handleOf(record)}, to be checked`;
+  const commit = await commitTree(base, merged.tree, [target.commit, tip], message);
   const only = part === null ? undefined : baseChanges.map(({ path }) => fromRaw(path));
-  return { inspection, offer, commit, tree: merged.tree, isMerged: true, only };
+  return { inspection: plan, offer: plan, commit, tree: merged.tree, isMerged: true, only };
 }
 
 export const toCheckResult = ({ command, status, tree, output, failure }: CheckResult): CheckResult => ({
@@ -67,8 +68,7 @@ export const toCheckResult = ({ command, status, tree, output, failure }: CheckR
 });
 
 /** The session's checks, and then the extra commands. Neither those nor a part of the work gives the session its result. */
-async function judge(context: Context, work: Work, { extra, ...asking }: LandingCheck): Promise<Judgement> {
-  const own = await checksToLand(context, work.inspection.record);
+async function judge(context: Context, work: Work, { own, extra, ...asking }: LandingCheck): Promise<Judgement> {
   const checks = own ?? { commands: [], protect: await protectedPatterns(context, {}) };
   const judgement = await checkWork(context, work, checks, asking);
   if (own && !work.only) recordCheck(context, work, judgement);
@@ -89,8 +89,7 @@ export async function requirePass(
   const handle = handleOf(record);
   const judgement = await judge(context, work, check);
   if (judgement.failure === null) return toCheckResult(judgement);
-  const isOwn = (await checksToLand(context, record))?.commands.includes(judgement.command);
-  const again = isOwn ? [] : ["--command", judgement.command];
+  const again = check.own?.commands.includes(judgement.command) ? [] : ["--command", judgement.command];
   const next = [
     ...hints,
     record.provider
@@ -112,11 +111,10 @@ export async function checkMergedResult(
   check: LandingCheck,
   earlier: SessionRecord[],
 ): Promise<CheckResult> {
-  const { inspection, offer } = plan;
-  const handle = handleOf(inspection.record);
-  const branch = targetName(offer.target);
-  const isBehind = plan.merged.tree !== inspection.snapshot.tree && plan.part === null;
-  const work = { ...(await mergedWork(plan, tip)), place: strictestPlace([inspection.record, ...earlier]) };
+  const handle = handleOf(plan.record);
+  const branch = targetName(plan.target);
+  const isBehind = plan.merged.tree !== plan.snapshot.tree && plan.part === null;
+  const work = { ...(await mergedWork(plan, tip)), place: strictestPlace([plan.record, ...earlier]) };
   const rest = earlier.length > 0 ? ` and ${listOf(earlier.map(handleOf))}.` : ". Your checkout is unchanged.";
   return requirePass(quietly(context), work, check, {
     verb: "get",

@@ -46,6 +46,8 @@ export async function chooseMessage(
   return first ?? { ok: false, output: "", message: "" };
 }
 
+export const judgesMessages = (hooks: Hooks): boolean => hooks.has("commit-msg") || hooks.has("prepare-commit-msg");
+
 function rejection(handle: string, { output }: HookedResult): HarnessError {
   return new HarnessError(
     "failed",
@@ -64,12 +66,10 @@ export async function planCommit(
   saved: string,
   { options, hooks }: { options: GetOptions; hooks: Hooks },
 ): Promise<CommitPlan> {
-  const { offer, merged, changes, part } = plan;
-  const { base, target } = offer;
-  const { record } = plan.inspection;
+  const { record, base, target, merged, changes, part } = plan;
   const commits = merged.clean && options.commit !== false;
-  const own = part ? [] : await listCommits(base, [saved], offer.known);
-  const isJudged = ["commit-msg", "prepare-commit-msg"].some(hooks.has);
+  const own = part ? [] : await listCommits(base, [saved], plan.known);
+  const isJudged = judgesMessages(hooks);
   const material = { record, commits: own, changes };
 
   const messageFor = async (last: TreeChange[]): Promise<string> => {
@@ -86,10 +86,9 @@ export async function planCommit(
     warnOf(context, { message: "Your hooks would reject the message of the session's last commit." });
     return chosen.message;
   };
-  const history =
-    plan.history && (await writeHistory(plan.history, saved, { sign: await signsCommits(base), messageFor }));
+  const history = plan.history && (await writeHistory(plan.history, saved, await signsCommits(base), messageFor));
   // Work that is offered again, or taken back, may come with no commit that the branch lacks.
-  const squash = history === null || (!offer.followsHistory && (await isAncestor(base, history, target.commit)));
+  const squash = history === null || (!plan.followsHistory && (await isAncestor(base, history, target.commit)));
   const tip = squash ? (part ?? saved) : history;
 
   const defaults = squash ? squashMessages(material, tip) : mergeMessages(material, tip, shortBranch(target.ref));

@@ -12,17 +12,15 @@ import { commitTreeAsDeveloper, isSigned, type NewCommit } from "../../base/git/
 import { pathChangesBetween, type TreeChange } from "../../base/git/diff.ts";
 import { treeWith } from "../../base/git/index-file.ts";
 import { type Checkout, fromRaw } from "../../base/git/run.ts";
-import { branchOf } from "../../base/model/session.ts";
+import { branchOf, handleOf } from "../../base/model/session.ts";
 import { listOf, shortId } from "../../base/model/text.ts";
 import { isMerge, isSafetyCommit } from "../../session/changes/commits.ts";
 import { filesWithHiddenLines } from "../../session/changes/hidden-lines.ts";
 import type { Offer } from "../../session/changes/offer.ts";
-import type { Inspection } from "../../session/worktree/inspection.ts";
 
 // The one way by which a session's commits reach a branch or a remote. Nothing here moves a ref.
 
 export interface HistoryRequest {
-  inspection: Inspection;
   offer: Offer;
   /** The files that the history is to end with. */
   tree: string;
@@ -115,7 +113,7 @@ async function copyCommits(request: HistoryRequest, tip: string, writer: Writer)
       (writer.sign && !(await isSigned(base, commit.id)))
     ) {
       const copy = { tree: await withoutSavedFiles(base, commit, parents), parents: parents.map((one) => one.new) };
-      const words = wordsOf(request.inspection.record.id, commit, copy.parents);
+      const words = wordsOf(request.offer.record.id, commit, copy.parents);
       copies.set(commit.id, await writer.commit({ ...copy, ...words }));
     }
   }
@@ -133,12 +131,9 @@ async function sharedParents(request: HistoryRequest, tip: string): Promise<stri
 }
 
 /** The files in which these commits hold what the diff lacks. A pin that the snapshot keeps has a warning of its own. */
-export async function hiddenFiles(
-  { inspection, offer, tree }: HistoryRequest,
-  commits: CommitDetails[],
-): Promise<string[]> {
+export async function hiddenFiles({ offer, tree }: HistoryRequest, commits: CommitDetails[]): Promise<string[]> {
   const files = (await filesWithHiddenLines(offer, tree, commits)).map(fromRaw);
-  return files.filter((path) => !inspection.snapshot.keptPins?.includes(path));
+  return files.filter((path) => !offer.snapshot.keptPins?.includes(path));
 }
 
 /** Decides whether the commits are kept. It judges a rehearsal of their copies, which needs no identity and no key. */
@@ -155,24 +150,23 @@ export async function planHistory(request: HistoryRequest): Promise<HistoryPlan>
   return { ...request, isOneCommit: hidden.length > 0 && request.commits !== "keep", hidden };
 }
 
-export function historyWarnings({ inspection, hidden, isOneCommit }: HistoryPlan, command: string[]): string[] {
+export function historyWarnings({ offer, hidden, isOneCommit }: HistoryPlan, verb: "get" | "publish"): string[] {
   if (hidden.length === 0) return [];
-  const fact = `The commits of ${inspection.record.name ?? inspection.record.id} hold lines or files that its diff lacks, in ${listOf(hidden)}`;
+  const handle = handleOf(offer.record);
+  const fact = `The commits of ${handle} hold lines or files that its diff lacks, in ${listOf(hidden)}`;
   if (!isOneCommit) return [`${fact}, and they are kept.`];
-  return [`${fact}, so they become one commit. To keep them: ${command.join(" ")} --keep-commits`];
+  return [`${fact}, so they become one commit. To keep them: gz-ia ${verb} ${handle} --keep-commits`];
 }
 
-export interface HistoryWording {
-  sign: boolean;
-  /** The message of the last commit, which makes these changes: all the work, or else what the agent left uncommitted. */
-  messageFor(changes: TreeChange[]): Promise<string>;
-}
-
-/** Makes the planned commits, as the developer, and gives the last. `saved` is the session's commit of its snapshot. */
+/**
+ * Makes the planned commits, as the developer, and gives the last. `saved` is the session's commit of its snapshot.
+ * `messageFor` words the last commit, which makes the given changes: all the work, or what the agent left uncommitted.
+ */
 export async function writeHistory(
   plan: HistoryPlan,
   saved: string,
-  { sign, messageFor }: HistoryWording,
+  sign: boolean,
+  messageFor: (changes: TreeChange[]) => Promise<string>,
 ): Promise<string> {
   const { tree, offer, isOneCommit } = plan;
   const writer: Writer = { sign, commit: (commit) => commitTreeAsDeveloper(offer.base, { ...commit, sign }) };

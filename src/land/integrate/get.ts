@@ -17,9 +17,9 @@ import { stopSession } from "../../runners/stop.ts";
 import { lookAt, requireWorktree } from "../../session/worktree/inspect.ts";
 import { requireCleanBase } from "./base-state.ts";
 import { checkMergedResult, landingCheck } from "./check.ts";
-import { type Hooks, withHooks } from "./hooks.ts";
+import { withHooks } from "./hooks.ts";
 import { commitsInCheckout, land } from "./land.ts";
-import { commitLanding, hooksBeforeCommit, type Landing, outcomeOf, planLanding, targetOf } from "./landing.ts";
+import { type Batch, commitLanding, hooksBeforeCommit, type Landing, planLanding, targetOf } from "./landing.ts";
 import { tickFile, withListOptions } from "./lists.ts";
 
 export function checkOptions(count: number, options: GetOptions): void {
@@ -70,15 +70,6 @@ export async function getSessions(context: Context, handles: string | string[], 
 /** A branch that moves during every check is most likely moved by the check. */
 export const MOST_ROUNDS = 5;
 
-/** One `get` command, of one session or several. */
-export interface Batch {
-  /** Its id, which ties together what one `undo` takes back. */
-  operation: string;
-  options: GetOptions;
-  hooks: Hooks;
-  results: Map<string, GetOutcome>;
-}
-
 /** Refuses early, before any check has run, what would stop the get at its end. */
 export async function requireRoomToLand(context: Context, options: GetOptions): Promise<void> {
   if (options.delete) requireTrust(await loadConfig(context.layout, context.env), "teardown");
@@ -124,10 +115,7 @@ async function landTogether(context: Context, records: SessionRecord[], batch: B
   try {
     for (let round = 1; round <= MOST_ROUNDS; round++) {
       chain = await planChain(context, records, batch, throws, chain);
-      const outcomes = batch.options.dryRun ? [] : await land(context, chain, batch);
-      for (const outcome of outcomes ?? []) batch.results.set(outcome.id, outcome);
-      if (outcomes !== null) return;
-      context.notify({ level: "info", message: "Your branch has moved, so it is merged again." });
+      if (await land(context, chain, batch)) return;
     }
     throw branchKeptMoving();
   } catch (error) {
@@ -160,19 +148,15 @@ async function planChain(
       const before = [...landed, ...chain.map((one) => one.record)];
       const check = await landingCheck(context, record, options, false, before);
       const first = earlier.find((landing) => landing.record.id === record.id);
-      const planned = await planLanding(context, record.id, { start, chain, options, hooks, first });
+      const request = { ...batch, start, chain, first };
+      const planned = await planLanding(context, record.id, request);
       if ("outcome" in planned) {
         results.set(record.id, planned);
         continue;
       }
-      if (check !== null && planned.plan.merged.clean && !options.dryRun)
-        planned.check = await checkMergedResult(context, planned.plan, planned.commit.tip, check, before);
-      chain.push(
-        options.dryRun || commitsInCheckout(hooks, options)
-          ? planned
-          : await commitLanding(context, planned, hooks, options),
-      );
-      results.set(record.id, outcomeOf(planned.plan, "planned"));
+      if (check !== null && planned.merged.clean && !options.dryRun)
+        planned.check = await checkMergedResult(context, planned, planned.commit.tip, check, before);
+      chain.push(commitsInCheckout(hooks, options) ? planned : await commitLanding(context, planned, request));
     } catch (error) {
       if (throws) throw error;
       results.set(record.id, skipped(record, error));

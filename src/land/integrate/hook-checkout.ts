@@ -31,29 +31,6 @@ export interface HookCheckout {
 
 const OUTPUT_LIMIT = 64 * 1024;
 
-async function runInside(
-  context: Context,
-  record: SessionRecord,
-  folder: string,
-  argv: string[],
-  input: string,
-): Promise<HookedResult> {
-  let output = "";
-  const notify = (notice: Notice): void => {
-    if (notice.level === "output") output = `${output}${notice.message}\n`.slice(-OUTPUT_LIMIT);
-    else context.notify(notice);
-  };
-  const needs = { readable: hookLocations(requireRepository(context), folder) };
-  const { status } = await runProcess(
-    { ...context, notify },
-    record,
-    { argv, input, needs, env: { GIT_EDITOR: ":", GIT_LFS_SKIP_PUSH: "1" } },
-    { stdio: "notices", key: `${record.id}-${randomId()}`, endsOnSignal: true },
-  );
-  throwIfInterrupted("Interrupted, so your checkout is as it was.");
-  return { ok: status === 0, output: stripVTControlCharacters(output).trim() };
-}
-
 async function runHook(
   context: Context,
   record: SessionRecord,
@@ -61,15 +38,30 @@ async function runHook(
   ...[commands, scene, args, input]: Parameters<HookCheckout["run"]>
 ): Promise<HookOutcome> {
   const base = requireRepository(context);
+  const runInside = async (argv: string[], input: string): Promise<HookedResult> => {
+    let output = "";
+    const notify = (notice: Notice): void => {
+      if (notice.level === "output") output = `${output}${notice.message}\n`.slice(-OUTPUT_LIMIT);
+      else context.notify(notice);
+    };
+    const needs = { readable: hookLocations(base, folder) };
+    const { status } = await runProcess(
+      { ...context, notify },
+      record,
+      { argv, input, needs, env: { GIT_EDITOR: ":", GIT_LFS_SKIP_PUSH: "1" } },
+      { stdio: "notices", key: `${record.id}-${randomId()}`, endsOnSignal: true },
+    );
+    throwIfInterrupted("Interrupted, so your checkout is as it was.");
+    return { ok: status === 0, output: stripVTControlCharacters(output).trim() };
+  };
   // The sessions may have changed the files that say what the hooks do. The developer's versions judge them.
   const redefined = hookFileChanges(base, folder, await pathChangesBetween(base, record.baseCommit ?? "", scene.tree));
   const tree = await treeWith(base, scene.tree, redefined, "old");
-  const set = await runInside(context, record, folder, setSceneCommand({ ...scene, tree }), "");
+  const set = await runInside(setSceneCommand({ ...scene, tree }), "");
   if (!set.ok)
     throw new HarnessError("git-failed", `The files could not be checked out for your hooks.\n${set.output}`);
   const results: HookedResult[] = [];
-  for (const command of commands)
-    results.push(await runInside(context, record, folder, ["sh", "-c", `${command} "$@"`, "sh", ...args], input));
+  for (const command of commands) results.push(await runInside(["sh", "-c", `${command} "$@"`, "sh", ...args], input));
   const staged = await writeTree(sessionCheckout(base, record)).catch(() => tree);
   return {
     ok: results.every(({ ok }) => ok),

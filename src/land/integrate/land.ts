@@ -14,22 +14,15 @@ import { withBaseLock, withSessionLock } from "../../core/context/locks.ts";
 import type { MoveStep } from "../../core/store/journal.ts";
 import { findRecord } from "../../core/store/records.ts";
 import { runnerOf } from "../../runners/runner-of.ts";
-import { holderOf, holdIntegration } from "../../session/changes/stack.ts";
+import { holderOf } from "../../session/changes/stack.ts";
 import { listSessionBranches } from "../../session/worktree/inspect.ts";
 import { warnOfMovedSubmodules } from "../../session/worktree/submodules.ts";
 import { requireCleanBase, requireNoOverlap } from "./base-state.ts";
 import { hookFileChanges } from "./hook-files.ts";
 import type { Hooks } from "./hooks.ts";
-import { type Landing, outcomeOf, rejection, targetOf } from "./landing.ts";
+import { type Batch, type Landing, outcomeOf, rejection, targetOf } from "./landing.ts";
 import { moveBase } from "./move-base.ts";
 import { moveBranch } from "./move-branch.ts";
-
-export interface LandRequest {
-  /** The id of the operation. */
-  operation: string;
-  options: GetOptions;
-  hooks: Hooks;
-}
 
 const COMMIT_HOOKS = ["pre-merge-commit", "pre-commit", "prepare-commit-msg", "commit-msg", "reference-transaction"];
 
@@ -39,52 +32,57 @@ export function commitsInCheckout(hooks: Hooks, { into, dryRun }: GetOptions): b
 }
 
 /**
- * All of the chain lands, or none. Gives null if it is out of date, because the branch has moved or one of its sessions
- * is gone. A landing that `commitLanding` has not committed must be alone in its chain.
+ * All of the chain lands, and gets its result, or none. Gives false if it is out of date, because the branch has moved
+ * or one of its sessions is gone. A landing that `commitLanding` has not committed must be alone in its chain.
  */
-export async function land(context: Context, chain: Landing[], request: LandRequest): Promise<GetOutcome[] | null> {
+export async function land(context: Context, chain: Landing[], batch: Batch): Promise<boolean> {
+  const { options, results } = batch;
   const [first] = chain;
-  if (first === undefined) return [];
-  const { options } = request;
-  const start = first.plan.offer.target;
+  if (first === undefined || options.dryRun) {
+    for (const landing of chain) results.set(landing.record.id, outcomeOf(landing, "planned"));
+    return true;
+  }
   // Oldest first, so that a parent is locked before its child.
   const sessions = chain.map(({ record }) => record).sort((one, other) => one.createdAt.localeCompare(other.createdAt));
-  const locked = async ([next, ...rest]: typeof sessions): Promise<GetOutcome[] | null> => {
-    if (next) return withSessionLock(context, next.id, async () => findRecord(context.layout, next.id) && locked(rest));
+  const locked = async ([next, ...rest]: typeof sessions): Promise<boolean> => {
+    if (next)
+      return withSessionLock(context, next.id, async () => !!findRecord(context.layout, next.id) && locked(rest));
     const now = await targetOf(context, options);
-    if (now.commit !== start.commit || now.ref !== start.ref) return null;
+    if (now.commit !== first.target.commit || now.ref !== first.target.ref) return false;
     for (const landing of chain) await prepareSession(context, landing);
-    const steps = chain.map((landing) => stepOf(landing, request.operation));
-    if (options.into === undefined) await moveCheckout(context, chain, steps, request);
+    const steps = chain.map((landing) => stepOf(landing, batch.operation));
+    if (options.into === undefined) await moveCheckout(context, chain, steps, batch);
     else await moveOtherBranch(context, steps);
-    if (!first.plan.merged.clean) throw conflictsLeft(context, first);
-    return Promise.all(chain.map((landing) => outcomeAfter(context, landing)));
+    if (!first.merged.clean) throw conflictsLeft(context, first);
+    for (const landing of chain) results.set(landing.record.id, await outcomeAfter(context, landing));
+    return true;
   };
-  return withBaseLock(context, () => locked(sessions));
+  const hasLanded = await withBaseLock(context, () => locked(sessions));
+  if (!hasLanded) context.notify({ level: "info", message: "Your branch has moved, so it is merged again." });
+  return hasLanded;
 }
 
 /** The session goes on from the copy of its commits that lands, so that git knows of it. The two have the same files. */
 async function prepareSession(context: Context, landing: Landing): Promise<void> {
-  const { record, plan, integration } = landing;
+  const { record, base, checkout, history, integration } = landing;
   const { rewrittenFrom: from, commit: to } = integration;
+  const holder = await holderOf(base, record.id, integration);
   // Where one commit stands for several, the session keeps its own: they are the only copy of those steps.
-  if (from === undefined || plan.history?.isOneCommit) return holdIntegration(plan.offer.base, record.id, integration);
-  const { checkout } = plan.inspection;
+  if (from === undefined || history?.isOneCommit) return updateRefs(base, [holder], "hold an integration");
   await runnerOf(record).bringBack(context, record);
   const [branches, head] = await Promise.all([listSessionBranches(checkout, record.id), readHead(checkout)]);
   const refs = [...branches].filter(([, commit]) => commit === from).map(([ref]) => ref);
   if (head?.ref === null && head.commit === from) refs.push("HEAD");
-  const holder = await holderOf(plan.offer.base, record.id, integration);
   await updateRefs(checkout, [holder, ...refs.map((ref) => ({ ref, to, from }))], "get");
   await runnerOf(record).sendIn(context, record);
 }
 
-function stepOf({ record, plan, after, integration }: Landing, operation: string): MoveStep {
-  const { ref, commit, tree } = plan.offer.target;
+function stepOf({ record, snapshot, target, after, integration }: Landing, operation: string): MoveStep {
+  const { ref, commit, tree } = target;
   return {
     id: record.id,
     cause: { operation, kind: "get" },
-    snapshot: plan.inspection.snapshot.tree,
+    snapshot: snapshot.tree,
     effect: {
       type: "base",
       ref,
@@ -101,19 +99,13 @@ async function moveOtherBranch(context: Context, steps: MoveStep[]): Promise<voi
   await moveBranch(context, steps);
 }
 
-async function moveCheckout(
-  context: Context,
-  chain: Landing[],
-  steps: MoveStep[],
-  request: LandRequest,
-): Promise<void> {
-  const { hooks, options } = request;
-  const { base, target } = (chain[0] as Landing).plan.offer;
+async function moveCheckout(context: Context, chain: Landing[], steps: MoveStep[], batch: Batch): Promise<void> {
+  const { hooks, options } = batch;
+  const { base, target } = chain[0] as Landing;
   const last = chain.at(-1) as Landing;
   const { commits, squash, tip, message } = last.commit;
   const { landed } = last.integration;
-  const changes =
-    chain.length === 1 ? last.plan.baseChanges : await pathChangesBetween(base, target.tree, last.after.tree);
+  const changes = chain.length === 1 ? last.baseChanges : await pathChangesBetween(base, target.tree, last.after.tree);
   const runsGitCommit = commits && landed === null;
   // `git commit` runs `post-commit` by itself.
   const closingHooks = commits ? [...(runsGitCommit ? [] : ["post-commit"]), "post-merge"].filter(hooks.has) : [];
@@ -131,7 +123,7 @@ async function moveCheckout(
     },
     async conclude(draft) {
       if (landed !== null) return updateRefs(draft, [{ ref: "HEAD", to: landed, from: target.commit }], "get");
-      await setConflicts(draft, last.plan.merged.stages);
+      await setConflicts(draft, last.merged.stages);
       if (!squash || !commits) recordPendingMerge(draft, squash ? null : tip, message);
       if (commits) await commitInCheckout(context, draft, last, dirty, hooks);
     },
@@ -142,17 +134,10 @@ async function moveCheckout(
   });
   // These hooks are there to act on the developer's checkout, which a sandbox cannot.
   for (const event of runsHooksHere ? [] : closingHooks) {
+    const args = event === "post-merge" ? ["--", ...argsOf(event)] : [];
     warnOf(context, {
       message: `Your ${event} hook was not run, as it could run a sandboxed session's code outside the sandbox.`,
-      hints: [
-        hint("Run it yourself", [
-          "git",
-          "hook",
-          "run",
-          event,
-          ...(event === "post-merge" ? ["--", ...argsOf(event)] : []),
-        ]),
-      ],
+      hints: [hint("Run it yourself", ["git", "hook", "run", event, ...args])],
     });
   }
   warnOfMovedSubmodules(context, changes);
@@ -170,7 +155,7 @@ async function commitInCheckout(
   dirty: RawPath[],
   hooks: Hooks,
 ): Promise<void> {
-  const { record, plan, commit, after } = landing;
+  const { record, target, commit, after } = landing;
   const accept = (result: HookedResult): void => {
     if (!result.ok) throw rejection(record, result.output);
     show(context, result);
@@ -190,18 +175,19 @@ async function commitInCheckout(
   const byHooks = await pathChangesBetween(draft, after.tree, made.tree);
   const swept = byHooks.filter(({ path }) => dirty.includes(path)).map(({ path }) => fromRaw(path));
   if (swept.length === 0) return void (await setEntries(draft, byHooks, "new"));
-  await updateRefs(draft, [{ ref: "HEAD", to: plan.offer.target.commit, from: made.commit }], "take back get");
+  await updateRefs(draft, [{ ref: "HEAD", to: target.commit, from: made.commit }], "take back get");
   const message = "One of your hooks added your own uncommitted changes to the commit, so it was taken back.";
   throw new HarnessError("dirty-base", message, [hint("Set them aside", ["git", "stash"])], swept);
 }
 
-async function outcomeAfter(context: Context, { plan, commit, integration, check }: Landing): Promise<GetOutcome> {
-  const outcome = { ...outcomeOf(plan, commit.commits ? "integrated" : "staged"), ...(check && { check }) };
+async function outcomeAfter(context: Context, landing: Landing): Promise<GetOutcome> {
+  const { commit, integration, check } = landing;
+  const outcome = { ...outcomeOf(landing, commit.commits ? "integrated" : "staged"), ...(check && { check }) };
   return commit.commits ? { ...outcome, commit: integration.landed ?? (await targetOf(context, {})).commit } : outcome;
 }
 
-function conflictsLeft(context: Context, { record, plan, commit }: Landing): HarnessError {
-  for (const message of plan.warnings) warnOf(context, { message });
+function conflictsLeft(context: Context, { record, merged, warnings, commit }: Landing): HarnessError {
+  for (const message of warnings) warnOf(context, { message });
   return new HarnessError(
     "conflict",
     `Session ${handleOf(record)} was merged into your checkout, with conflicts.`,
@@ -209,6 +195,6 @@ function conflictsLeft(context: Context, { record, plan, commit }: Landing): Har
       "Resolve them, `git add` them, then: git commit",
       `Or give up: ${commit.squash ? "git reset --merge" : "git merge --abort"}`,
     ],
-    plan.merged.conflicts.map(fromRaw),
+    merged.conflicts.map(fromRaw),
   );
 }

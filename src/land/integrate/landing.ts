@@ -11,13 +11,14 @@ import { HarnessError, hint } from "../../base/model/error.ts";
 import type { GetOptions, GetOutcome } from "../../base/model/integration.ts";
 import type { Integration, SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
-import { headline, listOf, printable, printableLine } from "../../base/model/text.ts";
+import { listOf, printable } from "../../base/model/text.ts";
 import type { Context } from "../../core/context/context.ts";
 import { withBaseLock } from "../../core/context/locks.ts";
 import { readLink } from "../../core/store/links.ts";
 import { recordOwnMerge } from "../../session/changes/borrowed.ts";
 import { withNotesCombined } from "../../session/changes/combine.ts";
 import { isAgentsCommit } from "../../session/changes/commits.ts";
+import { integrationOf } from "../../session/changes/selection.ts";
 import { requireTarget, targetName } from "../../session/changes/target.ts";
 import { changeWorktree } from "../../session/worktree/change.ts";
 import { refuseCollisions } from "../../session/worktree/collisions.ts";
@@ -25,9 +26,10 @@ import { inspect } from "../../session/worktree/inspect.ts";
 import type { Inspection } from "../../session/worktree/inspection.ts";
 import { requireIdle, saveWork } from "../../session/worktree/save-work.ts";
 import { requireNoOverlap } from "./base-state.ts";
-import { type CommitPlan, chooseMessage, planCommit } from "./commit-plan.ts";
+import { type CommitPlan, chooseMessage, judgesMessages, planCommit } from "./commit-plan.ts";
 import { type Hooks, OUTSIDE_HINT } from "./hooks.ts";
 import { tickInTree } from "./lists.ts";
+import { summaryMessages } from "./message.ts";
 import { branchTarget } from "./move-branch.ts";
 import { conflictError, type GetPlan, planGet } from "./plan.ts";
 
@@ -39,10 +41,19 @@ export interface Mended {
   repairs: { tree: string; summary: string }[];
 }
 
-/** One session's work on top of `plan.offer.target`. */
-export interface Landing {
-  record: SessionRecord;
-  plan: GetPlan;
+export const lastTreeOf = ({ tree, repairs }: Mended): string => repairs.at(-1)?.tree ?? tree;
+
+/** One `get` command, of one session or several. */
+export interface Batch {
+  /** Its id, which ties together what one `undo` takes back. */
+  operation: string;
+  options: GetOptions;
+  hooks: Hooks;
+  results: Map<string, GetOutcome>;
+}
+
+/** One session's work on top of `target`. */
+export interface Landing extends GetPlan {
   commit: CommitPlan;
   repairs: Mended["repairs"];
   /** The branch with this work. Until `commitLanding`, its commit is a stand-in with the same files and parents. */
@@ -53,16 +64,14 @@ export interface Landing {
   check?: CheckResult;
 }
 
-export interface LandingRequest {
+export interface LandingRequest extends Pick<Batch, "options" | "hooks"> {
   /** Where the branch is. */
   start: Head;
   /** The landings that come before this one. */
   chain: Landing[];
-  options: GetOptions;
-  hooks: Hooks;
   /** This session's landing before the branch moved. What the session has written since then was not reviewed. */
   first?: Landing;
-  /** Gives null if it cannot resolve the plan's conflicts. */
+  /** Gives null if it cannot resolve the plan's conflicts. By default only those in notes are resolved. */
   mend?(plan: GetPlan): Promise<Mended | null>;
 }
 
@@ -70,21 +79,18 @@ export function targetOf(context: Context, { into }: GetOptions): Promise<Head> 
   return into === undefined ? requireTarget(context) : branchTarget(context, into);
 }
 
-export function outcomeOf(
-  { inspection, changes, warnings, offer }: GetPlan,
-  outcome: GetOutcome["outcome"],
-): GetOutcome {
-  const { id, name } = inspection.record;
+export function outcomeOf(plan: GetPlan, outcome: GetOutcome["outcome"]): GetOutcome {
+  const { record, snapshot, changes, warnings, unconfirmed } = plan;
   return {
-    id,
-    name,
+    id: record.id,
+    name: record.name,
     outcome,
     commit: null,
-    snapshot: inspection.snapshot.id,
+    snapshot: snapshot.id,
     files: changes.map(toChangedFile),
     warnings,
     deleted: false,
-    ...(offer.unconfirmed.length > 0 && { unconfirmed: offer.unconfirmed }),
+    ...(unconfirmed.length > 0 && { unconfirmed }),
   };
 }
 
@@ -98,54 +104,49 @@ export function planLanding(context: Context, id: string, request: LandingReques
   }
   const planSession = async (record: SessionRecord): Promise<Landing | GetOutcome> => {
     const inspection = first ? asFirstSeen(first, record) : await inspectIdle(context, record, start, options);
-    const asMerged = await planGet(
-      context,
-      inspection,
-      target,
-      options,
-      chain.map((one) => one.plan),
-    );
+    const asMerged = await planGet(context, inspection, target, options, chain);
     if (await bringsNothing(asMerged, options)) return outcomeOf(asMerged, "nothing-new");
-    const mended = await withTick(context, asMerged, await (request.mend ?? combineNotes)(asMerged), options);
-    const repairs = mended?.repairs ?? [];
-    const tree = repairs.at(-1)?.tree ?? mended?.tree ?? asMerged.merged.tree;
-    const plan =
-      mended && (repairs.length > 0 || tree !== asMerged.merged.tree)
-        ? await withRepairs(asMerged, mended.tree, tree)
-        : asMerged;
-    const saved =
-      first?.commit.saved ?? (options.dryRun ? await plan.offer.theirs() : await saveWork(context, inspection));
+    const mended = await (request.mend ?? combineNotes)(asMerged);
+    const plan = mended ? await withMending(context, asMerged, mended, options) : { ...asMerged, repairs: [] };
+    const tree = lastTreeOf({ tree: plan.merged.tree, repairs: plan.repairs });
+    const saved = first?.commit.saved ?? (await (options.dryRun ? plan.theirs() : saveWork(context, inspection)));
     if (!plan.merged.clean && (options.dryRun || !options.leaveConflicts)) throw conflictError(plan, options);
     if (options.into === undefined) await refuseWhatIsInTheWay(plan, start, tree, options);
     const commit = options.dryRun ? rehearsed(saved) : await planCommit(context, plan, saved, request);
-    const after = { ...target, tree, commit: await scratchCommit(plan.offer.base, tree, parentsOf(plan, commit)) };
-    const integration = { ...integrationOf(asMerged, commit, options), tree };
-    return { record, plan, commit, repairs, after, integration };
+    const after = { ...target, tree, commit: await scratchCommit(plan.base, tree, parentsOf(plan, commit)) };
+    const { squash, tip } = commit;
+    const integration: Integration = {
+      ...integrationOf(asMerged, tip, tree),
+      ...(!squash && { withCommits: true, ...(tip !== saved && { rewrittenFrom: saved }) }),
+      ...(target.ref !== null && { branch: target.ref, ...(options.into !== undefined && { into: target.ref }) }),
+    };
+    return { ...plan, commit, after, integration };
   };
   return withBaseLock(context, () => changeWorktree(context, id, planSession));
 }
 
-async function combineNotes({ offer, merged }: GetPlan): Promise<Mended | null> {
-  const { clean, tree } = await withNotesCombined(offer.base, merged);
+async function combineNotes({ base, merged }: GetPlan): Promise<Mended | null> {
+  const { clean, tree } = await withNotesCombined(base, merged);
   return clean ? { tree, repairs: [] } : null;
 }
 
-/** The tick goes into the landing's last commit. */
-async function withTick(
+/** The plan with its merge made clean. The tick goes into the landing's last commit. */
+async function withMending(
   context: Context,
   plan: GetPlan,
-  mended: Mended | null,
+  mended: Mended,
   { tick }: GetOptions,
-): Promise<Mended | null> {
-  if (!tick || mended === null || plan.part !== null) return mended;
+): Promise<GetPlan & Pick<Mended, "repairs">> {
+  const unticked = lastTreeOf(mended);
+  const tree = tick && plan.part === null ? await tickInTree(context, plan.record.id, unticked) : unticked;
   const last = mended.repairs.at(-1);
-  const tree = await tickInTree(context, plan.inspection.record.id, (last ?? mended).tree);
-  return last ? { ...mended, repairs: mended.repairs.with(-1, { ...last, tree }) } : { ...mended, tree };
-}
-
-async function withRepairs(plan: GetPlan, own: string, repaired: string): Promise<GetPlan> {
-  const baseChanges = await pathChangesBetween(plan.offer.base, plan.offer.target.tree, repaired);
-  return { ...plan, baseChanges, merged: { tree: own, clean: true, conflicts: [], stages: [] } };
+  if (!last && tree === plan.merged.tree) return { ...plan, repairs: [] };
+  return {
+    ...plan,
+    baseChanges: await pathChangesBetween(plan.base, plan.target.tree, tree),
+    merged: { tree: last ? mended.tree : tree, clean: true, conflicts: [], stages: [] },
+    repairs: last ? mended.repairs.with(-1, { ...last, tree }) : [],
+  };
 }
 
 /** A dry run saves nothing, signs nothing and runs no hook. */
@@ -153,15 +154,16 @@ function rehearsed(tip: string): CommitPlan {
   return { squash: false, commits: true, message: "", judgedMessage: "", saved: tip, tip };
 }
 
-const parentsOf = ({ offer }: GetPlan, { squash, tip }: CommitPlan): string[] => [
-  offer.target.commit,
-  ...(squash ? [] : [tip]),
-];
+const parentsOf = ({ target }: GetPlan, { squash, tip }: CommitPlan): string[] =>
+  squash ? [target.commit] : [target.commit, tip];
 
-function asFirstSeen({ plan, commit }: Landing, record: SessionRecord): Inspection {
-  const { snapshot } = plan.inspection;
-  const head = { ref: snapshot.head?.ref ?? null, commit: commit.saved, tree: snapshot.tree };
-  return { ...plan.inspection, record, head: commit.saved, unfinished: null, snapshot: { ...snapshot, head } };
+/** The session as it was when that landing was planned, with its files committed. */
+function asFirstSeen(first: Landing, record: SessionRecord): Inspection {
+  const { checkout, snapshot, branches, unresolved, otherWork } = first;
+  const { saved } = first.commit;
+  const head = { ref: snapshot.head?.ref ?? null, commit: saved, tree: snapshot.tree };
+  const unchanged = { checkout, branches, unresolved, otherWork };
+  return { ...unchanged, record, head: saved, unfinished: null, snapshot: { ...snapshot, head } };
 }
 
 async function inspectIdle(
@@ -182,43 +184,17 @@ async function inspectIdle(
 }
 
 /** The agent's commits that cancel each other out are still worth a merge, though a squash of them would be empty. */
-async function bringsNothing({ inspection, offer, merged, changes }: GetPlan, options: GetOptions): Promise<boolean> {
-  if (!merged.clean || merged.tree !== offer.target.tree) return false;
-  if (options.squash || !offer.followsHistory || changes.length > 0) return true;
-  return !(await listCommits(offer.base, [inspection.head], offer.known)).some(isAgentsCommit);
+async function bringsNothing(plan: GetPlan, options: GetOptions): Promise<boolean> {
+  if (!plan.merged.clean || plan.merged.tree !== plan.target.tree) return false;
+  if (options.squash || !plan.followsHistory || plan.changes.length > 0) return true;
+  return !(await listCommits(plan.base, [plan.head], plan.known)).some(isAgentsCommit);
 }
 
-async function refuseWhatIsInTheWay(
-  { offer, baseChanges, merged }: GetPlan,
-  start: Head,
-  tree: string,
-  options: GetOptions,
-): Promise<void> {
-  const { base, target } = offer;
+async function refuseWhatIsInTheWay(plan: GetPlan, start: Head, tree: string, options: GetOptions): Promise<void> {
+  const { base, target, baseChanges, merged } = plan;
   const changes = target.tree === start.tree ? baseChanges : await pathChangesBetween(base, start.tree, tree);
   refuseCollisions(base, changes, "The merge");
   if (options.allowDirty) await requireNoOverlap(base, changes, merged.clean && options.commit !== false);
-}
-
-function integrationOf(
-  { offer, merged, part }: GetPlan,
-  { squash, saved, tip }: CommitPlan,
-  { into }: GetOptions,
-): Integration {
-  const { target, forkPoint, from } = offer;
-  return {
-    commit: tip,
-    ...(!squash && tip !== saved && { rewrittenFrom: saved }),
-    ...(part !== null && { partial: true }),
-    ...(target.ref !== null && { branch: target.ref, ...(into !== undefined && { into: target.ref }) }),
-    ...(!squash && { withCommits: true }),
-    footing: forkPoint,
-    from,
-    onto: target.commit,
-    tree: merged.tree,
-    conflicts: merged.conflicts,
-    landed: null,
-  };
 }
 
 /** The hooks that `commitLanding` runs. With `--into`, as with `git update-ref`, none sees the files. */
@@ -249,18 +225,14 @@ const tidied = (message: string): string =>
     .replace(/^\n+|\n+$/g, "");
 
 /** Makes the commit, with the developer's identity and key, if their hooks accept its files. It still moves no branch. */
-export async function commitLanding(
-  context: Context,
-  landing: Landing,
-  hooks: Hooks,
-  options: GetOptions,
-): Promise<Landing> {
-  const { record, plan, commit, after } = landing;
-  if (options.into === undefined) await hooks.requireSafeFilters(record, plan.baseChanges);
+export async function commitLanding(context: Context, landing: Landing, request: LandingRequest): Promise<Landing> {
+  const { hooks, options } = request;
+  const { record, base, target, commit, after } = landing;
+  if (options.dryRun) return landing;
+  if (options.into === undefined) await hooks.requireSafeFilters(record, landing.baseChanges);
   if (!commit.commits) return landing;
-  const { base, target } = plan.offer;
   const scene: HookScene = { head: target.commit, tree: after.tree, merging: commit.squash ? undefined : commit.tip };
-  const warnings = [...plan.warnings];
+  const warnings = [...landing.warnings];
   const runHook = async (event: string, args?: string[], input?: string): Promise<void> => {
     if (!hooksBeforeCommit(options).includes(event)) return;
     const { ok, output, changed } = await hooks.runApart(event, scene, args, input);
@@ -274,26 +246,18 @@ export async function commitLanding(
   await runHook("pre-commit");
   const sign = await signsCommits(base);
   let landed = await commitTreeAsDeveloper(base, {
-    tree: plan.merged.tree,
-    parents: parentsOf(plan, commit),
+    tree: landing.merged.tree,
+    parents: parentsOf(landing, commit),
     message: tidied(commit.judgedMessage),
     sign,
   });
   for (const { tree, summary } of landing.repairs) {
-    // The second is for projects that ask for Conventional Commits.
-    const messages = [summary, `chore: ${summary.toLowerCase()}`].map((message) =>
-      headline(printableLine(message), 100),
-    );
-    const isJudged = ["commit-msg", "prepare-commit-msg"].some(hooks.has);
-    const chosen = isJudged ? await chooseMessage(base, messages, "message") : { ok: true, output: messages[0] ?? "" };
-    if (!chosen.ok) throw rejection(record, printable(chosen.output));
-    landed = await commitTreeAsDeveloper(base, { tree, parents: [landed], message: tidied(chosen.output), sign });
+    const messages = summaryMessages(summary);
+    const chosen = judgesMessages(hooks) ? await chooseMessage(base, messages, "message") : null;
+    if (chosen && !chosen.ok) throw rejection(record, printable(chosen.output));
+    const message = tidied(chosen?.output ?? messages[0] ?? "");
+    landed = await commitTreeAsDeveloper(base, { tree, parents: [landed], message, sign });
   }
   await runHook("reference-transaction", ["prepared"], `${target.commit} ${landed} ${target.ref ?? "HEAD"}\n`);
-  return {
-    ...landing,
-    plan: { ...plan, warnings },
-    after: { ...after, commit: landed },
-    integration: { ...landing.integration, landed },
-  };
+  return { ...landing, warnings, after: { ...after, commit: landed }, integration: { ...landing.integration, landed } };
 }

@@ -8,6 +8,7 @@ import { isAgentsCommit } from "../../session/changes/commits.ts";
 import { trailerFor } from "../../session/changes/landing.ts";
 
 // Each function gives the messages to try, the best first. The developer's `commit-msg` hook has the last word.
+// One that starts with `chore:` is for projects that ask for Conventional Commits.
 
 const LISTED_COMMITS = 50;
 
@@ -21,12 +22,8 @@ export interface Material {
 function describeFiles(changes: TreeChange[]): string {
   const kinds = new Set(changes.map(({ status }) => status));
   const verb = kinds.size !== 1 ? "change" : kinds.has("added") ? "add" : kinds.has("deleted") ? "delete" : "change";
-  return `${verb} ${
-    listOf(
-      changes.map(({ path }) => fromRaw(path)),
-      3,
-    ) || "nothing"
-  }`;
+  const paths = changes.map(({ path }) => fromRaw(path));
+  return `${verb} ${listOf(paths, 3) || "nothing"}`;
 }
 
 const wrapped = (line: string): string => (line.match(/\S.{0,71}(?=\s|$)|\S{72}/gu) ?? []).join("\n");
@@ -51,7 +48,6 @@ function commitList(commits: CommitDetails[]): string {
   return [...(earlier > 0 ? [`* (${earlier} earlier commits)`] : []), ...lines].join("\n");
 }
 
-/** The second is for projects that ask for Conventional Commits. */
 function subjectsFromFiles({ record, changes }: Material): string[] {
   return [record.name ?? record.id, "chore"].map((label) => `${label}: ${describeFiles(changes)}`);
 }
@@ -90,3 +86,7 @@ export function uncommittedMessages(material: Material): string[] {
   ];
   return subjects.map((subject) => messageOf(headline(subject)));
 }
+
+/** For a commit that the train adds, such as a repair. */
+export const summaryMessages = (summary: string): string[] =>
+  [summary, `chore: ${summary.toLowerCase()}`].map((message) => headline(printableLine(message), 100));

@@ -1,13 +1,26 @@
 import { renameSync } from "node:fs";
 import { join } from "node:path";
+import { commitTree } from "../../base/git/commits.ts";
 import { pathChangesBetween, type TreeChange } from "../../base/git/diff.ts";
-import { copyIndex, indexOf, refreshIndex, setEntries, switchTree, treeWith } from "../../base/git/index-file.ts";
+import {
+  copyIndex,
+  indexOf,
+  refreshIndex,
+  resetIndex,
+  setEntries,
+  switchTree,
+  treeWith,
+  withScratchIndex,
+  writeTree,
+} from "../../base/git/index-file.ts";
 import { clearAbandonedLocks, holdsGitLock, takeGitLock } from "../../base/git/lock-files.ts";
 import { forgetPendingMerge } from "../../base/git/merge.ts";
-import { type Head, readHead } from "../../base/git/refs.ts";
-import { type Checkout, withIndex } from "../../base/git/run.ts";
-import { forceFiles } from "../../base/git/work-tree.ts";
-import { HarnessError, toHarnessError } from "../../base/model/error.ts";
+import { type Head, readHead, updateRefs } from "../../base/git/refs.ts";
+import { type Checkout, fromRaw, withIndex } from "../../base/git/run.ts";
+import { stageAsFound } from "../../base/git/snapshot.ts";
+import { editedSince, forceFiles } from "../../base/git/work-tree.ts";
+import { HarnessError, hint, toHarnessError } from "../../base/model/error.ts";
+import { listOf } from "../../base/model/text.ts";
 import { exists, removeTree } from "../../base/system/files.ts";
 import { withoutInterruption } from "../../base/system/signals.ts";
 import { type Context, requireRepository, warnOf } from "../../core/context/context.ts";
@@ -20,11 +33,11 @@ import {
   readJournal,
   writeJournal,
 } from "../../core/store/journal.ts";
+import { rescuedRef } from "../../core/store/layout.ts";
 import { refuseCollisions } from "../../session/worktree/collisions.ts";
-import { withoutEdited } from "../../session/worktree/half-written.ts";
+import { revertFiles, revertUneditedFiles, withoutEdited } from "../../session/worktree/half-written.ts";
 import { recordStep } from "./bookkeeping.ts";
 import { spanOf } from "./move-branch.ts";
-import { putFilesBack } from "./put-back.ts";
 import { decideSettlement, type MoveFacts } from "./settlement.ts";
 
 export interface BaseMove extends Pick<BaseIntent, "steps" | "runsGitCommit"> {
@@ -158,7 +171,11 @@ async function settle(context: Context, entry: BaseIntent & JournalStamp, afterC
   const heldBack = changes.filter(({ path }) => entry.heldBack.includes(path));
 
   if (files === "write-held-back") await forceFiles(base, await withoutEdited(context, base, heldBack), "new");
-  if (files === "put-back") await putFilesBack(context, entry, changes, afterCrash);
+  if (files === "put-back" && afterCrash) await revertUneditedFiles(context, base, changes);
+  if (files === "put-back" && !afterCrash) {
+    await rescueEdits(context, entry, changes);
+    await revertFiles(base, changes);
+  }
   if (forgetsMerge) forgetPendingMerge(base);
   if (index === "use-draft") renameSync(draft, indexFile);
   if (index === "set-entries") await setEntries(base, changes, "new");
@@ -170,4 +187,23 @@ async function settle(context: Context, entry: BaseIntent & JournalStamp, afterC
     await recordStep(context, entry.runsGitCommit && now ? asCommitted(step, now) : step);
   closeJournal(context.layout, baseLockName(context));
   return landed;
+}
+
+/** Edits made while a move ran, as by a formatting hook, are saved before they are undone with it. */
+async function rescueEdits(context: Context, { head }: BaseIntent, changes: TreeChange[]): Promise<void> {
+  const base = requireRepository(context);
+  const paths = (await editedSince(base, changes)).map(({ path }) => path);
+  if (paths.length === 0) return;
+  const tree = await withScratchIndex(base, null, async (scratch) => {
+    await resetIndex(scratch, head);
+    await stageAsFound(scratch, [], paths);
+    return writeTree(scratch);
+  });
+  const commit = await commitTree(base, tree, [head], "gz-ia: files edited during a get that was rolled back");
+  const ref = rescuedRef("get");
+  await updateRefs(base, [{ ref, to: commit }], "rescue");
+  warnOf(context, {
+    message: `Edited while the merge was in place, and put back: ${listOf(paths.map(fromRaw))}`,
+    hints: [hint("See the edited versions", ["git", "show", ref])],
+  });
 }

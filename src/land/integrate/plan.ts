@@ -18,24 +18,18 @@ import { commentsOn } from "../review/comments/list.ts";
 import { type HistoryPlan, hiddenFiles, historyWarnings, planHistory } from "./copy-history.ts";
 
 /** What integrating one session would do. Making it changes nothing. */
-export interface GetPlan extends Work {
-  inspection: Inspection;
-  offer: Offer;
+export interface GetPlan extends Offer, Work {
   /** The commits that a merge brings. Null for a squash. */
   history: HistoryPlan | null;
   /** The commits of the developer's branches, tags and remotes, if they had to be listed. */
-  branches?: string[];
+  branchTips?: string[];
   /** What the base's files go through. */
   baseChanges: TreeChange[];
   warnings: string[];
 }
 
 /** The commits that earlier gets and pushes made in place of the session's, with the same files. */
-async function earlierCopies(
-  { layout }: Context,
-  { record }: Inspection,
-  { base }: Offer,
-): Promise<[string, string][]> {
+async function earlierCopies({ layout }: Context, { record, base }: Offer): Promise<[string, string][]> {
   const copies = record.integrations.flatMap(({ rewrittenFrom, commit, into }): [string, string][] =>
     rewrittenFrom && !into?.startsWith("refs/remotes/") ? [[rewrittenFrom, commit]] : [],
   );
@@ -47,26 +41,23 @@ async function earlierCopies(
 
 async function planMergedCommits(
   context: Context,
-  inspection: Inspection,
   offer: Offer,
   { keepCommits }: GetOptions,
-  branchesBefore: string[] | undefined,
-): Promise<Pick<GetPlan, "history" | "warnings" | "branches">> {
-  const { base, target, tip } = offer;
-  const get = ["gz-ia", "get", handleOf(inspection.record)];
+  knownTips: string[] | undefined,
+): Promise<Pick<GetPlan, "history" | "warnings" | "branchTips">> {
+  const { record, snapshot, base, target, tip } = offer;
   const incoming = await listCommits(base, [tip], [target.commit]);
-  const copies = await earlierCopies(context, inspection, offer);
-  const branches =
+  const copies = await earlierCopies(context, offer);
+  const branchTips =
     incoming.length + copies.length > 0
-      ? (branchesBefore ?? [...new Set((await listDevelopersRefs(base)).values())])
+      ? (knownTips ?? [...new Set((await listDevelopersRefs(base)).values())])
       : undefined;
-  const shared = [target.commit, ...(branches ?? [])];
+  const shared = [target.commit, ...(branchTips ?? [])];
   const commits = keepCommits ? "keep" : "keep-if-shown";
-  const { tree } = inspection.snapshot;
-  const history = await planHistory({ inspection, offer, tree, shared, copies, onto: [], commits });
-  const warnings = historyWarnings(history, get);
+  const history = await planHistory({ offer, tree: snapshot.tree, shared, copies, onto: [], commits });
+  const warnings = historyWarnings(history, "get");
   // After an earlier get, a commit of the session's files may itself hold lines that the developer has taken out.
-  if (history.isOneCommit && offer.from !== offer.forkPoint) return { history: null, warnings, branches };
+  if (history.isOneCommit && offer.from !== offer.forkPoint) return { history: null, warnings, branchTips };
 
   const unshared = new Set(incoming.length > 0 ? (await listCommits(base, [tip], shared)).map(({ id }) => id) : []);
   const inShared = await hiddenFiles(
@@ -75,74 +66,55 @@ async function planMergedCommits(
   );
   if (inShared.length > 0) {
     const fact = `Commits that a remote or another branch already has come along as they are, with lines or files that the diff lacks, in ${listOf(inShared)}`;
-    warnings.push(`${fact}. To leave them out: ${get.join(" ")} --squash`);
+    warnings.push(`${fact}. To leave them out: gz-ia get ${handleOf(record)} --squash`);
   }
-  return { history, warnings, branches };
+  return { history, warnings, branchTips };
 }
 
-/** `earlier` are the plans that made `target`, where several sessions land in one operation. */
+async function commentWarnings(context: Context, { record, snapshot }: Offer): Promise<string[]> {
+  const comments = await commentsOn(context, record, snapshot.tree);
+  const open = comments.filter(({ state, isUnsent }) => isUnsent || state === "sent").length;
+  const handle = handleOf(record);
+  return open === 0 ? [] : [`Session ${handle} has ${plural(open, "open comment")}: gz-ia comments ${handle}`];
+}
+
+/** `planned` are the plans that made `target`, where several sessions land in one operation. */
 export async function planGet(
   context: Context,
   inspection: Inspection,
   target: Head,
   options: GetOptions,
-  earlier: GetPlan[] = [],
+  planned: GetPlan[] = [],
 ): Promise<GetPlan> {
-  const { record, snapshot } = inspection;
-  const handle = handleOf(record);
-  const { again } = options;
-  const planned = earlier.map(
-    ({
-      inspection: {
-        record: { id },
-      },
-      offer: { tip, forkPoint },
-    }) => ({ id, tip, forkPoint }),
-  );
-  const asRead = await offerOf(context, inspection, target, { again, planned });
-  await requireShownDiff(inspection, asRead, options);
-  const offer =
-    options.ancestors === "include"
-      ? await offerOf(context, inspection, target, { again, planned, withAncestors: true })
-      : asRead;
-  const work = await workOf(inspection, offer, options.paths);
-  const { changes, merged, part } = work;
-  await refuseUnready(inspection, offer, changes, options.ancestors !== undefined);
-  const warnings = await reviewWarnings(inspection, offer, changes);
+  const { again, ancestors } = options;
+  let offer = await offerOf(context, inspection, target, { again, planned });
+  await requireShownDiff(inspection, offer, options);
+  if (ancestors === "include")
+    offer = await offerOf(context, inspection, target, { again, planned, withAncestors: true });
+  const work = await workOf(offer, options.paths);
+  await refuseUnready(offer, work.changes, ancestors !== undefined);
   // A merge commit would make ancestors of commits that were left out, as if their changes had come too.
-  const isSquash = options.squash || offer.leavesOut || part !== null;
+  const isSquash = options.squash || offer.leavesOut || work.part !== null;
   const commits = isSquash
-    ? null
-    : await planMergedCommits(context, inspection, offer, options, earlier.at(-1)?.branches);
-  warnings.push(...(commits?.warnings ?? []));
-  warnings.push(...failedCheckWarnings(context.layout, inspection));
-  const open = (await commentsOn(context, record, snapshot.tree)).filter(
-    ({ state, isUnsent }) => isUnsent || state === "sent",
-  );
-  if (open.length > 0)
-    warnings.push(`Session ${handle} has ${plural(open.length, "open comment")}: gz-ia comments ${handle}`);
-  warnings.unshift(...unreadWarnings(inspection, options.expect));
-  const baseChanges = await pathChangesBetween(offer.base, target.tree, merged.tree);
-  return {
-    ...work,
-    inspection,
-    offer,
-    history: commits?.history ?? null,
-    branches: commits?.branches,
-    baseChanges,
-    warnings,
-  };
+    ? { history: null, warnings: [] }
+    : await planMergedCommits(context, offer, options, planned.at(-1)?.branchTips);
+  const warnings = [
+    ...unreadWarnings(offer, options.expect),
+    ...(await reviewWarnings(offer, work.changes)),
+    ...commits.warnings,
+    ...failedCheckWarnings(context.layout, offer),
+    ...(await commentWarnings(context, offer)),
+  ];
+  const baseChanges = await pathChangesBetween(offer.base, target.tree, work.merged.tree);
+  return { ...offer, ...work, ...commits, baseChanges, warnings };
 }
 
-export function conflictError({ inspection, offer, merged }: GetPlan, { into }: GetOptions): HarnessError {
-  const handle = handleOf(inspection.record);
-  const branch = targetName(offer.target);
+export function conflictError({ record, target, leavesOut, merged }: GetPlan, { into }: GetOptions): HarnessError {
+  const handle = handleOf(record);
+  const branch = targetName(target);
+  const viaAgent = record.provider ? "(--resolve hands the conflicts to its agent)" : undefined;
   const viaSync = [
-    hint(
-      `Merge ${branch} into the session`,
-      ["gz-ia", "sync", handle],
-      inspection.record.provider ? "(--resolve hands the conflicts to its agent)" : undefined,
-    ),
+    hint(`Merge ${branch} into the session`, ["gz-ia", "sync", handle], viaAgent),
     `Resolve the conflicts there, and \`git add\` them: cd "$(gz-ia session path ${handle})"`,
     hint("Or resolve them in your own checkout", ["gz-ia", "get", handle, "--leave-conflicts"]),
   ];
@@ -156,7 +128,7 @@ export function conflictError({ inspection, offer, merged }: GetPlan, { into }: 
   return new HarnessError(
     "conflict",
     message,
-    [...there, ...(offer.leavesOut ? withoutSync : viaSync)],
+    [...there, ...(leavesOut ? withoutSync : viaSync)],
     merged.conflicts.map(fromRaw),
   );
 }

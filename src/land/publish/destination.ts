@@ -8,7 +8,7 @@ import { handleOf } from "../../base/model/session.ts";
 import { printableLine } from "../../base/model/text.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { sessionRefs } from "../../core/store/layout.ts";
-import type { Publication } from "../../core/store/publication.ts";
+import { readPublication } from "../../core/store/publication.ts";
 import { type Remote, readRemotes, remoteNamed, remoteToPushTo, upstreamOf } from "./remotes.ts";
 
 /** Where a session's work is to go, and what is there now. */
@@ -47,11 +47,11 @@ export function fetchBranch(
 export async function findDestination(
   context: Context,
   record: SessionRecord,
-  { origin, pushed: last }: Publication,
   options: PublishOptions,
   stackedOn?: string,
 ): Promise<Destination> {
   const repository = requireRepository(context);
+  const { origin, pushed: last } = readPublication(context.layout, record.id);
   const publish = ["gz-ia", "publish", handleOf(record)];
 
   const remotes = await readRemotes(context, record.baseBranch);

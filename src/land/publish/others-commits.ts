@@ -2,7 +2,6 @@ import { type CommitDetails, hasObject, listCommits } from "../../base/git/commi
 import { listDevelopersRefs } from "../../base/git/refs.ts";
 import { borrowedCommits } from "../../session/changes/borrowed.ts";
 import type { Offer } from "../../session/changes/offer.ts";
-import type { Inspection } from "../../session/worktree/inspection.ts";
 import type { Destination } from "./destination.ts";
 
 /** The commits in a session's history that are not its own work, and that the base branch lacks. */
@@ -17,8 +16,7 @@ export interface OthersCommits {
 
 /** `published` are commits whose work the session's own branch on the remote has. */
 export async function commitsOfOthers(
-  { record }: Inspection,
-  { base, target, tip, known }: Offer,
+  { record, base, target, tip, known }: Offer,
   { remote, upstream }: Destination,
   published: string[],
 ): Promise<OthersCommits> {

@@ -1,10 +1,10 @@
-import { type CommitDetails, isAncestor, listCommits, scratchCommit, treeOf } from "../../base/git/commits.ts";
+import { isAncestor, listCommits, scratchCommit, treeOf } from "../../base/git/commits.ts";
 import { mergeHeads } from "../../base/git/merge.ts";
 import { readHead } from "../../base/git/refs.ts";
 import { fromRaw } from "../../base/git/run.ts";
 import { versionsIn } from "../../base/git/versions.ts";
 import { HarnessError, hint } from "../../base/model/error.ts";
-import type { PublishOptions } from "../../base/model/publish.ts";
+import type { PublishOptions, PublishResult } from "../../base/model/publish.ts";
 import type { Integration, SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { listOf } from "../../base/model/text.ts";
@@ -12,37 +12,30 @@ import { type Context, requireRepository } from "../../core/context/context.ts";
 import type { Publication, Push } from "../../core/store/publication.ts";
 import { recordOwnMerge } from "../../session/changes/borrowed.ts";
 import { isMerge } from "../../session/changes/commits.ts";
-import { refuseNestedRepositories } from "../../session/changes/nested-repositories.ts";
 import { type Offer, offerOf } from "../../session/changes/offer.ts";
+import { refuseNestedRepositories } from "../../session/changes/refusals.ts";
 import { riskWarnings } from "../../session/changes/risks.ts";
-import { requireShownDiff, workOf } from "../../session/changes/selection.ts";
+import { integrationOf, requireShownDiff, workOf } from "../../session/changes/selection.ts";
 import { failedCheckWarnings, unreadWarnings } from "../../session/changes/warnings.ts";
 import { inspect } from "../../session/worktree/inspect.ts";
-import type { Inspection } from "../../session/worktree/inspection.ts";
 import { requireIdle, saveWork } from "../../session/worktree/save-work.ts";
 import { refuseUnresolved } from "../../session/worktree/unresolved.ts";
 import type { Destination } from "./destination.ts";
 import { historyToPublish } from "./history.ts";
 import { commitsOfOthers } from "./others-commits.ts";
 import { isSamePlace, refOf } from "./push.ts";
-import { refuseOverwriting, refuseRestacking, refuseReverting, refuseSecrets, refuseUnpushed } from "./refusals.ts";
+import { refuseOverwriting, refuseRestacking, refuseSecrets, refuseUnpushed } from "./refusals.ts";
 import { type Stacking, topOfBranch } from "./stack.ts";
 import { requirePushedSubmodules } from "./submodules.ts";
 
 /** What publishing would push. */
 export interface PublishPlan {
-  inspection: Inspection;
   offer: Offer;
   push: Push;
   integration: Integration;
-  snapshot: string;
-  /** Those that the remote lacks, and every file that they change. */
-  commits: CommitDetails[];
-  files: string[];
   /** Of all the branch's commits, for the pull request. */
   subjects: string[];
-  repairs: string[];
-  warnings: string[];
+  shown: Pick<PublishResult, "snapshot" | "commits" | "files" | "repairs" | "warnings">;
 }
 
 /** What this session has on the branch already. It takes over the branch of the pull request that it started from. */
@@ -84,20 +77,15 @@ export async function planPublish(
   if (stacking) refuseRestacking(inspection, destination, pushed, stacking);
   // Deleting the branch is how someone takes back what they pushed, so the next push then starts afresh.
   const earlier = tip === null ? undefined : last;
-  await refuseOverwriting(base, inspection, destination, earlier?.commit);
-  await refuseReverting(context, inspection, destination, earlier?.commit);
-  const planned = stacking?.under.map(({ rider, offer: { tip, forkPoint } }) => ({
-    id: rider.record.id,
-    tip,
-    forkPoint,
-  }));
+  await refuseOverwriting(context, inspection, destination, earlier?.commit);
+  const planned = stacking?.under.map(({ offer }) => offer) ?? [];
   const offer = await offerOf(context, inspection, target, { withAncestors: true, planned });
   const onRemote = [...(publication.origin?.kind === "pull" ? [publication.origin.head] : []), ...(tip ? [tip] : [])];
-  const others = await commitsOfOthers(inspection, offer, destination, [...onRemote, ...(last ? [last.source] : [])]);
+  const others = await commitsOfOthers(offer, destination, [...onRemote, ...(last ? [last.source] : [])]);
   if (!options.withAncestors) refuseUnpushed(record, destination, others.unpushed);
-  const work = await workOf(inspection, offer, options.paths);
+  const work = { ...offer, ...(await workOf(offer, options.paths)) };
   const { changes, merged, part } = work;
-  await refuseNestedRepositories(inspection, changes, target);
+  await refuseNestedRepositories(offer, changes);
   if (merged.clean && merged.tree === target.tree) {
     throw new HarnessError("failed", `Session ${handle} holds nothing that ${baseName} lacks.`, [
       hint("See how it stands", ["gz-ia", "show", handle]),
@@ -108,7 +96,7 @@ export async function planPublish(
       hint("Pull that branch, bring it into the session, then publish again", ["gz-ia", "sync", handle]),
     ]);
   }
-  const unknownSubmodules = await requirePushedSubmodules(context, record, changes, branch);
+  const unknownSubmodules = await requirePushedSubmodules(offer, changes, branch);
 
   const isCommitted = snapshot.tree === snapshot.head?.tree;
   const rehearsed = () => (isCommitted ? head : scratchCommit(base, snapshot.tree, [head, ...mergeHeads(checkout)]));
@@ -120,24 +108,19 @@ export async function planPublish(
   // The session's commits go on from its own last one, and not from the train's merges and repairs on top of that.
   const above = earlier?.own && tip === earlier.commit ? tip : null;
   const ownBefore = earlier && { source: earlier.source, commit: earlier.own ?? earlier.commit };
-  const ownTip = above && ownBefore ? ownBefore.commit : tip;
-  const outgoing = { inspection, offer, work, saved, earlier: ownBefore, tip: ownTip, shared, squash };
+  const remoteTip = above && ownBefore ? ownBefore.commit : tip;
+  const outgoing = { ...work, saved, earlier: ownBefore, remoteTip, shared, squash };
   const { commit: own, warnings: inHistory } = await historyToPublish(outgoing, options);
-  const { commit, repairs } = await topOfBranch(
-    context,
-    { record, offer, merged, own, above },
-    stacking,
-    options.dryRun,
-  );
+  const { commit, repairs } = await topOfBranch(context, { ...work, own, above }, stacking, options.dryRun);
   const stacked = {
     own: commit === own ? undefined : own,
-    under: [...new Set([...(earlier?.under ?? []), ...(planned?.map(({ id }) => id) ?? [])])],
+    under: [...new Set([...(earlier?.under ?? []), ...planned.map((other) => other.record.id)])],
   };
   const isMerged = commit !== own && (await isAncestor(base, baseTip, commit));
 
   const commits = await listCommits(base, [commit], [baseTip, ...onRemote]);
   const paths = [...new Set((await versionsIn(base, commits)).map(({ path }) => path))];
-  if (!options.allowSecrets) await refuseSecrets(base, record, paths, [offer.forkPoint, ...onRemote]);
+  if (!options.allowSecrets) await refuseSecrets(offer, paths, [offer.forkPoint, ...onRemote]);
 
   const warnings = [
     ...unreadWarnings(inspection, options.expect),
@@ -151,27 +134,22 @@ export async function planPublish(
   ];
   const proposed = await listCommits(base, [commit], [baseTip]);
   return {
-    inspection,
     offer,
     push: { ...place, upstream: destination.upstream.name, base: destination.base, source, commit, squash, ...stacked },
     integration: {
-      commit: source,
-      ...(part !== null && { partial: true }),
-      footing: offer.forkPoint,
-      from: offer.from,
-      onto: baseTip,
-      tree: isMerged ? await treeOf(base, commit) : merged.tree,
-      conflicts: merged.conflicts,
+      ...integrationOf(work, source, isMerged ? await treeOf(base, commit) : merged.tree),
       landed: commit,
       into: refOf(place),
       // The remote branch may go on to merge the base, which would look as if the base had merged it.
       branch: commit,
     },
-    snapshot: snapshot.id,
-    commits,
-    files: paths.map(fromRaw),
     subjects: proposed.filter((one) => !isMerge(one)).map(({ subject }) => subject),
-    repairs,
-    warnings: warnings.filter((warning) => warning !== false),
+    shown: {
+      snapshot: snapshot.id,
+      commits: commits.map(({ id, subject }) => ({ id, subject })),
+      files: paths.map(fromRaw),
+      repairs,
+      warnings: warnings.filter((warning) => warning !== false),
+    },
   };
 }

@@ -7,11 +7,11 @@ import { printableLine } from "../../base/model/text.ts";
 import { requireHuman } from "../../core/context/caller.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { findSession } from "../../core/context/lookup.ts";
-import { type Publication, readPublication, updatePublication } from "../../core/store/publication.ts";
+import { type Publication, updatePublication } from "../../core/store/publication.ts";
 import { strictestPlace } from "../../session/check/place.ts";
 import { changeWorktree } from "../../session/worktree/change.ts";
 import { requireWorktree } from "../../session/worktree/inspect.ts";
-import { landingCheck, requirePass } from "../integrate/check.ts";
+import { type LandingCheck, landingCheck, requirePass } from "../integrate/check.ts";
 import { type Destination, findDestination } from "./destination.ts";
 import type { Forge, Pull } from "./forges/forge.ts";
 import { type PublishPlan, planPublish } from "./plan.ts";
@@ -67,26 +67,12 @@ async function openOrUpdate(
 }
 
 /** Throws unless the commit that is about to be pushed passes the session's check and the config's. */
-async function checkPush(
-  context: Context,
-  plan: PublishPlan,
-  options: PublishOptions,
-  isAlone: boolean,
-): Promise<void> {
-  const { inspection, offer, push } = plan;
-  const check = await landingCheck(context, inspection.record, options, isAlone);
-  if (check === null) return;
-  const [commit, sessions] = [push.commit, sessionsIn(context, inspection.record, push)];
+async function checkPush(context: Context, { offer, push }: PublishPlan, check: LandingCheck): Promise<void> {
+  const [commit, sessions] = [push.commit, sessionsIn(context, offer.record, push)];
   const place = sessions.length > 1 ? strictestPlace(sessions) : undefined;
-  const work = {
-    inspection,
-    offer,
-    commit,
-    tree: await treeOf(offer.base, commit),
-    isMerged: Boolean(push.own),
-    place,
-  };
-  const where = `It ran on what ${handleOf(inspection.record)} would push. Nothing was pushed.`;
+  const tree = await treeOf(offer.base, commit);
+  const work = { inspection: offer, offer, commit, tree, isMerged: Boolean(push.own), place };
+  const where = `It ran on what ${handleOf(offer.record)} would push. Nothing was pushed.`;
   await requirePass(context, work, check, { verb: "publish", where });
 }
 
@@ -97,13 +83,7 @@ async function publishLocked(
   stacking?: Stacking,
 ): Promise<PublishResult> {
   const { id } = record;
-  const destination = await findDestination(
-    context,
-    record,
-    readPublication(context.layout, id),
-    options,
-    stacking?.on,
-  );
+  const destination = await findDestination(context, record, options, stacking?.on);
   const { remote, branch, tip, upstream } = destination;
   const publication = await settlePending(context, record, { remote: remote.name, branch }, tip);
   const forge = options.pr === false ? null : upstream.forge;
@@ -111,9 +91,11 @@ async function publishLocked(
   const plan = await changeWorktree(context, id, (current) =>
     planPublish(context, current, publication, destination, options, stacking),
   );
-  const { push, integration, subjects, warnings } = plan;
+  const { push, integration, subjects, shown } = plan;
   if (options.pr !== false && forge === null && upstream.address !== null)
-    warnings.push(`No pull request: gz-ia cannot tell which forge ${upstream.address.site} is. ${NAME_THE_FORGE}`);
+    shown.warnings.push(
+      `No pull request: gz-ia cannot tell which forge ${upstream.address.site} is. ${NAME_THE_FORGE}`,
+    );
 
   const template = forge && !known ? await readTemplate(requireRepository(context), destination.baseTip) : "";
   const described = describeWork({ record, origin: publication.origin, upstream: upstream.name, subjects, template });
@@ -128,16 +110,13 @@ async function publishLocked(
     outcome: push.commit === tip ? "up-to-date" : "pushed",
     remoteUrl: remote.urls.join(", "),
     base: `${upstream.name}/${destination.base}`,
-    snapshot: plan.snapshot,
-    commits: plan.commits.map((commit) => ({ id: commit.id, subject: commit.subject })),
-    files: plan.files,
-    repairs: plan.repairs,
     proposal: forge && !known ? proposal : null,
-    warnings,
+    ...shown,
   };
   if (options.dryRun) return { ...result, outcome: "planned" };
 
-  if (push.commit !== tip) await checkPush(context, plan, options, !stacking);
+  const check = push.commit !== tip && (await landingCheck(context, plan.offer.record, options, !stacking));
+  if (check) await checkPush(context, plan, check);
   if (push.commit !== tip || !isRecorded) await pushAndRecord(context, record, { push, tip, integration }, options);
   else if (publication.pushed)
     await updatePublication(context.layout, id, { pushed: { ...publication.pushed, base: push.base } });

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { isAncestor } from "../../base/git/commits.ts";
+import { updateRefs } from "../../base/git/refs.ts";
 import { pushBranch } from "../../base/git/remotes.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import type { PublishOptions, PullRequest } from "../../base/model/publish.ts";
@@ -11,9 +12,8 @@ import { type Context, requireRepository } from "../../core/context/context.ts";
 import { logStep, newOperation } from "../../core/store/history.ts";
 import { stateFolder } from "../../core/store/layout.ts";
 import { type Publication, type Push, readPublication, updatePublication } from "../../core/store/publication.ts";
-import { findRecord, updateRecord } from "../../core/store/records.ts";
-import { readTrashEntry } from "../../core/store/trash.ts";
-import { holdIntegration } from "../../session/changes/stack.ts";
+import { updateRecord } from "../../core/store/records.ts";
+import { holderOf, recordEvenIfDeleted } from "../../session/changes/stack.ts";
 import { runPrePush } from "../integrate/hooks.ts";
 import type { Pull } from "./forges/forge.ts";
 
@@ -69,8 +69,8 @@ export async function settlePending(
 }
 
 /** The sessions whose code a push holds. That code is checked, and meets the hooks, where the strictest of them ran. */
-export function sessionsIn({ layout }: Context, record: SessionRecord, { under = [] }: Push): SessionRecord[] {
-  return [record, ...under.flatMap((id) => (findRecord(layout, id) ?? readTrashEntry(layout, id))?.record ?? [])];
+export function sessionsIn(context: Context, record: SessionRecord, { under = [] }: Push): SessionRecord[] {
+  return [record, ...under.flatMap((id) => recordEvenIfDeleted(context, id) ?? [])];
 }
 
 /** Moves the remote's branch on from `tip`, and writes that down. */
@@ -83,7 +83,7 @@ export async function pushAndRecord(
   const base = requireRepository(context);
   const { remote, branch, commit } = push;
   if (tip !== null && !(await isAncestor(base, tip, commit))) throw new Error(`${commit} does not build on ${tip}.`);
-  await holdIntegration(base, record.id, integration);
+  await updateRefs(base, [await holderOf(base, record.id, integration)], "hold an integration");
   const update = { remote, ref: `refs/heads/${branch}`, from: tip, to: commit };
   await runPrePush(context, sessionsIn(context, record, push), update, runHooks);
   const pending = { push, integration, operation: newOperation("publish").operation };

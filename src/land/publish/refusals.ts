@@ -7,68 +7,54 @@ import {
   listCommits,
 } from "../../base/git/commits.ts";
 import { mergeHeads } from "../../base/git/merge.ts";
-import { type Checkout, fromRaw, type RawPath } from "../../base/git/run.ts";
+import { fromRaw, type RawPath } from "../../base/git/run.ts";
 import { HarnessError, type Hint, hint } from "../../base/model/error.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
-import { headline, plural, printableLine, shortId } from "../../base/model/text.ts";
+import { plural } from "../../base/model/text.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { readEvents } from "../../core/store/events.ts";
 import type { Push } from "../../core/store/publication.ts";
+import type { Offer } from "../../session/changes/offer.ts";
+import { commitLines } from "../../session/changes/refusals.ts";
 import { isNamedLikeSecret } from "../../session/changes/risks.ts";
 import type { Inspection } from "../../session/worktree/inspection.ts";
 import type { Destination } from "./destination.ts";
 import type { Stacking } from "./stack.ts";
 
-const publish = (record: SessionRecord, ...flags: string[]): string[] => [
-  "gz-ia",
-  "publish",
-  handleOf(record),
-  ...flags,
-];
-
-const commitLines = (commits: CommitDetails[]): string =>
-  commits
-    .slice(-20)
-    .map(({ id, subject }) => `\n  ${shortId(id)} ${printableLine(headline(subject))}`)
-    .join("");
-
-/** `ours` is what this session last put on the branch. */
-export async function refuseOverwriting(
-  base: Checkout,
-  { record, head, checkout }: Inspection,
-  { remote, branch, tip }: Destination,
-  ours: string | undefined,
-): Promise<void> {
-  if (tip === null || tip === ours) return;
-  const another = hint("Publish under another name", publish(record, "--branch"), "<name>");
-  if (ours === undefined) {
-    const message = `${remote.name} already has a branch ${branch}, which session ${handleOf(record)} did not create.`;
-    throw new HarnessError("refused", message, [another]);
-  }
-  const theirs = await listCommits(base, [tip], [head, ...mergeHeads(checkout), ours]);
-  if (theirs.length > 0) {
-    throw new HarnessError("refused", `Someone else has pushed to ${remote.name}/${branch}:${commitLines(theirs)}`, [
-      hint("Bring that into the session, then publish again", ["gz-ia", "sync", handleOf(record)]),
-    ]);
-  }
-  if (await isAncestor(base, tip, ours))
-    throw new HarnessError("refused", `Someone has taken commits off ${remote.name}/${branch}.`, [another]);
+function publish(record: SessionRecord, ...flags: string[]): string[] {
+  return ["gz-ia", "publish", handleOf(record), ...flags];
 }
 
-export async function refuseReverting(
+/** Refuses a push that would drop or revert what others have put on the branch. `ours` is what this session last put there. */
+export async function refuseOverwriting(
   context: Context,
   { record, head, checkout }: Inspection,
   { remote, branch, tip, baseTip }: Destination,
   ours: string | undefined,
 ): Promise<void> {
-  if (tip === null || ours === undefined) return;
-  if ((await lostMerge(context, record, ours, [head, ...mergeHeads(checkout), baseTip])) === null) return;
-  const handle = handleOf(record);
-  const message = `Session ${handle} has lost what a sync took from ${remote.name}/${branch}, and a push would revert that.`;
+  if (tip === null) return;
+  const base = requireRepository(context);
+  const [handle, there] = [handleOf(record), `${remote.name}/${branch}`];
+  const another = hint("Publish under another name", publish(record, "--branch"), "<name>");
+  if (ours === undefined) {
+    const message = `${remote.name} already has a branch ${branch}, which session ${handle} did not create.`;
+    throw new HarnessError("refused", message, [another]);
+  }
+  const heads = [head, ...mergeHeads(checkout)];
+  const theirs = await listCommits(base, [tip], [...heads, ours]);
+  if (theirs.length > 0) {
+    throw new HarnessError("refused", `Someone else has pushed to ${there}:${commitLines(theirs)}`, [
+      hint("Bring that into the session, then publish again", ["gz-ia", "sync", handle]),
+    ]);
+  }
+  if (tip !== ours && (await isAncestor(base, tip, ours)))
+    throw new HarnessError("refused", `Someone has taken commits off ${there}.`, [another]);
+  if ((await lostMerge(context, record, ours, [...heads, baseTip])) === null) return;
+  const message = `Session ${handle} has lost what a sync took from ${there}, and a push would revert that.`;
   throw new HarnessError("refused", message, [
     hint("Bring it back, then publish again", ["gz-ia", "sync", handle]),
-    hint("Or publish under another name", publish(record, "--branch"), "<name>"),
+    { ...another, purpose: "Or publish under another name" },
   ]);
 }
 
@@ -82,7 +68,7 @@ export function refuseRestacking(
   const refuse = (message: string, next: Hint): never => {
     throw new HarnessError("refused", message, [next]);
   };
-  if (snapshot.id !== car.rider.inspection.snapshot.id)
+  if (snapshot.id !== car.rider.snapshot.id)
     refuse(`Session ${handleOf(record)} has changed since the train was checked.`, "Run the command again.");
   if (pushed && tip === null)
     refuse(`${remote.name}/${branch} has been deleted.`, hint("If it was not merged, push it again", publish(record)));
@@ -106,12 +92,7 @@ export function refuseUnpushed(
 }
 
 /** `paths` are those of every commit to be pushed, since a file that a later one deletes leaves the machine too. */
-export async function refuseSecrets(
-  base: Checkout,
-  record: SessionRecord,
-  paths: RawPath[],
-  published: string[],
-): Promise<void> {
+export async function refuseSecrets({ record, base }: Offer, paths: RawPath[], published: string[]): Promise<void> {
   const suspects = paths.filter(isNamedLikeSecret);
   if (suspects.length === 0) return;
   const there = new Set((await Promise.all(published.map((commit) => filesOf(base, commit)))).flat());

@@ -2,17 +2,18 @@
 
 import { independentCommits, treeOf } from "../../base/git/commits.ts";
 import { commitTreeAsDeveloper, signsCommits } from "../../base/git/developer-commit.ts";
-import { type MergeResult, mergeCommits } from "../../base/git/merge.ts";
+import { mergeCommits } from "../../base/git/merge.ts";
 import { fromRaw } from "../../base/git/run.ts";
 import { HarnessError, hint } from "../../base/model/error.ts";
-import type { SessionRecord } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
-import { headline, printable, printableLine } from "../../base/model/text.ts";
+import { printable } from "../../base/model/text.ts";
 import type { Context } from "../../core/context/context.ts";
 import type { Offer } from "../../session/changes/offer.ts";
+import type { Work } from "../../session/changes/selection.ts";
 import { targetName } from "../../session/changes/target.ts";
 import { chooseMessage } from "../integrate/commit-plan.ts";
-import type { Mended } from "../integrate/landing.ts";
+import { lastTreeOf, type Mended } from "../integrate/landing.ts";
+import { summaryMessages } from "../integrate/message.ts";
 import { type Car, mend } from "../train/assemble.ts";
 
 /** A session's place in `publish --passing`. */
@@ -23,10 +24,7 @@ export interface Stacking {
   on: string | undefined;
 }
 
-export interface OwnWork {
-  record: SessionRecord;
-  offer: Offer;
-  merged: MergeResult;
+export interface OwnWork extends Offer, Work {
   /** The last of the session's own commits, as they are pushed. */
   own: string;
   /** Where the branch is, if it has merges or repairs of ours that the session lacks. */
@@ -36,12 +34,13 @@ export interface OwnWork {
 /** The files that the branch is to have, and the commits that those come from. Null if they are just the session's. */
 async function filesOfBranch(
   context: Context,
-  { record, offer: { base, target }, merged, own, above }: OwnWork,
+  work: OwnWork,
   stacking: Stacking | undefined,
 ): Promise<(Mended & { from: string[] }) | null> {
+  const { record, base, target, merged, own, above } = work;
   if (stacking && stacking.under.length + stacking.car.repairs.length > 0) {
     const earlier = stacking.under.map(({ rider }) => rider);
-    const mended = await mend(context, stacking.car.rider, target, merged, earlier);
+    const mended = await mend(context, stacking.car.rider, work, earlier);
     if (!("marked" in mended)) return { ...mended, from: [own, target.commit] };
   } else {
     if (above === null) return null;
@@ -61,8 +60,7 @@ export async function topOfBranch(
   stacking: Stacking | undefined,
   dryRun = false,
 ): Promise<{ commit: string; repairs: string[] }> {
-  const { record, offer, own, above } = work;
-  const { base, target } = offer;
+  const { record, base, target, own, above } = work;
   const files = await filesOfBranch(context, work, stacking);
   if (files === null) return { commit: own, repairs: [] };
   const repairs = files.repairs.map(({ summary }) => summary);
@@ -70,13 +68,11 @@ export async function topOfBranch(
   const needed = await independentCommits(base, wanted);
   const [first = own, ...others] = wanted.filter((commit) => needed.includes(commit));
   const has = others.length === 0 ? await treeOf(base, first) : null;
-  if (has === (files.repairs.at(-1)?.tree ?? files.tree)) return { commit: first, repairs };
+  if (has === lastTreeOf(files)) return { commit: first, repairs };
 
   const sign = !dryRun && (await signsCommits(base));
   const write = async (tree: string, parents: string[], summary: string): Promise<string> => {
-    // The second is for projects that ask for Conventional Commits.
-    const messages = [summary, `chore: ${summary.toLowerCase()}`].map((one) => headline(printableLine(one), 100));
-    const { ok, output } = await chooseMessage(base, messages, "message");
+    const { ok, output } = await chooseMessage(base, summaryMessages(summary), "message");
     if (ok) return commitTreeAsDeveloper(base, { tree, parents, message: output.trim(), sign });
     throw new HarnessError("failed", `One of your hooks rejected a commit message.\n${printable(output)}`);
   };

@@ -4,11 +4,10 @@ import { GITLINK_MODE, type TreeChange } from "../../base/git/diff.ts";
 import { listRefs } from "../../base/git/refs.ts";
 import { fetchBranches } from "../../base/git/remotes.ts";
 import { type Checkout, fromRaw } from "../../base/git/run.ts";
-import { gitDirOf } from "../../base/git/submodule-changes.ts";
 import { HarnessError, hint } from "../../base/model/error.ts";
-import type { SessionRecord } from "../../base/model/record.ts";
 import { shortId } from "../../base/model/text.ts";
-import { type Context, requireRepository } from "../../core/context/context.ts";
+import type { Offer } from "../../session/changes/offer.ts";
+import { developersSubmodule } from "../../session/changes/warnings.ts";
 
 async function isPushed(submodule: Checkout, commit: string): Promise<boolean> {
   if (!(await hasObject(submodule, commit))) return false;
@@ -22,26 +21,19 @@ async function isPushed(submodule: Checkout, commit: string): Promise<boolean> {
  * an agent's config. Gives the submodules of which there is none.
  */
 export async function requirePushedSubmodules(
-  context: Context,
-  record: SessionRecord,
+  { record, base }: Offer,
   changes: TreeChange[],
   branch: string,
 ): Promise<string[]> {
-  const { workTree: top, env } = requireRepository(context);
   const unknown: string[] = [];
   for (const { path: raw, newId } of changes.filter(({ newMode }) => newMode === GITLINK_MODE)) {
     const path = fromRaw(raw);
-    const workTree = join(top, path);
-    const gitDir = gitDirOf(workTree);
-    if (gitDir === null) {
-      unknown.push(path);
-      continue;
-    }
-    const submodule = { gitDir, workTree, env };
-    if (await isPushed(submodule, newId)) continue;
+    const submodule = developersSubmodule(base, raw);
+    if (submodule === null) unknown.push(path);
+    if (submodule === null || (await isPushed(submodule, newId))) continue;
     await fetchBranches(submodule);
     if (await isPushed(submodule, newId)) continue;
-    const git = ["git", "-C", workTree];
+    const git = ["git", "-C", submodule.workTree];
     const message = `Submodule ${path} is at ${shortId(newId)}, which its remote lacks, so nothing was pushed.`;
     throw new HarnessError("refused", message, [
       hint("Fetch that commit", [...git, "fetch", join(record.path, path), "HEAD"]),

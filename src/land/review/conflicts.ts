@@ -41,7 +41,7 @@ interface Candidate extends Pick<Reach, "commit" | "baseConflicts"> {
 async function reachOf(context: Context, inspection: Inspection, target: Head): Promise<Reach | null> {
   const offer = await offerOf(context, inspection, target);
   const { base } = offer;
-  const merged = await predictMerge(offer, inspection.snapshot.tree);
+  const merged = await predictMerge(offer);
   const changes = await pathChangesBetween(base, target.tree, merged.tree);
   if (merged.clean && changes.length === 0) return null;
   const parents = offer.followsHistory ? [target.commit, inspection.head] : [target.commit];

@@ -6,6 +6,7 @@ import { headerOf, patchesByFile } from "../../base/git/file-patches.ts";
 import { type FileDiff, type FileDiffOptions, parseHunks } from "../../base/model/diff.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { OBJECT_ID } from "../../base/model/object-id.ts";
+import type { Review } from "../../base/model/review.ts";
 import { bytesInWords } from "../../base/model/text.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { findSession } from "../../core/context/lookup.ts";
@@ -44,4 +45,21 @@ export async function fileContent(context: Context, blob: string): Promise<Uint8
     throw new HarnessError("refused", message, ["Open it in the session's worktree."]);
   }
   return readBlob(base, blob);
+}
+
+/** Whole lines, up to `limit` bytes. */
+export async function patchText(
+  stream: AsyncIterable<Buffer>,
+  limit: number,
+): Promise<Pick<Review, "diff" | "truncated">> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > limit) break;
+  }
+  const bytes = Buffer.concat(chunks);
+  const end = size > limit ? bytes.lastIndexOf("\n", Math.max(0, limit - 1)) + 1 : size;
+  return { diff: bytes.toString("utf8", 0, end), truncated: size > limit };
 }

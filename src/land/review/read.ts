@@ -1,7 +1,7 @@
 import { countCommits, listCommits } from "../../base/git/commits.ts";
 import { readableChanges } from "../../base/git/decrypted-diff.ts";
 import { changesBetween, streamDiff, toChangedFile } from "../../base/git/diff.ts";
-import { shortBranch, updateRefs } from "../../base/git/refs.ts";
+import { updateRefs } from "../../base/git/refs.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import type { DiffOptions, ReadOptions, Review } from "../../base/model/review.ts";
 import { branchOf, handleOf } from "../../base/model/session.ts";
@@ -15,55 +15,45 @@ import { readWholeTask } from "../../core/store/task.ts";
 import { readTrainNotes } from "../../core/store/train.ts";
 import { type Offer, offerOf } from "../../session/changes/offer.ts";
 import { readFromRef } from "../../session/changes/selection.ts";
-import { requireTarget } from "../../session/changes/target.ts";
+import { requireTarget, targetName } from "../../session/changes/target.ts";
 import { reviewWarnings } from "../../session/changes/warnings.ts";
 import { inspect, lookAt } from "../../session/worktree/inspect.ts";
-import type { Inspection } from "../../session/worktree/inspection.ts";
 import { commentsOn } from "./comments/list.ts";
+import { patchText } from "./file-diffs.ts";
 import { markAsRead } from "./marks.ts";
 import { describeRepairs } from "./repairs.ts";
 
 const DIFF_LIMIT = 8 * 1024 * 1024;
 const COMMIT_LIMIT = 500;
 
-async function survey(
-  context: Context,
-  handle: string,
-  { again }: DiffOptions,
-  take = lookAt,
-): Promise<[Inspection, Offer]> {
+async function survey(context: Context, handle: string, { again }: DiffOptions, take = lookAt): Promise<Offer> {
   const inspection = await take(context, findSession(context, handle));
-  return [inspection, await offerOf(context, inspection, await requireTarget(context), { again })];
+  return offerOf(context, inspection, await requireTarget(context), { again });
 }
 
 export async function* diffSession(context: Context, handle: string, options: DiffOptions): AsyncGenerator<Uint8Array> {
-  const [{ snapshot }, { base, from }] = await survey(context, handle, options, inspect);
+  const { snapshot, base, from } = await survey(context, handle, options, inspect);
   yield* streamDiff(base, from, snapshot.tree, options.stat ? "stat" : "applicable", options.paths);
 }
 
 export async function readSession(context: Context, handle: string, options: ReadOptions): Promise<Review> {
-  const [inspection, offer] = await survey(context, handle, options);
-  const { base, target, from, known, foreign } = offer;
-  const { record, snapshot, head } = inspection;
+  const offer = await survey(context, handle, options);
+  const { record, checkout, snapshot, head, base, target, from, known, foreign } = offer;
   if (options.sinceRead && record.lastRead === null) {
     const all = `gz-ia read ${handleOf(record)}`;
     throw new HarnessError("failed", `You have not read session ${handleOf(record)} yet.`, [`Read all of it: ${all}`]);
   }
   const start = (options.sinceRead && record.lastRead) || from;
   const isWhole = start === from && !options.paths?.length;
-  const readable = await readableChanges(base, inspection.checkout, start, snapshot.tree, options.paths);
+  const readable = await readableChanges(base, checkout, start, snapshot.tree, options.paths);
   const [changes, commits, diff] = await Promise.all([
     readable.changes,
     listCommits(base, [head], known, COMMIT_LIMIT),
-    options.stat ? { diff: "", truncated: false } : collect(readable.patch, options.maxDiffBytes ?? DIFF_LIMIT),
+    options.stat ? { diff: "", truncated: false } : patchText(readable.patch, options.maxDiffBytes ?? DIFF_LIMIT),
   ]);
-  const warnings = await reviewWarnings(
-    inspection,
-    offer,
-    isWhole ? changes : await changesBetween(base, from, snapshot.tree),
-  );
+  const warnings = await reviewWarnings(offer, isWhole ? changes : await changesBetween(base, from, snapshot.tree));
   if (foreign.length > 0) {
-    const lacking = `${plural(foreign.length, "commit")} that ${shortBranch(target.ref) ?? "HEAD"} lacks`;
+    const lacking = `${plural(foreign.length, "commit")} that ${targetName(target)} lacks`;
     warnings.push(`The session builds on ${lacking}. The diff shows its own work only.`);
   }
   const notes = readTrainNotes(context.layout, record.id);
@@ -91,20 +81,7 @@ export async function readSession(context: Context, handle: string, options: Rea
     warnings,
     comments: (await commentsOn(context, record, snapshot.tree)).filter(({ state }) => state !== "resolved"),
     ...(prompt !== null && { prompt }),
-    repairs: await describeRepairs(base, notes?.snapshot === snapshot.id ? notes : null),
+    repairs: await describeRepairs(base, (notes?.snapshot === snapshot.id && notes.place?.repairs) || []),
     ...diff,
   };
-}
-
-async function collect(stream: AsyncIterable<Buffer>, limit: number): Promise<Pick<Review, "diff" | "truncated">> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of stream) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > limit) break;
-  }
-  const bytes = Buffer.concat(chunks);
-  const end = size > limit ? bytes.lastIndexOf("\n", Math.max(0, limit - 1)) + 1 : size;
-  return { diff: bytes.toString("utf8", 0, end), truncated: size > limit };
 }

@@ -1,10 +1,8 @@
 // A repair by an agent is made in a temporary session, a subagent of the later one, so that it has the same limits and
 // draws on the same budget. `run/train/` starts it. This file says what it is asked, and takes its result.
 
-import { readBlobs } from "../../base/git/blobs.ts";
 import { commitTree, scratchCommit } from "../../base/git/commits.ts";
 import { pathChangesBetween } from "../../base/git/diff.ts";
-import type { Head } from "../../base/git/refs.ts";
 import { fromRaw } from "../../base/git/run.ts";
 import { hasFailed, holdingConcerns } from "../../base/model/evidence.ts";
 import { isInQueue, isInterrupted } from "../../base/model/lifecycle.ts";
@@ -20,36 +18,36 @@ import { readStopped } from "../../core/store/lists.ts";
 import { readRecord, scanRecords } from "../../core/store/records.ts";
 import { type AgentRepair, readTrainNotes } from "../../core/store/train.ts";
 import { stopSession } from "../../runners/stop.ts";
+import { textsOf } from "../../session/changes/texts.ts";
 import { evidenceFor } from "../../session/check/evidence/weigh.ts";
 import { type Place, strictestPlace } from "../../session/check/place.ts";
 import { removeSession } from "../../session/manage/remove/remove.ts";
 import { inspect } from "../../session/worktree/inspect.ts";
-import { type Break, type Clash, type Conflict, conflictName } from "./assemble.ts";
+import { type Clash, type Conflict, conflictName } from "./assemble.ts";
 import { failureAmong, type Judge } from "./judge.ts";
 import { keepNotes } from "./notes.ts";
 import { type Rider, wholeTaskOf } from "./riders.ts";
 
 const TASK_LENGTH = 20_000;
 
-/** What to repair: a conflict, or else the tree that fails. */
-export type RepairRequest = { clash: Clash | Break; onto: Head } & ({ conflict: Conflict } | { failing: string });
+/** What to repair. A tree that merely fails has no `paths`, and is both `before` and `marked`. */
+export type RepairRequest = Conflict & { clash: Exclude<Clash, { status: "held" }> };
 
 const isUnderWay = ({ commit, failure }: AgentRepair): boolean => commit === null && failure === null;
 
 /** The repair that has been asked for, for this clash on the branch as it is. */
-export function repairTriedFor({ rider, status, with: partners }: Clash | Break): AgentRepair | undefined {
-  const group = partners.map(({ record, inspection }) => `${record.id} ${inspection.snapshot.id}`).join();
+export function repairTriedFor({ rider, status, with: partners }: Clash): AgentRepair | undefined {
+  const group = partners.map(({ record, snapshot }) => `${record.id} ${snapshot.id}`).join();
   return rider.notes.agentRepairs.findLast(
     (repair) =>
       isUnderWay(repair) ||
       (repair.kind === status &&
-        repair.onto === rider.offer.target.commit &&
+        repair.onto === rider.target.commit &&
         repair.with.map(({ id, snapshot }) => `${id} ${snapshot}`).join() === group),
   );
 }
 
-function promptFor(context: Context, request: RepairRequest): string {
-  const { clash } = request;
+function promptFor(context: Context, { clash, paths }: RepairRequest): string {
   const taskOf = ({ record }: Rider): string => (wholeTaskOf(context, record) ?? "(not given)").slice(0, TASK_LENGTH);
   const others = clash.with.map(
     (other) => `The task of ${handleOf(other.record)}, done by another agent:\n${taskOf(other)}`,
@@ -57,17 +55,17 @@ function promptFor(context: Context, request: RepairRequest): string {
   const where = others.length > 0 ? "with other work" : "with the developer's newer commits";
   const failures = clash.status === "breaks" ? (clash.verdict.report?.cases.filter(hasFailed) ?? []).slice(0, 20) : [];
   const trouble =
-    "conflict" in request
+    clash.status === "conflicts"
       ? [
           `Your finished work has been merged ${where}, and these files conflict:`,
-          ...request.conflict.paths.slice(0, 200).map((path) => `- ${JSON.stringify(fromRaw(path))}`),
+          ...paths.slice(0, 200).map((path) => `- ${JSON.stringify(fromRaw(path))}`),
           "Edit each so that the intent of both sides is kept and no conflict marker is left.",
         ]
       : [
           `Your finished work has been merged ${where}. Each side passes its check alone, but together they fail it.`,
-          ...(clash.status === "breaks" ? [`The check: ${clash.verdict.command}`] : []),
+          `The check: ${clash.verdict.command}`,
           ...failures.map(({ name, message }) => `- ${name}\n${message ?? ""}`),
-          ...(clash.status === "breaks" && failures.length === 0 ? [clash.verdict.digest] : []),
+          ...(failures.length === 0 ? [clash.verdict.digest] : []),
           "Make them work together.",
         ];
   const limits = "Change no more than that takes. Do not undo either side, and do not weaken, skip or remove tests.";
@@ -84,35 +82,26 @@ export interface RepairTask {
 
 /** Notes the repair before its session exists, so that a crash leaves no session that nobody knows of. */
 export async function beginRepair(context: Context, request: RepairRequest): Promise<RepairTask> {
-  const at = requireRepository(context);
-  const { clash, onto } = request;
-  const { record, notes } = clash.rider;
-  const conflict = "conflict" in request ? request.conflict : null;
-  const [before, start] =
-    "conflict" in request ? [request.conflict.before, request.conflict.marked] : [request.failing, request.failing];
+  const { rider, status, with: partners, among } = request.clash;
+  const { record, notes, base, target } = rider;
   const name = `repair-${handleOf(record).slice(0, 60)}-${randomId().slice(0, 4)}`;
   notes.agentRepairs.push({
-    kind: conflict ? "conflicts" : "breaks",
-    with: clash.with.map((other) => ({ id: other.record.id, snapshot: other.inspection.snapshot.id })),
-    onto: onto.commit,
-    paths: conflict?.paths.map(conflictName) ?? [],
-    before: await scratchCommit(at, before, []),
+    kind: status,
+    with: partners.map((other) => ({ id: other.record.id, snapshot: other.snapshot.id })),
+    onto: target.commit,
+    paths: request.paths.map(conflictName),
+    before: await scratchCommit(base, request.before, []),
     session: name,
     commit: null,
     failure: null,
   });
   await keepNotes(context, record.id, notes);
-  const others = clash.status === "breaks" ? clash.failing : clash.status === "conflicts" ? clash.around : [];
+  const message = `The work of ${handleOf(record)}, merged with what it clashes with`;
   return {
     name,
-    base: await commitTree(
-      at,
-      start,
-      [onto.commit],
-      `The work of ${handleOf(record)}, merged with what it clashes with`,
-    ),
+    base: await commitTree(base, request.marked, [target.commit], message),
     prompt: promptFor(context, request),
-    place: strictestPlace([clash.rider, ...clash.rider.buildsOn, ...others].map((rider) => rider.record)),
+    place: strictestPlace([rider, ...rider.buildsOn, ...among].map((one) => one.record)),
   };
 }
 
@@ -125,10 +114,7 @@ async function resultOf(
   judge: Judge,
 ): Promise<Pick<AgentRepair, "commit" | "failure">> {
   const at = requireRepository(context);
-  const failed = (why: string): Pick<AgentRepair, "commit" | "failure"> => ({
-    commit: null,
-    failure: headline(why, 300),
-  });
+  const failed = (why: string) => ({ commit: null, failure: headline(why, 300) });
   const { state, needs } = toSession(context.layout, temporary);
   if (state === "waiting") return failed(`its agent asked: ${needs?.text}`);
   if (state === "failed" || state === "stopped") return failed(needs?.text ?? "its agent did not finish.");
@@ -137,14 +123,9 @@ async function resultOf(
 
   const changes = await pathChangesBetween(at, repair.before, tree);
   const conflicted = changes.filter(({ path }) => repair.paths.includes(conflictName(path)));
-  const texts = await readBlobs(
-    at,
-    conflicted.flatMap(({ oldId, newId }) => [oldId, newId]),
-  );
-  const markers = (blob: string): number => texts.get(blob)?.match(/^(<{7}|>{7}) /gm)?.length ?? 0;
-  const marked = conflicted.filter(({ oldId, newId }) => markers(newId) > markers(oldId));
-  if (marked.length > 0)
-    return failed(`conflict markers are left in ${listOf(marked.map(({ path }) => fromRaw(path)))}.`);
+  const markers = (text: string | null): number => text?.match(/^(<{7}|>{7}) /gm)?.length ?? 0;
+  const marked = (await textsOf(at, conflicted)).filter(({ before, after }) => markers(after) > markers(before));
+  if (marked.length > 0) return failed(`conflict markers are left in ${listOf(marked.map(({ path }) => path))}.`);
 
   const commit = await scratchCommit(at, tree, [repair.before]);
   const verdicts = await judge.verdictsOn(group, { commit, tree }, false, temporary);
@@ -154,7 +135,7 @@ async function resultOf(
   const edited = (await pathChangesBetween(at, temporary.start?.tree ?? repair.before, tree)).map(({ path }) =>
     fromRaw(path),
   );
-  const own = repair.kind === "conflicts" ? [await (group[0] as Rider).offer.theirs()] : [];
+  const own = repair.kind === "conflicts" ? [await (group[0] as Rider).theirs()] : [];
   for (const base of [repair.before, ...own]) {
     const evidence = await evidenceFor(context, { base, place: temporary, verdicts, isBrief: true }, {});
     const concern = holdingConcerns(evidence).find(({ path }) => path === undefined || edited.includes(path));

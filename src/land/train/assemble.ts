@@ -9,15 +9,14 @@ import { fromRaw, type RawPath } from "../../base/git/run.ts";
 import { toHarnessError } from "../../base/model/error.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { listOf } from "../../base/model/text.ts";
-import { type Context, requireRepository } from "../../core/context/context.ts";
-import { findRecord } from "../../core/store/records.ts";
+import type { Context } from "../../core/context/context.ts";
 import type { AgentRepair } from "../../core/store/train.ts";
-import { readTrashEntry } from "../../core/store/trash.ts";
 import type { Verdict } from "../../core/store/verdicts.ts";
 import { type Offer, offerOf, predictMerge } from "../../session/changes/offer.ts";
 import { refuseUnready } from "../../session/changes/refusals.ts";
+import { recordEvenIfDeleted } from "../../session/changes/stack.ts";
 import { strictestPlace } from "../../session/check/place.ts";
-import type { Mended } from "../integrate/landing.ts";
+import { lastTreeOf, type Mended } from "../integrate/landing.ts";
 import { resolveByRule } from "./by-rule.ts";
 import { areRivals, type Choice, type Rider, wasIntegrated } from "./riders.ts";
 
@@ -37,22 +36,13 @@ export interface Conflict {
   marked: string;
 }
 
-/** A rider that could not be merged. */
+/** A rider that does not fit `with` some others. `among` are all whose work has a part in that. */
 export type Clash = { rider: Rider; with: Rider[] } & (
-  | { status: "conflicts"; conflict: Conflict /** All that changed those files. */; around: Rider[] }
+  | { status: "conflicts"; among: Rider[]; conflict: Conflict }
+  // With `isInherited` the branch fails too, so there is nothing for the rider's agent to repair.
+  | { status: "breaks"; among: Rider[]; verdict: Verdict; isInherited?: boolean }
   | { status: "held"; why: string }
 );
-
-/** A rider that fails the check on top of the others in `failing`. */
-export interface Break {
-  rider: Rider;
-  status: "breaks";
-  with: Rider[];
-  failing: Rider[];
-  verdict: Verdict;
-  /** The branch fails too, so there is nothing for the rider's agent to repair. */
-  isInherited?: boolean;
-}
 
 export interface Assembly {
   cars: Car[];
@@ -60,6 +50,7 @@ export interface Assembly {
   tip: Head;
 }
 
+export const idsOf = (riders: Rider[]): string[] => riders.map(({ record }) => record.id);
 export const namesOf = (riders: Rider[]): string => listOf(riders.map(({ record }) => handleOf(record)));
 
 /** A file that a folder has displaced is named after the commit that it came from. */
@@ -69,11 +60,9 @@ export const conflictName = (path: RawPath): string => path.replace(/~[0-9a-f]{4
 async function isValid(context: Context, repair: AgentRepair, earlier: Rider[]): Promise<boolean> {
   for (const { id, snapshot } of repair.with) {
     const rider = earlier.find(({ record }) => record.id === id);
-    const record = (findRecord(context.layout, id) ?? readTrashEntry(context.layout, id))?.record;
-    if (
-      rider ? rider.inspection.snapshot.id !== snapshot : !record || !(await wasIntegrated(context, record, snapshot))
-    )
-      return false;
+    if (rider && rider.snapshot.id !== snapshot) return false;
+    const record = recordEvenIfDeleted(context, id);
+    if (!rider && !(record && (await wasIntegrated(context, record, snapshot)))) return false;
   }
   return true;
 }
@@ -85,21 +74,18 @@ async function isValid(context: Context, repair: AgentRepair, earlier: Rider[]):
 export async function mend(
   context: Context,
   rider: Rider,
-  onto: Head,
-  merged: MergeResult,
+  { base: at, target: onto, merged }: Pick<Offer, "base" | "target"> & { merged: MergeResult },
   earlier: Rider[],
 ): Promise<Mended | Conflict> {
-  const at = requireRepository(context);
   const handle = handleOf(rider.record);
   const mended: Mended = { tree: await withFilesOf(at, merged.tree, merged.conflicts, onto.tree), repairs: [] };
-  const latest = (): string => mended.repairs.at(-1)?.tree ?? mended.tree;
   const apply = async (repair: AgentRepair, summary: string): Promise<boolean> => {
     if (repair.commit === null || !(await isValid(context, repair, earlier))) return false;
-    const { clean, tree } = await mergeFrom(at, repair.before, latest(), repair.commit);
+    const { clean, tree } = await mergeFrom(at, repair.before, lastTreeOf(mended), repair.commit);
     if (clean) mended.repairs.push({ tree, summary });
     return clean;
   };
-  const newestFirst = rider.notes.agentRepairs.toReversed();
+  const repairsOf = (clash: AgentRepair["kind"]) => rider.notes.agentRepairs.filter(({ kind }) => kind === clash);
 
   if (!merged.clean) {
     const place = strictestPlace([rider, ...earlier].map(({ record }) => record));
@@ -110,13 +96,13 @@ export async function mend(
       mended.repairs.push({ tree: await withFilesOf(at, byRule.tree, paths, onto.tree), summary });
     }
     let isResolved = paths.length === 0 && byRule.paths.length > 0;
-    for (const repair of newestFirst.filter(({ kind }) => kind === "conflicts")) {
+    for (const repair of repairsOf("conflicts").reverse()) {
       if (!isResolved && paths.every((path) => repair.paths.includes(conflictName(path))))
         isResolved = await apply(repair, `Resolve the conflicts of ${handle} in ${listOf(paths.map(fromRaw), 3)}`);
     }
-    if (!isResolved) return { paths, before: latest(), marked: byRule.tree };
+    if (!isResolved) return { paths, before: lastTreeOf(mended), marked: byRule.tree };
   }
-  for (const repair of newestFirst.filter(({ kind }) => kind === "breaks").reverse()) {
+  for (const repair of repairsOf("breaks")) {
     const partners = earlier.filter(({ record }) => repair.with.some(({ id }) => id === record.id));
     await apply(repair, `Make ${handle} work with ${namesOf(partners) || "the branch"}`);
   }
@@ -124,46 +110,40 @@ export async function mend(
 }
 
 /** The earlier riders that changed these files, and those of them that conflict with the rider by themselves. */
-async function involvedIn(rider: Rider, paths: RawPath[], cars: Car[]): Promise<{ around: Rider[]; with: Rider[] }> {
-  const { base } = rider.offer;
-  const [around, partners]: [Rider[], Rider[]] = [[], []];
+async function involvedIn(rider: Rider, paths: RawPath[], cars: Car[]): Promise<{ among: Rider[]; with: Rider[] }> {
+  const { base } = rider;
+  const [among, partners]: [Rider[], Rider[]] = [[], []];
   const conflictsIn = ({ conflicts }: MergeResult): boolean => conflicts.some((path) => paths.includes(path));
   for (const { rider: other, offer, after } of paths.length > 0 ? cars : []) {
     if (!(await pathChangesBetween(base, offer.target.tree, after.tree)).some(({ path }) => paths.includes(path)))
       continue;
-    around.push(other);
-    if (conflictsIn(await mergeCommits(base, await other.offer.theirs(), await rider.offer.theirs())))
-      partners.push(other);
+    among.push(other);
+    if (conflictsIn(await mergeCommits(base, await other.theirs(), await rider.theirs()))) partners.push(other);
   }
-  const isWithBranch =
-    partners.length === 0 &&
-    around.length > 0 &&
-    conflictsIn(await predictMerge(rider.offer, rider.inspection.snapshot.tree));
-  return { around, with: partners.length > 0 || isWithBranch ? partners : around };
+  const isWithBranch = partners.length === 0 && among.length > 0 && conflictsIn(await predictMerge(rider));
+  return { among, with: partners.length > 0 || isWithBranch ? partners : among };
 }
 
 async function couple(context: Context, rider: Rider, cars: Car[], start: Head, choice: Choice): Promise<Car | Clash> {
-  const { inspection } = rider;
   const earlier = cars.map((car) => car.rider);
   const missing = rider.buildsOn.filter((other) => !earlier.includes(other));
   if (missing.length > 0 && choice.ancestors === undefined)
     return { rider, status: "held", with: missing, why: `it builds on ${namesOf(missing)}, which is left out.` };
 
   const onto = cars.at(-1)?.after ?? start;
-  const planned = cars.map(({ rider: { record }, offer: { tip, forkPoint } }) => ({ id: record.id, tip, forkPoint }));
+  const planned = cars.map(({ offer }) => offer);
   const withAncestors = choice.ancestors === "include";
-  const offer = await offerOf(context, inspection, onto, { again: choice.again, planned, withAncestors });
-  const { base, from } = offer;
-  const changes = await pathChangesBetween(base, from, inspection.snapshot.tree);
-  const refusal = await refuseUnready(inspection, offer, changes, choice.ancestors !== undefined).catch(toHarnessError);
+  const offer = await offerOf(context, rider, onto, { again: choice.again, planned, withAncestors });
+  const changes = await pathChangesBetween(offer.base, offer.from, offer.snapshot.tree);
+  const refusal = await refuseUnready(offer, changes, choice.ancestors !== undefined).catch(toHarnessError);
   if (refusal) return { rider, status: "held", with: [], why: refusal.message };
 
-  const merged = await predictMerge(offer, inspection.snapshot.tree);
-  const mended = await mend(context, rider, onto, merged, earlier);
+  const merged = await predictMerge(offer);
+  const mended = await mend(context, rider, { ...offer, merged }, earlier);
   if ("marked" in mended)
     return { rider, status: "conflicts", conflict: mended, ...(await involvedIn(rider, mended.paths, cars)) };
-  const tree = mended.repairs.at(-1)?.tree ?? mended.tree;
-  const commit = await scratchCommit(base, tree, [onto.commit, await offer.theirs()]);
+  const tree = lastTreeOf(mended);
+  const commit = await scratchCommit(offer.base, tree, [onto.commit, await offer.theirs()]);
   const repairedFor = rider.notes.agentRepairs.flatMap((repair) =>
     repair.commit && mended.repairs.length > 0 ? repair.with : [],
   );

@@ -1,30 +1,28 @@
+import { scratchCommit } from "../../base/git/commits.ts";
 import type { Head } from "../../base/git/refs.ts";
 import { fromRaw } from "../../base/git/run.ts";
 import { hasFailed } from "../../base/model/evidence.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { listOf } from "../../base/model/text.ts";
 import type { Train } from "../../base/model/train.ts";
-import { type Context, requireRepository, warnOf } from "../../core/context/context.ts";
+import { type Context, warnOf } from "../../core/context/context.ts";
 import type { TrainNotes } from "../../core/store/train.ts";
 import { describeRepairs } from "../review/repairs.ts";
 import { type RepairRequest, repairTriedFor } from "./agent-repairs.ts";
-import { type Break, type Car, type Clash, namesOf } from "./assemble.ts";
+import { type Assembly, type Car, type Clash, idsOf, namesOf } from "./assemble.ts";
 import type { Judge } from "./judge.ts";
-import { commitOfChange, keepNotes } from "./notes.ts";
-import type { LeftOut, Rider } from "./riders.ts";
+import { keepNotes } from "./notes.ts";
+import type { LeftOut } from "./riders.ts";
 
-export interface Built {
+export interface Built extends Assembly {
   start: Head;
-  tip: Head;
-  cars: Car[];
-  clashes: (Clash | Break)[];
   leftOut: LeftOut[];
   judge: Judge;
   /** The repair to ask for next. If it is for a conflict, nothing has been checked yet. */
   wanted: RepairRequest | null;
 }
 
-export function whyLeftOut(clash: Clash | Break): string {
+export function whyLeftOut(clash: Clash): string {
   if (clash.status === "held") return clash.why;
   const others = namesOf(clash.with) || "your branch";
   const tried = repairTriedFor(clash);
@@ -43,41 +41,31 @@ export function whyLeftOut(clash: Clash | Break): string {
     : `it fails together with ${others}: ${what}.${repair}`;
 }
 
-const idsOf = (riders: Rider[]): string[] => riders.map(({ record }) => record.id);
-
-async function placesOf(
-  context: Context,
-  { cars, clashes }: Pick<Built, "cars" | "clashes">,
-): Promise<[Rider, NonNullable<TrainNotes["place"]>][]> {
-  const places: [Rider, NonNullable<TrainNotes["place"]>][] = [];
-  for (const car of cars) {
-    const repairs = [];
-    for (const [index, { tree, summary }] of car.repairs.entries()) {
-      const commit = await commitOfChange(requireRepository(context), car.repairs[index - 1]?.tree ?? car.tree, tree);
-      repairs.push({ commit, summary });
-    }
-    places.push([
-      car.rider,
-      { status: repairs.length > 0 ? "repaired" : "ready", with: idsOf(car.with), why: null, repairs },
-    ]);
+async function placeOf(entry: Car | Clash): Promise<NonNullable<TrainNotes["place"]>> {
+  if ("status" in entry) return { status: entry.status, with: idsOf(entry.with), why: whyLeftOut(entry), repairs: [] };
+  const { base } = entry.rider;
+  const repairs = [];
+  for (const [index, { tree, summary }] of entry.repairs.entries()) {
+    // It reaches nothing but the files before it, so the same change gives the same commit.
+    const before = await scratchCommit(base, entry.repairs[index - 1]?.tree ?? entry.tree, []);
+    repairs.push({ commit: await scratchCommit(base, tree, [before]), summary });
   }
-  for (const clash of clashes)
-    places.push([clash.rider, { status: clash.status, with: idsOf(clash.with), why: whyLeftOut(clash), repairs: [] }]);
-  return places;
+  return { status: repairs.length > 0 ? "repaired" : "ready", with: idsOf(entry.with), why: null, repairs };
 }
 
-export async function notePlaces(context: Context, built: Pick<Built, "cars" | "clashes">): Promise<void> {
-  for (const [{ record, notes }, place] of await placesOf(context, built))
-    await keepNotes(context, record.id, { ...notes, place });
+export async function notePlaces(context: Context, { cars, clashes }: Assembly): Promise<void> {
+  for (const entry of [...cars, ...clashes])
+    await keepNotes(context, entry.rider.record.id, { ...entry.rider.notes, place: await placeOf(entry) });
 }
 
 /** Those that were asked for by name, or that passed and are held back, are part of the result. Others get a warning. */
 export async function describeTrain(context: Context, built: Built, areNamed: boolean): Promise<Train> {
   const { start, tip, judge, leftOut } = built;
   const sessions: Train["sessions"] = [];
-  for (const [{ record, notes }, place] of await placesOf(context, built)) {
-    const repairs = await describeRepairs(requireRepository(context), { ...notes, place });
-    sessions.push({ id: record.id, name: record.name, ...place, repairs });
+  for (const entry of [...built.cars, ...built.clashes]) {
+    const { record, base } = entry.rider;
+    const place = await placeOf(entry);
+    sessions.push({ id: record.id, name: record.name, ...place, repairs: await describeRepairs(base, place.repairs) });
   }
   for (const one of leftOut) {
     const { record, why, isHeld } = one;

@@ -33,7 +33,7 @@ export class Judge {
     const records = riders.map(({ record }) => record);
     // Uncommitted large files stay out of git until they land.
     const onReady = ({ path }: SessionRecord): void => {
-      for (const { inspection } of riders) copyLargeFiles(inspection.checkout, inspection.snapshot.standIns, path);
+      for (const { checkout, snapshot } of riders) copyLargeFiles(checkout, snapshot.standIns, path);
     };
     const verdicts: Verdict[] = [];
     for (const command of new Set([...(await commandsTogether(context, records)), ...(check ? [check] : [])])) {

@@ -10,10 +10,10 @@ import { throwIfInterrupted } from "../../base/system/signals.ts";
 import { requireHuman } from "../../core/context/caller.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { readSavedCheck, saveCheck } from "../../core/store/checks.ts";
+import type { Verdict } from "../../core/store/verdicts.ts";
 import { holderOf } from "../../session/changes/stack.ts";
 import { toCheckResult } from "../integrate/check.ts";
 import {
-  type Batch,
   branchKeptMoving,
   checkOptions,
   inOneOperation,
@@ -23,9 +23,10 @@ import {
 } from "../integrate/get.ts";
 import type { Hooks } from "../integrate/hooks.ts";
 import { land } from "../integrate/land.ts";
-import { commitLanding, type Landing, outcomeOf, planLanding } from "../integrate/landing.ts";
+import { type Batch, commitLanding, type Landing, type Mended, planLanding } from "../integrate/landing.ts";
 import { withListOptions } from "../integrate/lists.ts";
-import { type Break, type Clash, mend } from "./assemble.ts";
+import type { GetPlan } from "../integrate/plan.ts";
+import { type Clash, mend } from "./assemble.ts";
 import { buildTrain, withTrainLock } from "./build.ts";
 import { type Built, warnOfLeftOut, whyLeftOut } from "./describe.ts";
 import { failureAmong } from "./judge.ts";
@@ -36,29 +37,25 @@ import type { Rider } from "./riders.ts";
 async function commitCars(
   context: Context,
   { cars, start }: Built,
-  { options, hooks }: Pick<Batch, "options" | "hooks">,
+  batch: Pick<Batch, "options" | "hooks">,
 ): Promise<{ chain: Landing[]; settled: GetOutcome[] }> {
   const [chain, settled, earlier]: [Landing[], GetOutcome[], Rider[]] = [[], [], []];
   for (const [index, { rider }] of cars.entries()) {
-    const { record, inspection } = rider;
+    const { record, snapshot } = rider;
     throwIfInterrupted("Interrupted, so nothing was changed.");
     context.notify({ level: "progress", message: `Merging ${handleOf(record)}, ${index + 1} of ${cars.length}` });
     try {
-      const planned = await planLanding(context, record.id, {
-        start,
-        chain,
-        options,
-        hooks,
-        async mend(plan) {
-          if (plan.inspection.snapshot.id !== inspection.snapshot.id)
-            throw new HarnessError("refused", `Session ${handleOf(record)} has changed since the train was checked.`);
-          const mended = await mend(context, rider, plan.offer.target, plan.merged, earlier);
-          return "marked" in mended ? null : mended;
-        },
-      });
+      const mendAsBuilt = async (plan: GetPlan): Promise<Mended | null> => {
+        if (plan.snapshot.id !== snapshot.id)
+          throw new HarnessError("refused", `Session ${handleOf(record)} has changed since the train was checked.`);
+        const mended = await mend(context, rider, plan, earlier);
+        return "marked" in mended ? null : mended;
+      };
+      const request = { ...batch, start, chain, mend: mendAsBuilt };
+      const planned = await planLanding(context, record.id, request);
       earlier.push(rider);
       if ("outcome" in planned) settled.push(planned);
-      else chain.push(options.dryRun ? planned : await commitLanding(context, planned, hooks, options));
+      else chain.push(await commitLanding(context, planned, request));
     } catch (error) {
       throwIfInterrupted("Interrupted, so nothing was changed.");
       return { chain: [], settled: [skipped(record, error)] };
@@ -80,32 +77,21 @@ export async function rehearseLanding(context: Context, built: Built): Promise<v
   const base = requireRepository(context);
   if (await signsCommits(base)) return;
   // Planning a landing would first commit such a session's files to its branch.
-  const unsaved = built.cars.findIndex(
-    ({
-      rider: {
-        record,
-        inspection: { snapshot, unfinished },
-      },
-    }) => snapshot.tree !== snapshot.head?.tree || snapshot.head.ref !== branchRef(record.id) || unfinished !== null,
-  );
+  const isUnsaved = ({ record, snapshot, unfinished }: Rider): boolean =>
+    snapshot.tree !== snapshot.head?.tree || snapshot.head.ref !== branchRef(record.id) || unfinished !== null;
+  const riders = built.cars.map(({ rider }) => rider);
+  const unsaved = riders.findIndex(isUnsaved);
   const cars = unsaved < 0 ? built.cars : built.cars.slice(0, unsaved);
   const { tick } = await withListOptions<PassingOptions>(context, {});
-  const { chain } = await commitCars(
-    { ...context, notify() {} },
-    { ...built, cars },
-    { options: { tick }, hooks: NO_HOOKS },
-  );
+  const batch = { options: { tick }, hooks: NO_HOOKS };
+  const { chain } = await commitCars({ ...context, notify() {} }, { ...built, cars }, batch);
   // The ticks change the files, so the landing will want a verdict on those.
   const last = chain.at(-1);
-  if (tick && last && unsaved < 0)
-    await built.judge.verdictsOn(
-      cars.map(({ rider }) => rider),
-      last.after,
-    );
+  if (tick && last && unsaved < 0) await built.judge.verdictsOn(riders, last.after);
   for (const { record, integration } of chain) await holderOf(base, record.id, integration);
 }
 
-export function errorOf(clash: Clash | Break): HarnessError {
+export function errorOf(clash: Clash): HarnessError {
   const { record } = clash.rider;
   const handle = handleOf(record);
   const why = whyLeftOut(clash).replace(/^./, (letter) => letter.toUpperCase());
@@ -117,15 +103,14 @@ export function errorOf(clash: Clash | Break): HarnessError {
 }
 
 /** What it fails with is now on the branch, so the failure is its own until it is mended. */
-function recordBreak({ layout }: Context, { rider, verdict }: Break): void {
-  const { record, inspection } = rider;
+function recordBreak({ layout }: Context, { record, snapshot }: Rider, verdict: Verdict): void {
   const { command, digest, failure, report } = verdict;
   const failures = (report?.cases.filter(hasFailed) ?? [])
     .slice(0, 20)
     .map(({ name, message = "" }) => ({ name, message }));
   const attempts = readSavedCheck(layout, record.id)?.attempts ?? 0;
   const result = { command, status: "failed", output: digest, failure, isClash: true } as const;
-  saveCheck(layout, record.id, { ...NO_EVIDENCE, ...result, failures, attempts, snapshot: inspection.snapshot.id });
+  saveCheck(layout, record.id, { ...NO_EVIDENCE, ...result, failures, attempts, snapshot: snapshot.id });
 }
 
 /** False if it must be built again: the branch has moved, or a session has dropped out. */
@@ -144,22 +129,16 @@ async function landBuilt(context: Context, built: Built, batch: Batch, refused: 
   if (failure)
     throw new HarnessError("check-failed", `${failure.failure}\nNothing was changed.\n${failure.digest}`.trim());
   if (last && verdicts[0]) for (const landing of chain) landing.check = toCheckResult(verdicts[0]);
-  const outcomes = options.dryRun
-    ? chain.map(({ plan }) => outcomeOf(plan, "planned"))
-    : await land(context, chain, batch);
-  if (outcomes === null) {
-    context.notify({ level: "info", message: "Your branch has moved, so it is merged again." });
-    return false;
-  }
+  if (!(await land(context, chain, batch))) return false;
 
-  const repairsOf = (id: string): string[] =>
-    chain.find(({ record }) => record.id === id)?.repairs.map(({ summary }) => summary) ?? [];
-  for (const outcome of [...outcomes, ...settled, ...refused])
-    results.set(outcome.id, { ...outcome, repairs: repairsOf(outcome.id) });
+  for (const outcome of [...results.values(), ...settled, ...refused]) {
+    const repairs = chain.find(({ record }) => record.id === outcome.id)?.repairs ?? [];
+    results.set(outcome.id, { ...outcome, repairs: repairs.map(({ summary }) => summary) });
+  }
   for (const clash of built.clashes) {
     results.set(clash.rider.record.id, skipped(clash.rider.record, errorOf(clash)));
     const isOnBranch = clash.status === "breaks" && !clash.isInherited && clash.verdict.command !== options.check;
-    if (isOnBranch && !options.dryRun && options.into === undefined) recordBreak(context, clash);
+    if (isOnBranch && !options.dryRun && options.into === undefined) recordBreak(context, clash.rider, clash.verdict);
   }
   for (const one of built.leftOut) warnOfLeftOut(context, one);
   return true;

@@ -1,6 +1,4 @@
-import { scratchCommit } from "../../base/git/commits.ts";
 import { listRefs, updateRefs } from "../../base/git/refs.ts";
-import type { Checkout } from "../../base/git/run.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import { readTrainNotes, repairRefs, saveTrainNotes, type TrainNotes } from "../../core/store/train.ts";
 import type { Inspection } from "../../session/worktree/inspection.ts";
@@ -40,9 +38,4 @@ export async function keepNotes(context: Context, id: string, notes: TrainNotes)
     await updateRefs(base, [...kept, ...stale.map(([ref]) => ({ ref, to: null }))], "train");
   }
   saveTrainNotes(context.layout, id, notes);
-}
-
-/** A change from one tree to another, as a commit that reaches nothing else. The same change gives the same commit. */
-export async function commitOfChange(at: Checkout, from: string, to: string): Promise<string> {
-  return scratchCommit(at, to, [await scratchCommit(at, from, [])]);
 }

@@ -21,14 +21,10 @@ import { lentCommits } from "../../session/changes/stack.ts";
 import { gatherEvidence } from "../../session/check/evidence/gather.ts";
 import { checksToLand } from "../../session/check/required.ts";
 import { inspect, lookAt } from "../../session/worktree/inspect.ts";
-import type { Inspection } from "../../session/worktree/inspection.ts";
 import { notesOf } from "./notes.ts";
 
-export interface Rider {
-  record: SessionRecord;
-  inspection: Inspection;
-  /** What it has for the developer's branch alone. */
-  offer: Offer;
+/** A session on the train, with what it has for the developer's branch alone. */
+export interface Rider extends Offer {
   notes: TrainNotes;
   /** The keys of the lock files that its tool could not write in this train. */
   failedRelocks: Set<string>;
@@ -39,9 +35,9 @@ export interface Rider {
 export interface LeftOut {
   record: SessionRecord;
   why: string;
-  hints: Hint[];
+  hints?: Hint[];
   /** It passed, but in a way that the developer should look at. */
-  isHeld: boolean;
+  isHeld?: boolean;
 }
 
 export interface Choice extends Pick<GetOptions, "again" | "ancestors"> {
@@ -75,14 +71,18 @@ export function areRivals(context: Context, one: SessionRecord, other: SessionRe
   );
 }
 
+export function lostTo(winner: SessionRecord, record: SessionRecord): LeftOut {
+  return { record, why: `${handleOf(winner)} did the same task.` };
+}
+
 /** Files that have changed since their check still ride, as the train checks them. What the change shows is looked at. */
-async function concernOf({ inspection, offer }: Rider, check: SavedCheck | null): Promise<string | undefined> {
+async function concernOf({ base, from, snapshot }: Offer, check: SavedCheck | null): Promise<string | undefined> {
   const [known] = holdingConcerns(check);
-  if (known || check === null || check.snapshot === inspection.snapshot.id) return known?.text;
+  if (known || check === null || check.snapshot === snapshot.id) return known?.text;
   const evidence = await gatherEvidence({
-    at: offer.base,
-    base: offer.from,
-    tree: inspection.snapshot.tree,
+    at: base,
+    base: from,
+    tree: snapshot.tree,
     command: check.command,
     own: { status: "passed", report: null },
     isBrief: true,
@@ -100,14 +100,8 @@ async function consider(
 ): Promise<Rider | LeftOut | null> {
   const { layout } = context;
   const handle = handleOf(record);
-  const leaveOut = (why: string, next?: Hint, isHeld = false): LeftOut => ({
-    record,
-    why,
-    hints: next ? [next] : [],
-    isHeld,
-  });
+  const leaveOut = (why: string, ...hints: Hint[]): LeftOut => ({ record, why, hints });
   const anyway = hint("Take it all the same", ["gz-ia", "get", handle]);
-  const isNamed = choice.ids !== undefined;
   const session = toSession(layout, record);
   if (session.question)
     return leaveOut("it waits for your answer.", hint("Answer it", ["gz-ia", "send", handle], "<answer>"));
@@ -117,54 +111,42 @@ async function consider(
   const { snapshot } = inspection;
   noteSnapshot(layout, record.id, snapshot.id);
   const offer = await offerOf(context, inspection, target, { again: choice.again });
-  const merged = await predictMerge(offer, snapshot.tree);
+  const merged = await predictMerge(offer);
   if (merged.clean && merged.tree === target.tree) return null;
 
   const check = readSavedCheck(layout, record.id);
-  if (!isNamed && check && check.status !== "passed")
-    return leaveOut("its check failed.", hint("See why", ["gz-ia", "read", handle]));
-  if (
-    !isNamed &&
-    check?.snapshot !== snapshot.id &&
-    record.provider !== null &&
-    ["failed", "stopped"].includes(session.state)
-  )
-    return leaveOut("its agent did not finish.", hint("Have it go on", ["gz-ia", "send", handle], "<text>"));
-  if (!isNamed && !check)
-    return leaveOut("it has not been checked.", hint("Run its check", ["gz-ia", "check", handle]));
-  const isProposed =
-    record.integrations.at(-1)?.into?.startsWith("refs/remotes/") &&
-    !["merged", "closed"].includes(session.pullRequest?.state ?? "");
-  if (!isNamed && !(choice.withPublished && isProposed) && (await wasIntegrated(context, record, snapshot.id)))
-    return leaveOut("it has not changed since you integrated or published it.", anyway);
+  if (choice.ids === undefined) {
+    if (check && check.status !== "passed")
+      return leaveOut("its check failed.", hint("See why", ["gz-ia", "read", handle]));
+    if (check?.snapshot !== snapshot.id && record.provider !== null && ["failed", "stopped"].includes(session.state))
+      return leaveOut("its agent did not finish.", hint("Have it go on", ["gz-ia", "send", handle], "<text>"));
+    if (!check) return leaveOut("it has not been checked.", hint("Run its check", ["gz-ia", "check", handle]));
+    const isProposed =
+      record.integrations.at(-1)?.into?.startsWith("refs/remotes/") &&
+      !["merged", "closed"].includes(session.pullRequest?.state ?? "");
+    if (!(choice.withPublished && isProposed) && (await wasIntegrated(context, record, snapshot.id)))
+      return leaveOut("it has not changed since you integrated or published it.", anyway);
+  }
 
-  const rider = {
-    record,
-    inspection,
-    offer,
-    notes: notesOf(context, inspection),
-    failedRelocks: new Set<string>(),
-    buildsOn: [],
-  };
   const patterns = (await checksToLand(context, record))?.protect ?? [];
   const touched = await changedProtectedPaths(inspection, offer, patterns);
-  if (touched.length > 0) return leaveOut(`it changes protected paths: ${listOf(touched)}.`, undefined, true);
-  const concern = await concernOf(rider, check);
-  return concern === undefined ? rider : leaveOut(`${concern}.`, anyway, true);
+  if (touched.length > 0) return { record, why: `it changes protected paths: ${listOf(touched)}.`, isHeld: true };
+  const concern = await concernOf(offer, check);
+  if (concern !== undefined) return { record, why: `${concern}.`, hints: [anyway], isHeld: true };
+  return { ...offer, notes: notesOf(context, offer), failedRelocks: new Set(), buildsOn: [] };
 }
 
 /** As they were handed in, each after those that it builds on. A later turn does not change a session's place. */
 async function inOrder(riders: Rider[]): Promise<Rider[]> {
   const sorted = riders.toSorted((one, other) => one.record.createdAt.localeCompare(other.record.createdAt));
-  const followers = sorted.filter(({ offer }) => offer.foreign.length > 0);
+  const followers = sorted.filter(({ foreign }) => foreign.length > 0);
   for (const rider of followers.length > 0 ? sorted : []) {
-    const { base, tip, known, foreign } = rider.offer;
+    const { base, tip, known, foreign } = rider;
     const tips = [tip, ...(await lentCommits(base, rider.record.id))];
     const own = new Set(
       (await listCommits(base, tips, [...known, ...foreign.map(({ id }) => id)])).map(({ id }) => id),
     );
-    for (const follower of followers)
-      if (follower.offer.foreign.some(({ id }) => own.has(id))) follower.buildsOn.push(rider);
+    for (const follower of followers) if (follower.foreign.some(({ id }) => own.has(id))) follower.buildsOn.push(rider);
   }
   const seen = new Set<Rider>();
   const afterItsParents = (rider: Rider): Rider[] => {
@@ -188,13 +170,12 @@ export async function findRiders(
   for (const record of records.filter(({ id }) => !except.includes(id))) {
     const found = await consider(context, record, target, choice).catch((error): LeftOut => {
       const { message, advice } = toHarnessError(error);
-      return { record, why: message, hints: advice, isHeld: false };
+      return { record, why: message, hints: advice };
     });
     const winner = all.find((other) => other.integrations.length > 0 && areRivals(context, record, other));
     if (found === null) continue;
     if ("why" in found) leftOut.push(found);
-    else if (winner && !choice.ids && record.integrations.length === 0)
-      leftOut.push({ record, why: `${handleOf(winner)} did the same task.`, hints: [], isHeld: false });
+    else if (winner && !choice.ids && record.integrations.length === 0) leftOut.push(lostTo(winner, record));
     else riders.push(found);
   }
   return { riders: await inOrder(riders), leftOut };

@@ -57,8 +57,7 @@ async function previewTrain(context: Context, except: string[] | undefined, requ
 
   let prelude: string[] = [];
   const beforeSetup = async ({ record, config }: SessionPlan): Promise<void> => {
-    for (const { inspection } of cars.map(({ rider }) => rider))
-      copyLargeFiles(inspection.checkout, inspection.snapshot.standIns, record.path);
+    for (const { rider } of cars) copyLargeFiles(rider.checkout, rider.snapshot.standIns, record.path);
     prelude = await installDependencies(context, record, config, request.halt);
   };
   const use = ({ record }: SessionPlan): Promise<number> =>

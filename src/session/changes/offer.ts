@@ -16,8 +16,8 @@ import { borrowedCommits } from "./borrowed.ts";
 import { deliveriesOf, unconfirmedFiles, withDelivered, withNothingDelivered } from "./delivered.ts";
 import { landedCommits, lentCommits, type PlannedLanding } from "./stack.ts";
 
-/** What a session has to give a target commit. This decides what `read` shows, `get` merges and `prune` removes. */
-export interface Offer {
+/** A session, with what it has to give a target. This decides what `read` shows, `get` merges and `prune` removes. */
+export interface Offer extends Inspection {
   base: Checkout;
   target: Head;
   /** The session's newest commit. */
@@ -127,6 +127,7 @@ export async function offerOf(
   const followsHistory = from === forkPoint && leftOut.length === 0;
   const isCommitted = followsHistory && snapshot.tree === snapshot.head?.tree;
   return {
+    ...inspection,
     base,
     target,
     tip,
@@ -143,7 +144,8 @@ export async function offerOf(
   };
 }
 
-export async function predictMerge({ base, target, from, ours, theirs }: Offer, tree: string): Promise<MergeResult> {
+export async function predictMerge(offer: Offer, tree = offer.snapshot.tree): Promise<MergeResult> {
+  const { base, target, from, ours, theirs } = offer;
   if (from === target.commit) return { tree, conflicts: [], stages: [], clean: true };
   return mergeCommits(base, ours, await theirs());
 }

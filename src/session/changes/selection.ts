@@ -6,6 +6,7 @@ import { resolveRevision } from "../../base/git/refs.ts";
 import { fromRaw } from "../../base/git/run.ts";
 import { HarnessError, hint } from "../../base/model/error.ts";
 import { inTheWayOf, isWithin } from "../../base/model/path.ts";
+import type { Integration } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { listOf, shortId } from "../../base/model/text.ts";
 import { sessionRefs } from "../../core/store/layout.ts";
@@ -114,15 +115,22 @@ export interface Work {
   merged: MergeResult;
 }
 
-export async function workOf(inspection: Inspection, offer: Offer, paths: string[] | undefined): Promise<Work> {
+export async function workOf(offer: Offer, paths: string[] | undefined): Promise<Work> {
   const { base, from, ours } = offer;
   if (paths === undefined) {
-    const { tree } = inspection.snapshot;
-    const [changes, merged] = await Promise.all([changesBetween(base, from, tree), predictMerge(offer, tree)]);
+    const { tree } = offer.snapshot;
+    const [changes, merged] = await Promise.all([changesBetween(base, from, tree), predictMerge(offer)]);
     return { changes, tree, part: null, merged };
   }
-  const { shown, byPath } = await selectChanges(inspection, offer, paths);
+  const { shown, byPath } = await selectChanges(offer, offer, paths);
   const tree = await treeWith(base, from, byPath, "new");
   const part = await scratchCommit(base, tree, [from]);
   return { changes: shown, tree, part, merged: await mergeCommits(base, ours, part) };
+}
+
+/** What the session's record keeps of a get or a push, which hands over `commit` and leaves the target with `tree`. */
+export function integrationOf(work: Offer & Work, commit: string, tree: string): Integration {
+  const { forkPoint: footing, from, target, merged, part } = work;
+  const partial = part !== null && { partial: true as const };
+  return { commit, ...partial, footing, from, onto: target.commit, tree, conflicts: merged.conflicts, landed: null };
 }

@@ -7,7 +7,7 @@ import {
   mergeBases,
   treeOf,
 } from "../../base/git/commits.ts";
-import { listRefCommits, listRefsFrom, type RefUpdate, updateRefs } from "../../base/git/refs.ts";
+import { listRefCommits, listRefsFrom, type RefUpdate } from "../../base/git/refs.ts";
 import type { Checkout } from "../../base/git/run.ts";
 import type { Integration, SessionRecord } from "../../base/model/record.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
@@ -22,21 +22,21 @@ import { type Delivery, deliveryOf } from "./delivered.ts";
 
 /** A session's work that is landing in the same operation, and so is on no record yet. */
 export interface PlannedLanding {
-  id: string;
+  record: SessionRecord;
   tip: string;
   forkPoint: string;
 }
+
+/** A session may be deleted once it has landed, while others still build on its work. */
+export const recordEvenIfDeleted = ({ layout }: Context, id: string): SessionRecord | undefined =>
+  (findRecord(layout, id) ?? readTrashEntry(layout, id))?.record;
 
 /** The commits of a session that others have started from. */
 export async function lentCommits(base: Checkout, id: string): Promise<string[]> {
   return [...(await listRefsFrom(base, `${lentRefs(id)}/`)).values()];
 }
 
-/** Keeps what a get or a push names from `git gc`, in a commit that also reaches all the work that it stands for. */
-export async function holdIntegration(base: Checkout, id: string, integration: Integration): Promise<void> {
-  await updateRefs(base, [await holderOf(base, id, integration)], "hold an integration");
-}
-
+/** The ref that keeps what a get or a push names from `git gc`. Its commit also reaches all the work that it stands for. */
 export async function holderOf(base: Checkout, id: string, integration: Integration): Promise<RefUpdate> {
   const { tree, onto, commit, rewrittenFrom = commit, footing, from, landed } = integration;
   const parents = [onto, commit, rewrittenFrom, footing, from, landed ?? commit, ...(await lentCommits(base, id))];
@@ -77,7 +77,6 @@ export async function landedCommits(
   target: string,
   planned: PlannedLanding[] = [],
 ): Promise<string[]> {
-  const { layout } = context;
   const base = requireRepository(context);
   const tips = [...borrowed];
   for (const commit of lent) if (!(await wentWithOwnWork(base, record, commit))) tips.push(commit);
@@ -89,12 +88,12 @@ export async function landedCommits(
     (await listCommits(base, ends, starts)).map(({ id }) => id).filter((id) => ids.has(id));
 
   const landed: string[] = [];
-  for (const { id, tip, forkPoint } of planned)
-    landed.push(...(await workBetween([tip, ...(await lentCommits(base, id))], [forkPoint])));
+  for (const other of planned)
+    landed.push(...(await workBetween([other.tip, ...(await lentCommits(base, other.record.id))], [other.forkPoint])));
   const oldest = lacking.filter(({ parents }) => !parents.split(" ").some((id) => ids.has(id))).map(({ id }) => id);
   for (const holder of await listRefCommits(base, `${sessionRefs("*")}/integrations/*`, oldest)) {
     const id = holder.ref.split("/")[3] ?? "";
-    const other = id === record.id ? undefined : (findRecord(layout, id) ?? readTrashEntry(layout, id))?.record;
+    const other = id === record.id ? undefined : recordEvenIfDeleted(context, id);
     const integration = other?.integrations.find(
       ({ partial, tree, onto }) => !partial && tree === holder.tree && onto === holder.parents[0],
     );

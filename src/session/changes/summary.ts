@@ -25,7 +25,7 @@ export async function summarizeInspection(
 ): Promise<ChangeSummary> {
   const { snapshot, head, otherWork } = inspection;
   const offer = await offerOf(context, inspection, target);
-  const mergeOf = async (one: Offer) => withNotesCombined(one.base, await predictMerge(one, snapshot.tree));
+  const mergeOf = async (one: Offer) => withNotesCombined(one.base, await predictMerge(one));
   const [changes, commits, behind, merged] = await Promise.all([
     changesBetween(offer.base, offer.from, snapshot.tree),
     countCommits(offer.base, [head], offer.known, { merges: false }),
@@ -35,13 +35,10 @@ export async function summarizeInspection(
   // Commits that cancel each other out bring nothing either, but they exist nowhere else.
   const holdsMore = otherWork.length > 0 || offer.foreign.length > 0;
   const arrived = merged.tree === target.tree && (changes.length > 0 || commits === 0) && !holdsMore;
-  const refusal = await refuseUnready(inspection, offer, changes).then(() => null, refusalInWords);
-  const lacksAncestors =
-    refusal !== null &&
-    (await refuseUnready(inspection, offer, changes, true).then(
-      () => true,
-      () => false,
-    ));
+  const refusalIf = (hasRuledOnAncestors: boolean): Promise<string | null> =>
+    refuseUnready(offer, changes, hasRuledOnAncestors).then(() => null, refusalInWords);
+  const refusal = await refusalIf(false);
+  const lacksAncestors = refusal !== null && (await refusalIf(true)) === null;
   // A follower lands after those that it builds on, so it does not conflict with a branch that merely lacks their lines.
   const isInLine = lacksAncestors && !merged.clean && inspection.record.follows.length > 0;
   const inTurn = isInLine ? await mergeOf(await offerOf(context, inspection, target, { withAncestors: true })) : merged;

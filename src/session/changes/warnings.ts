@@ -4,7 +4,7 @@ import { filesWithMarkerChanges, GITLINK_MODE, type TreeChange } from "../../bas
 import { statIfLarge } from "../../base/git/large-files.ts";
 import { hasConflictMarkers } from "../../base/git/merge.ts";
 import { shortBranch } from "../../base/git/refs.ts";
-import { fromRaw } from "../../base/git/run.ts";
+import { type Checkout, fromRaw, type RawPath } from "../../base/git/run.ts";
 import { declaredSubmodules, gitDirOf } from "../../base/git/submodule-changes.ts";
 import { branchOf, branchRef, handleOf } from "../../base/model/session.ts";
 import { bytesInWords, listOf, plural } from "../../base/model/text.ts";
@@ -33,15 +33,20 @@ export async function strayPointers({ checkout, snapshot }: Inspection, changes:
   return pointers.filter((path) => !declared.includes(path));
 }
 
+/** Null if the developer has not checked it out. */
+export function developersSubmodule(base: Checkout, path: RawPath): Checkout | null {
+  const workTree = join(base.workTree, fromRaw(path));
+  const gitDir = gitDirOf(workTree);
+  return gitDir === null ? null : { gitDir, workTree, env: base.env };
+}
+
 /** `git add -A` does this by accident when a merge has left the submodule's checkout behind. */
-async function submodulesMovedBack({ record, checkout }: Inspection, changes: TreeChange[]): Promise<string[]> {
+async function submodulesMovedBack({ base }: Offer, changes: TreeChange[]): Promise<string[]> {
   const warnings: string[] = [];
   for (const { path, oldMode, newMode, oldId, newId } of changes) {
     if (oldMode !== GITLINK_MODE || newMode !== GITLINK_MODE) continue;
-    const workTree = join(record.basePath, fromRaw(path));
-    const gitDir = gitDirOf(workTree);
-    if (gitDir === null) continue;
-    const developers = { gitDir, workTree, env: checkout.env };
+    const developers = developersSubmodule(base, path);
+    if (developers === null) continue;
     const isKnown = (await hasObject(developers, oldId)) && (await hasObject(developers, newId));
     if (isKnown && (await isAncestor(developers, newId, oldId)))
       warnings.push(`Moves submodule ${fromRaw(path)} back to an older commit.`);
@@ -59,13 +64,9 @@ function largeFiles({ checkout }: Inspection, changes: TreeChange[]): string[] {
 }
 
 /** What a reviewer should know that the diff does not show. */
-export async function reviewWarnings(
-  inspection: Inspection,
-  { from, unconfirmed }: Offer,
-  changes: TreeChange[],
-): Promise<string[]> {
-  const { record, checkout, snapshot, otherWork, unresolved, unfinished } = inspection;
-  const warnings = [...otherWork, ...largeFiles(inspection, changes)];
+export async function reviewWarnings(offer: Offer, changes: TreeChange[]): Promise<string[]> {
+  const { record, checkout, snapshot, otherWork, unresolved, unfinished, from, unconfirmed } = offer;
+  const warnings = [...otherWork, ...largeFiles(offer, changes)];
   for (const path of snapshot.keptPins ?? [])
     warnings.push(`Submodule ${path} stays at your commit: the session committed its old one without ever moving it.`);
   if (unconfirmed.length > 0) {
@@ -84,9 +85,9 @@ export async function reviewWarnings(
     (path) => !unresolved.includes(path) && hasConflictMarkers(checkout, path),
   );
   if (marked.length > 0) warnings.push(`Adds conflict markers to ${listOf(marked.map(fromRaw))}.`);
-  for (const path of await strayPointers(inspection, changes)) {
+  for (const path of await strayPointers(offer, changes)) {
     warnings.push(`${path} is a git repository of its own, so its files are not in the diff.`);
   }
   warnings.push(...(await dependencyWarnings(checkout, changes)));
-  return [...warnings, ...(await submodulesMovedBack(inspection, changes)), ...(await riskWarnings(checkout, changes))];
+  return [...warnings, ...(await submodulesMovedBack(offer, changes)), ...(await riskWarnings(checkout, changes))];
 }

@@ -27,7 +27,7 @@ test("any one bad session or pair of sixteen is named, and the rest checked, in 
   for (const [index, id] of SIXTEEN.entries()) {
     for (const partner of [null, ...SIXTEEN.slice(0, index)]) {
       const trial = trialOf(partner ? [partner, id] : [id]);
-      expect(await findBreaker(SIXTEEN, trial)).toMatchObject({ kind: "breaks", id, partner });
+      expect(await findBreaker(SIXTEEN, trial)).toMatchObject({ kind: "breaks", breaker: id, partner });
       expect(await findBreaker(SIXTEEN.toSpliced(index, 1), trial)).toEqual({ kind: "all-pass" });
       expect(trial.runs).toBeLessThanOrEqual(10);
     }
@@ -38,7 +38,10 @@ test("a run that fails once blames nobody else, whichever run it is", async () =
   expect(await findBreaker(SIXTEEN, trialOf(null, { flakyRun: 1 }))).toEqual({ kind: "all-pass" });
   for (const id of SIXTEEN.slice(1)) {
     for (let flakyRun = 1; flakyRun < 12; flakyRun++)
-      expect(await findBreaker(SIXTEEN, trialOf(["a", id], { flakyRun }))).toMatchObject({ kind: "breaks", id });
+      expect(await findBreaker(SIXTEEN, trialOf(["a", id], { flakyRun }))).toMatchObject({
+        kind: "breaks",
+        breaker: id,
+      });
   }
 });
 
@@ -48,5 +51,9 @@ test("a branch that fails by itself is not put down to a session", async () => {
 
 test("a session is never tried without the one that it builds on", async () => {
   const trial = trialOf(["a", "d"], { buildsOn: (id, other) => id === "d" && other === "c" });
-  expect(await findBreaker([..."abcde"], trial)).toMatchObject({ id: "d", partner: "a", failing: ["a", "c", "d"] });
+  expect(await findBreaker([..."abcde"], trial)).toMatchObject({
+    breaker: "d",
+    partner: "a",
+    failing: ["a", "c", "d"],
+  });
 });

@@ -72,11 +72,7 @@ function failure({ host, logIn }: Transport, request: string, reply: HttpReply):
 
 /** What the three forges' APIs have in common: JSON, numbered pages and rate limits. */
 export class Rest {
-  private readonly transport: Transport;
-
-  constructor(transport: Transport) {
-    this.transport = transport;
-  }
+  constructor(private readonly transport: Transport) {}
 
   async call<T>(method: string, path: string, schema: v.GenericSchema<unknown, T>, body?: unknown): Promise<T> {
     return this.parse(path, schema, await this.send(method, path, body));

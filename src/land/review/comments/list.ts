@@ -1,15 +1,24 @@
 import type { Comment } from "../../../base/model/comment.ts";
 import { hasWorktree, type SessionRecord } from "../../../base/model/record.ts";
+import { callingSession } from "../../../core/context/caller.ts";
 import { type Context, requireRepository } from "../../../core/context/context.ts";
 import { findSession } from "../../../core/context/lookup.ts";
+import { readComments, type StoredComment } from "../../../core/store/comments.ts";
 import { lookAt } from "../../../session/worktree/inspect.ts";
 import { requireObjectId } from "../file-diffs.ts";
 import { type CommentPosition, placesIn, toComment } from "./anchor.ts";
-import { visibleComments } from "./visible.ts";
 
 export interface PlacedComment {
   comment: Comment;
   place: CommentPosition | null;
+}
+
+/** A session's comments, less those from a forge that the caller, if it is an agent, has not been sent. */
+export function visibleComments(context: Context, id: string): StoredComment[] {
+  const comments = readComments(context.layout, id);
+  const released = comments.filter(({ withheld }) => !withheld);
+  if (released.length === comments.length) return comments;
+  return context.answersAgent || callingSession(context) !== null ? released : comments;
 }
 
 /** A session's comments, each where it is in `tree`: by default, the session's files as they are now. */

@@ -11,8 +11,7 @@ import { type StoredComment, updateComments } from "../../../core/store/comments
 import { scanRecords } from "../../../core/store/records.ts";
 import { lookAt } from "../../../session/worktree/inspect.ts";
 import { anchorIn, placesIn, toComment } from "./anchor.ts";
-import { commentsOn } from "./list.ts";
-import { visibleComments } from "./visible.ts";
+import { commentsOn, visibleComments } from "./list.ts";
 
 export const LIMITS = { characters: 10_000, comments: 1000, replies: 100 };
 
