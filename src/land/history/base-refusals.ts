@@ -12,6 +12,9 @@ import { originOf } from "./timeline.ts";
 
 export type BaseStep = Step & { effect: BaseEffect };
 
+/** Those of one operation, newest first. */
+export type BaseSteps = [BaseStep, ...BaseStep[]];
+
 export const isBaseStep = (step: Step): step is BaseStep => step.effect.type === "base";
 
 /** The command that reverses what the branch has of this get, or null if it has none of it. */
@@ -42,14 +45,8 @@ async function passOver({ layout }: Context, gets: BaseStep[], why: string, dryR
   ]);
 }
 
-/** `steps` are one operation's, newest first. */
-export async function refuseOtherBranch(
-  context: Context,
-  steps: BaseStep[],
-  now: Head,
-  dryRun: boolean,
-): Promise<void> {
-  const { ref, after } = (steps[0] as BaseStep).effect;
+export async function refuseOtherBranch(context: Context, steps: BaseSteps, now: Head, dryRun: boolean): Promise<void> {
+  const { ref, after } = steps[0].effect;
   if (now.ref === ref) return;
   const branch = shortBranch(ref);
   const isDeleted = ref !== null && (await resolveRevision(requireRepository(context), ref)) === null;

@@ -10,21 +10,17 @@ import { HarnessError, hint } from "../../base/model/error.ts";
 import { shortId } from "../../base/model/text.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
 import type { MoveStep } from "../../core/store/journal.ts";
-import type { BaseEffect, Cause, Step } from "../../core/store/step.ts";
+import type { BaseEffect, Cause } from "../../core/store/step.ts";
 import { requireTarget } from "../../session/changes/target.ts";
 import { isStateKept, keepStates } from "../../session/worktree/keep-states.ts";
 import { refuseUnfinishedCommand } from "../integrate/base-state.ts";
 import { type BaseMove, checkMove, moveBase } from "../integrate/move-base.ts";
 import { moveBranch, refuseCheckedOut, spanOf, tipOf } from "../integrate/move-branch.ts";
-import { type BaseStep, isBaseStep, refuseMovedBranch, refuseOtherBranch } from "./base-refusals.ts";
+import { type BaseStep, type BaseSteps, refuseMovedBranch, refuseOtherBranch } from "./base-refusals.ts";
 import { originOf } from "./timeline.ts";
 
 const isUncommittedGet = ({ before, after }: BaseEffect): boolean =>
   before.commit === after.commit && after.integration !== undefined;
-
-/** A get made with `--into` is taken back like any other once the developer has switched to its branch. */
-const isElsewhere = ({ notCheckedOut, ref }: BaseEffect, now: Head): boolean =>
-  notCheckedOut === true && now.ref !== ref;
 
 /** Whether each of these steps, newest first, began where the one before it ended. */
 const isChain = (steps: BaseStep[]): boolean =>
@@ -34,14 +30,44 @@ async function pathsBetween(base: Checkout, from: string, to: string): Promise<S
   return new Set((await pathChangesBetween(base, from, to)).map(({ path }) => path));
 }
 
-/** Refuses unless the base is still as these steps, newest first, left it. */
-export async function checkBaseEffects(context: Context, all: Step[], dryRun: boolean): Promise<void> {
-  const steps = all.filter(isBaseStep);
-  const [newest] = steps;
-  if (newest === undefined) return;
+/**
+ * Takes these steps back, newest first, in one move of the branch. Both `check` and `apply` refuse unless the base is
+ * still as the steps left it.
+ */
+export function baseReversal(context: Context, steps: BaseSteps, cause: Cause, dryRun: boolean) {
   const base = requireRepository(context);
+  return {
+    async check(): Promise<void> {
+      const move = await planMove(context, steps, cause, dryRun);
+      if (move) await withScratchIndex(base, indexOf(base), (scratch) => checkMove(scratch, move));
+    },
+    async apply(): Promise<void> {
+      const move = await planMove(context, steps, cause, dryRun);
+      const backwards = move?.steps ?? steps.map((step) => reversed(step, cause));
+      await keepStates(base, [spanOf(backwards).before]);
+      await (move ? moveBase(context, move) : moveBranch(context, backwards));
+    },
+  };
+}
+
+/** Null for a branch that is not checked out, which moves without any file. */
+async function planMove(context: Context, steps: BaseSteps, cause: Cause, dryRun: boolean): Promise<BaseMove | null> {
+  const base = requireRepository(context);
+  const [newest, ...older] = steps;
+  const { ref, after, notCheckedOut } = newest.effect;
   const now = await requireTarget(context);
-  if (isElsewhere(newest.effect, now)) return checkOtherBranch(context, steps, dryRun);
+  // A get made with `--into` is taken back like any other once the developer has switched to its branch.
+  if (notCheckedOut && ref !== null && now.ref !== ref) {
+    await refuseCheckedOut(base, ref);
+    const tip = await resolveRevision(base, ref);
+    if (tip === tipOf(after) && isChain(steps)) return null;
+    return refuseMovedBranch(
+      context,
+      steps,
+      { ref, commit: tip ?? (older.at(-1) ?? newest).effect.before.commit },
+      dryRun,
+    );
+  }
   await refuseOtherBranch(context, steps, now, dryRun);
   const current = await asItStands(base, newest.effect, now);
   if (current === null || !isChain(steps)) return refuseMovedBranch(context, steps, now, dryRun);
@@ -51,22 +77,7 @@ export async function checkBaseEffects(context: Context, all: Step[], dryRun: bo
       hint("Integrate the work afresh", ["gz-ia", "get", session]),
     ]);
   }
-  // Edits that are in the way must be found before a session has been restored.
-  if (!dryRun && all.length === 1) return;
-  const move = await planReversal(base, [{ ...newest, effect: current }, ...steps.slice(1)], now, newest);
-  await withScratchIndex(base, indexOf(base), (scratch) => checkMove(scratch, move));
-}
-
-/** The same for a branch that is not checked out. */
-async function checkOtherBranch(context: Context, steps: BaseStep[], dryRun: boolean): Promise<void> {
-  const base = requireRepository(context);
-  const { effect } = steps[0] as BaseStep;
-  const ref = effect.ref as string;
-  await refuseCheckedOut(base, ref);
-  const now = await resolveRevision(base, ref);
-  if (now === tipOf(effect.after) && isChain(steps)) return;
-  const { before } = (steps.at(-1) as BaseStep).effect;
-  await refuseMovedBranch(context, steps, { ref, commit: now ?? before.commit }, dryRun);
+  return checkoutMove(base, [{ ...newest, effect: current }, ...older], now, cause);
 }
 
 /** What is left of the effect to take back. Null if the branch has moved on in a way that rules that out. */
@@ -106,36 +117,13 @@ function reversed(step: BaseStep, cause: Cause): MoveStep {
   return { id: session, cause: { ...cause, origin: originOf(step) }, effect: backwards };
 }
 
-/** Takes these steps back, newest first, in one move of the branch. */
-export async function reverseBaseSteps(context: Context, steps: BaseStep[], cause: Cause): Promise<void> {
-  const base = requireRepository(context);
-  const [newest, ...older] = steps as [BaseStep, ...BaseStep[]];
-  const now = await requireTarget(context);
-  if (isElsewhere(newest.effect, now)) {
-    await keepStates(base, [newest.effect.after]);
-    return moveBranch(
-      context,
-      steps.map((step) => reversed(step, cause)),
-    );
-  }
-  const current = await asItStands(base, newest.effect, now);
-  if (current === null) {
-    throw new HarnessError("refused", "Your branch moved while this was being prepared.", ["Run the command again."]);
-  }
-  const move = await planReversal(base, [{ ...newest, effect: current }, ...older], now, cause);
-  await keepStates(base, [spanOf(move.steps).before]);
-  await moveBase(context, move);
-}
-
-async function planReversal(base: Checkout, undone: BaseStep[], head: Head, cause: Cause): Promise<BaseMove> {
-  const isUncommitted = isUncommittedGet((undone[0] as BaseStep).effect);
+async function checkoutMove(base: Checkout, undone: BaseSteps, head: Head, cause: Cause): Promise<BaseMove> {
+  const isUncommitted = isUncommittedGet(undone[0].effect);
   const merge = isUncommitted ? await readPendingMerge(base) : undefined;
   const steps = undone.map((step): MoveStep => {
     const { effect, ...rest } = reversed(step, cause);
-    const [before, after] = [
-      { ...effect.before, merge },
-      { ...effect.after, noBranch: undefined },
-    ];
+    const before = { ...effect.before, merge };
+    const after = { ...effect.after, noBranch: undefined };
     return { ...rest, effect: { type: "base", ref: head.ref, before, after } };
   });
   const { before: from, after: to } = spanOf(steps);

@@ -13,7 +13,7 @@ import { restoreLocked } from "../../session/manage/remove/restore.ts";
 import { lookAt } from "../../session/worktree/inspect.ts";
 
 /** Refuses unless the session is still as the effect left it. */
-export async function checkSessionEffect(context: Context, id: string, { after }: SessionEffect): Promise<void> {
+async function checkEffect(context: Context, id: string, { after }: SessionEffect): Promise<void> {
   const { layout } = context;
   if (after.place === "trash") {
     if (readTrashEntry(layout, id)) return;
@@ -34,14 +34,14 @@ export async function checkSessionEffect(context: Context, id: string, { after }
   ]);
 }
 
-export function reverseSessionEffect(context: Context, id: string, effect: SessionEffect, cause: Cause): Promise<void> {
+export function sessionReversal(context: Context, id: string, effect: SessionEffect, cause: Cause) {
   const { before } = effect;
-  return withSessionLock(context, id, async () => {
-    await checkSessionEffect(context, id, effect);
-    if (before.place === "worktree") await restoreLocked(context, id, cause);
-    else {
-      const request = { reason: before.reason, keepRecord: before.listed, cause };
-      await removeSession(context, readRecord(context.layout, id), request);
-    }
-  });
+  const check = () => checkEffect(context, id, effect);
+  const reverse = async (): Promise<unknown> => {
+    await check();
+    if (before.place === "worktree") return restoreLocked(context, id, cause);
+    const request = { reason: before.reason, keepRecord: before.listed, cause };
+    return removeSession(context, readRecord(context.layout, id), request);
+  };
+  return { check, apply: () => withSessionLock(context, id, reverse) };
 }

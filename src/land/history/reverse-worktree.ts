@@ -14,11 +14,7 @@ import { requireIdle } from "../../session/worktree/save-work.ts";
 import { isAtState } from "../../session/worktree/state.ts";
 
 /** Refuses unless the worktree is still as the effect left it. */
-export async function checkWorktreeEffect(
-  context: Context,
-  id: string,
-  { before, after }: WorktreeEffect,
-): Promise<Inspection> {
+async function checkEffect(context: Context, id: string, { before, after }: WorktreeEffect): Promise<Inspection> {
   const record = readRecord(context.layout, id);
   requireIdle(context, record);
   const seen = await lookAt(context, record);
@@ -40,14 +36,11 @@ export async function checkWorktreeEffect(
   return inspection;
 }
 
-export function reverseWorktreeEffect(
-  context: Context,
-  id: string,
-  effect: WorktreeEffect,
-  cause: Cause,
-): Promise<void> {
-  return changeWorktree(context, id, async () => {
-    await rewriteWorktree(context, await checkWorktreeEffect(context, id, effect), cause, async () => effect.before);
+export function worktreeReversal(context: Context, id: string, effect: WorktreeEffect, cause: Cause) {
+  const check = () => checkEffect(context, id, effect);
+  const reverse = async (): Promise<void> => {
+    await rewriteWorktree(context, await check(), cause, async () => effect.before);
     appendEvent(context.layout, id, { type: "undone", what: `operation ${cause.undoes}` });
-  });
+  };
+  return { check, apply: () => changeWorktree(context, id, reverse) };
 }

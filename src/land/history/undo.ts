@@ -11,9 +11,6 @@ import type { Step } from "../../core/store/step.ts";
 import { isBaseStep } from "./base-refusals.ts";
 import { readTimeline } from "./list.ts";
 import { reverseSteps } from "./reverse.ts";
-import { checkBaseEffects } from "./reverse-base.ts";
-import { checkSessionEffect } from "./reverse-session.ts";
-import { checkWorktreeEffect } from "./reverse-worktree.ts";
 import type { LoggedSession, Timeline } from "./timeline.ts";
 
 const SEE_HISTORY = hint("See what has been done", ["gz-ia", "history"]);
@@ -79,7 +76,7 @@ async function takeOut(context: Context, session: LoggedSession, options: UndoOp
   const returnsToBeforeGet = step === get && others.length === 0;
   if (!options.dryRun && options.check !== false && !returnsToBeforeGet) {
     // What would stop the undo anyway is said before a long check.
-    await withUndoLock(context, () => checkBaseEffects(context, [step], true));
+    await withUndoLock(context, () => reverseSteps(context, [step], newOperation("undo"), true));
     await requireRestPasses(context, step, others);
   }
   const steps = [...deletion.map((one) => timeline.latest(one)), step];
@@ -124,7 +121,7 @@ function refuseIfTouched(timeline: Timeline, steps: Step[]): void {
   }
 }
 
-/** Checks every effect, and only then reverses them. That is an operation like any other. */
+/** Taking something back is an operation like any other. */
 function takeBack(context: Context, options: UndoOptions, choose: (timeline: Timeline) => Choice): Promise<Reversal> {
   return withUndoLock(context, async () => {
     const timeline = readTimeline(context);
@@ -135,23 +132,13 @@ function takeBack(context: Context, options: UndoOptions, choose: (timeline: Tim
       const message = `The next to take back is now the ${operationInWords(operation)}, so nothing was changed.`;
       throw new HarnessError("refused", message, [SEE_HISTORY]);
     }
-    await checkSteps(context, operation, steps, options.dryRun === true);
-    if (!options.dryRun) await reverseSteps(context, steps, { ...newOperation("undo"), undoes: operation.id });
+    if (steps.some(({ effect }) => effect.type === "push")) {
+      const message = `The ${operationInWords(operation)} has left this machine, and cannot be undone.`;
+      throw new HarnessError("refused", message, [
+        "Close its pull request and delete its branch on the remote, or change the session and publish again.",
+      ]);
+    }
+    await reverseSteps(context, steps, { ...newOperation("undo"), undoes: operation.id }, options.dryRun === true);
     return { undone: operation.kind, ids: [...new Set(chosen.map(({ session }) => session))], operation };
   });
-}
-
-async function checkSteps(context: Context, operation: Operation, steps: Step[], dryRun: boolean): Promise<void> {
-  if (steps.some(({ effect }) => effect.type === "push")) {
-    throw new HarnessError(
-      "refused",
-      `The ${operationInWords(operation)} has left this machine, and cannot be undone.`,
-      ["Close its pull request and delete its branch on the remote, or change the session and publish again."],
-    );
-  }
-  await checkBaseEffects(context, steps, dryRun);
-  for (const { effect, session } of steps) {
-    if (effect.type === "worktree") await checkWorktreeEffect(context, session, effect);
-    if (effect.type === "session") await checkSessionEffect(context, session, effect);
-  }
 }

@@ -71,6 +71,23 @@ test("an undo of several steps, killed at any point, happens whole or not at all
   expect(outcomes).toEqual(new Set([false, true]));
 });
 
+test("a killed undo is not finished on another branch that has been checked out since", async () => {
+  const repo = scratchRepo();
+  repo.commit({ "trap.txt": "old\n" });
+  repo.session("job", "echo new > trap.txt");
+  repo.gz("get", "job", "--delete");
+  const landed = repo.git("rev-parse", "HEAD");
+  repo.git("config", "filter.trap.smudge", 'if rm "$HOME/armed" 2>/dev/null; then kill -KILL 0; fi; cat');
+  repo.write(".git/info/attributes", "trap.txt filter=trap\n");
+  repo.write(`${repo.home}/armed`, "");
+  expect((await repo.startGz(["undo"], { detached: true }).done).signal).toBe("SIGKILL");
+
+  repo.sh("git branch other; git symbolic-ref HEAD refs/heads/other");
+
+  expect(repo.tryGz("list").stderr).toMatch(/could not be finished.*main, which is not checked out/);
+  expect([repo.git("rev-parse", "main"), repo.git("rev-parse", "other")]).toEqual([landed, landed]);
+});
+
 test.for([
   ["an edit", "echo typed > c.txt", /Left as they are.*c\.txt.*rolled back/s],
   [
