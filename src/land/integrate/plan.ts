@@ -88,7 +88,7 @@ export async function planGet(
 ): Promise<GetPlan> {
   const { again, ancestors } = options;
   let offer = await offerOf(context, inspection, target, { again, planned });
-  await requireShownDiff(inspection, offer, options);
+  await requireShownDiff(offer, options);
   if (ancestors === "include")
     offer = await offerOf(context, inspection, target, { again, planned, withAncestors: true });
   const work = await workOf(offer, options.paths);

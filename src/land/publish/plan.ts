@@ -70,7 +70,7 @@ export async function planPublish(
   refuseUnresolved(inspection);
   const target = { commit: baseTip, tree: await treeOf(base, baseTip), ref: `refs/heads/${destination.base}` };
   if (options.expect !== undefined)
-    await requireShownDiff(inspection, await offerOf(context, inspection, checkedOut ?? target), options);
+    await requireShownDiff(await offerOf(context, inspection, checkedOut ?? target), options);
 
   const last = earlierPush(publication, place);
   const pushed = isSamePlace(publication.pushed, place) ? publication.pushed : undefined;

@@ -10,7 +10,6 @@ import type { Integration } from "../../base/model/record.ts";
 import { handleOf } from "../../base/model/session.ts";
 import { listOf, shortId } from "../../base/model/text.ts";
 import { sessionRefs } from "../../core/store/layout.ts";
-import type { Inspection } from "../worktree/inspection.ts";
 import { type Offer, predictMerge } from "./offer.ts";
 
 /** Where the diff began when the developer last read it. */
@@ -21,11 +20,11 @@ export const readFromRef = (id: string): string => `${sessionRefs(id)}/read-from
  * as `read` last showed it. An undo or a change of branch moves the start, and the same snapshot then brings other work.
  */
 export async function requireShownDiff(
-  { record, snapshot }: Inspection,
-  offer: Pick<Offer, "base" | "from">,
+  offer: Offer,
   { expect, from }: { expect?: string; from?: string },
 ): Promise<void> {
   if (expect === undefined) return;
+  const { record, snapshot } = offer;
   const handle = handleOf(record);
   const refusal = (fact: string): HarnessError =>
     new HarnessError("refused", fact, [hint("Read it again", ["gz-ia", "read", handle])]);
@@ -72,8 +71,7 @@ function refuseHalfReplacement(selected: TreeChange[], others: TreeChange[], sid
  * `side` is the one that is to be written: a get writes the new, and a drop the old.
  */
 export async function selectChanges(
-  { record, snapshot }: Inspection,
-  { base, from }: Offer,
+  { record, snapshot, base, from }: Offer,
   paths: string[],
   side: "old" | "new" = "new",
 ): Promise<Selection> {
@@ -122,7 +120,7 @@ export async function workOf(offer: Offer, paths: string[] | undefined): Promise
     const [changes, merged] = await Promise.all([changesBetween(base, from, tree), predictMerge(offer)]);
     return { changes, tree, part: null, merged };
   }
-  const { shown, byPath } = await selectChanges(offer, offer, paths);
+  const { shown, byPath } = await selectChanges(offer, paths);
   const tree = await treeWith(base, from, byPath, "new");
   const part = await scratchCommit(base, tree, [from]);
   return { changes: shown, tree, part, merged: await mergeCommits(base, ours, part) };

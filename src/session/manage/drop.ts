@@ -57,9 +57,9 @@ export function dropChanges(
     const inspection = await lookAt(context, record);
     const { checkout } = inspection;
     const offer = await offerOf(context, inspection, await requireTarget(context));
-    await requireShownDiff(inspection, offer, options);
+    await requireShownDiff(offer, options);
     refuseUnresolved(inspection);
-    const selection = await selectChanges(inspection, offer, paths, "old");
+    const selection = await selectChanges(offer, paths, "old");
     const changes = options.lines ? await linesToDrop(checkout, selection, options.lines) : selection.byPath;
     const dropped = selection.shown.map(({ path }) => fromRaw(path));
     const checkpoint = await takeCheckpoint(context, inspection, "before a drop");
