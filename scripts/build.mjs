@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join, parse } from "node:path";
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join, parse } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { build } from "rolldown";
 
 const root = join(import.meta.dirname, "..");
@@ -9,6 +11,9 @@ const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"))
 
 const CLI = "src/bin/cli.ts";
 const PROGRAMS = readdirSync(join(root, "src/bin")).map((name) => `src/bin/${name}`);
+
+const STARTED_OFTEN = ["cli", "worker"];
+const USE_PRECOMPILED = 'require("./precompiled.cjs").loadPrecompiled();';
 
 const standIns = Object.fromEntries(
   readdirSync(join(root, "scripts/stand-ins")).map((file) => [parse(file).name, join(root, "scripts/stand-ins", file)]),
@@ -43,6 +48,9 @@ const bundle = (input, format, extension, groups = []) =>
       entryFileNames: `[name].${extension}`,
       chunkFileNames: `[name]-[hash].${extension}`,
       codeSplitting: { groups },
+      intro: ({ isEntry, name }) => (isEntry && STARTED_OFTEN.includes(name) ? USE_PRECOMPILED : ""),
+      // Precompiled code cannot call `import()`.
+      dynamicImportInCjs: false,
       minify: true,
       strict: true,
     },
@@ -64,6 +72,23 @@ async function bundlePage() {
   writeFileSync(join(dist, "page/page.css"), styles.join(""));
   copyFileSync(join(source, "icon.svg"), join(dist, "page/icon.svg"));
   return result;
+}
+
+/** Only for files that are named after their content: V8 checks no more than the length of a source. */
+function precompile(results) {
+  const { compile, precompiledFileOf } = createRequire(import.meta.url)(join(dist, "precompiled.cjs"));
+  const bundles = results
+    .flatMap(({ output }) => output)
+    .filter(({ isEntry, fileName }) => !isEntry && fileName.endsWith(".cjs"))
+    .map(({ fileName }) => join(dist, fileName));
+  // By default V8 compiles a function only at its first call. It stores its flags too, so they must be back by then.
+  setFlagsFromString("--no-lazy");
+  const scripts = new Map(bundles.map((bundle) => [precompiledFileOf(bundle), compile(bundle)]));
+  setFlagsFromString("--lazy");
+  for (const [file, script] of scripts) {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, script.createCachedData());
+  }
 }
 
 function bundledLicences(results) {
@@ -88,6 +113,7 @@ const results = await Promise.all([
   bundle(["src/index.ts"], "esm", "js"),
   bundlePage(),
 ]);
+precompile(results);
 chmodSync(join(dist, "cli.cjs"), 0o755);
 for (const platform of ["linux-x64", "linux-arm64", "darwin-x64", "darwin-arm64"]) {
   const addon = `node_modules/fs-native-extensions/prebuilds/${platform}/fs-native-extensions.node`;

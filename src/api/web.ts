@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { shortBranch, symbolicTarget } from "../base/git/refs.ts";
 import { listRemotes } from "../base/git/remotes.ts";
 import { HarnessError } from "../base/model/error.ts";
@@ -50,7 +50,7 @@ export async function startWeb(
   requireRepository(context);
   if (!Number.isInteger(port) || port < 0 || port > 65535)
     throw new HarnessError("usage", "A port is a whole number up to 65535.", ["Leave --port out to get a free one."]);
-  const { serveWeb }: { serveWeb: ServeWeb } = await import(pathToFileURL(join(BUNDLE_FOLDER, "web.cjs")).href);
+  const { serveWeb }: { serveWeb: ServeWeb } = createRequire(import.meta.url)(join(BUNDLE_FOLDER, "web.cjs"));
   const server = await serveWeb({
     port,
     assets: join(BUNDLE_FOLDER, "page"),
