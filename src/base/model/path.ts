@@ -1,10 +1,14 @@
-import { isAbsolute, relative } from "node:path";
+import { dirname, isAbsolute, relative } from "node:path";
 
 /** Whether `path` is `folder` or lies under it, by name alone. */
 export function isWithin(folder: string, path: string): boolean {
   const route = relative(folder, path);
   return route !== ".." && !route.startsWith("../") && !isAbsolute(route);
 }
+
+/** An absolute path, and then each folder above it as far as the root. */
+export const foldersUpFrom = (path: string): string[] =>
+  path === dirname(path) ? [path] : [path, ...foldersUpFrom(dirname(path))];
 
 /** The folders that lead to a path of git's: `a` and `a/b` for `a/b/c`. */
 export function foldersAbove<Path extends string>(path: Path): Path[] {

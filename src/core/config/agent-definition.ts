@@ -1,12 +1,10 @@
-import { readdirSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import type { AgentDefinition } from "../../base/model/config.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import { isWithin } from "../../base/model/path.ts";
 import { listOf } from "../../base/model/text.ts";
-import { unlessMissing } from "../../base/system/files.ts";
 import type { FrontMatter } from "./front-matter.ts";
-import { readSettingsFile } from "./text-file.ts";
+import { filesIn, readSettingsFile } from "./text-file.ts";
 
 const OWN_FOLDER = ".gz-ia/agents";
 const INSTRUCTIONS_LIMIT_BYTES = 100_000;
@@ -92,14 +90,6 @@ function toDefinition(file: string, { fields, body }: FrontMatter): AgentDefinit
   };
 }
 
-function definitionFiles(folder: string): string[] {
-  const paths = unlessMissing(() => readdirSync(folder, { recursive: true, encoding: "utf8" })) ?? [];
-  return paths
-    .filter((path) => path.endsWith(".md"))
-    .sort()
-    .map((path) => join(folder, path));
-}
-
 /** Finds a definition by its `name`, or else by the name of its file. gz-ia's own folder is searched first. */
 export async function loadAgentDefinition(
   base: string,
@@ -112,7 +102,7 @@ export async function loadAgentDefinition(
   const unreadable: string[] = [];
   for (const folder of folders) {
     let byFileName: [string, FrontMatter] | undefined;
-    for (const file of definitionFiles(folder)) {
+    for (const file of filesIn(folder).flatMap((name) => (name.endsWith(".md") ? join(folder, name) : []))) {
       const isNamesake = basename(file, ".md") === name;
       let parsed: FrontMatter;
       try {

@@ -7,7 +7,7 @@ import type { Env } from "../../base/model/session.ts";
 import { readJson } from "../../base/system/files.ts";
 import type { Settings } from "./schema.ts";
 import { readSettingsFile } from "./text-file.ts";
-import { type GatedSetting, gatedForRunners, gatedSettings, unapproved } from "./trust.ts";
+import { gatedSettings, unapproved } from "./trust.ts";
 
 const PROJECT_FILE = ".gz-ia/config.toml";
 
@@ -15,12 +15,6 @@ const PROJECT_FILE = ".gz-ia/config.toml";
 interface Places {
   base: string;
   home: string;
-}
-
-export interface ProjectConfig {
-  file: string;
-  values: Config;
-  gated: GatedSetting[];
 }
 
 async function readSettings(file: string): Promise<Settings> {
@@ -83,18 +77,14 @@ export function readUserSettings({ HOME, XDG_CONFIG_HOME }: Env): Promise<Settin
   return readSettings(join(configHome ?? join(HOME || homedir(), ".config"), "gz-ia/config.toml"));
 }
 
-export async function readProjectConfig(base: string, env: Env): Promise<ProjectConfig> {
+export async function readProjectConfig(base: string, env: Env) {
   const userHome = env.HOME || homedir();
   const user = await readUserSettings(env);
   const file = join(base, PROJECT_FILE);
   const project = await readSettings(file);
   const values = layer(user, project, base, userHome);
   const own = layer(user, {}, base, userHome);
-  return {
-    file,
-    values,
-    gated: [...gatedSettings(project, own, values), ...gatedForRunners(base, project, own, values)],
-  };
+  return { file, values, gated: gatedSettings(base, project, own, values) };
 }
 
 /** On a runner, what the developer's side has approved and sent stands in for both files. */

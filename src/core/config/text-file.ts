@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import { readFileSync, statSync } from "node:fs";
-import { type ErrorCode, HarnessError } from "../../base/model/error.ts";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { type ErrorCode, HarnessError, orNull } from "../../base/model/error.ts";
 import { unlessMissing } from "../../base/system/files.ts";
 
 const SIZE_LIMIT = 1_000_000;
@@ -23,3 +24,12 @@ export function readSettingsFile(file: string): string | null {
 }
 
 export const INCLUDE_FILE = ".worktreeinclude";
+
+/** The files at any depth of `root/folder`, relative to `root` and in order. */
+export function filesIn(root: string, folder = ""): string[] {
+  const names = unlessMissing(() => readdirSync(join(root, folder), { recursive: true, encoding: "utf8" })) ?? [];
+  return names
+    .map((name) => join(folder, name))
+    .filter((name) => orNull(() => statSync(join(root, name)))?.isFile())
+    .sort();
+}

@@ -1,6 +1,6 @@
 import type { ToolCall } from "../../base/model/tool-call.ts";
 import type { ClientJson, HookReport } from "./adapter.ts";
-import { patchCall, shellCall, subjectOf, summaryOf, writeCall } from "./tool-calls.ts";
+import { describedTool, patchCall, shellCall, summaryOf, writeCall } from "./tool-calls.ts";
 
 // Claude Code's hook format, which Codex speaks too.
 
@@ -16,14 +16,11 @@ function reportOf(input: ClientJson): HookReport {
   const name = String(input.tool_name);
   switch (input.hook_event_name) {
     case "PreToolUse": {
-      const call = callOf(input);
       const server = name.split("__", 2).join("__");
-      const grantedBy = name === "Agent" ? [name, "Task"] : [name, server, `${server}__*`];
+      const grantedBy = name === "Agent" ? ["Task"] : [server, `${server}__*`];
+      const tool = describedTool(name, input.tool_input, callOf(input), grantedBy);
       // The project's subagents and skills reach Claude Code as a plugin of this name.
-      const subject = subjectOf(input.tool_input)?.replace(/^project:/, "");
-      return {
-        tool: { name, summary: summaryOf(input.tool_input, call), call, grantedBy, subject, id: input.tool_use_id },
-      };
+      return { tool: { ...tool, subject: tool.subject?.replace(/^project:/, ""), id: input.tool_use_id } };
     }
     case "PermissionRequest":
       return { asks: `${name} ${summaryOf(input.tool_input, callOf(input))}` };
@@ -48,8 +45,10 @@ export function readClaudeHook(input: ClientJson): HookReport {
   return { conversationId, log: input.transcript_path, ...reportOf(input) };
 }
 
-export function claudeDenial(reason: string): object {
+function denial(reason: string): object {
   return {
     hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason },
   };
 }
+
+export const claudeHooks = { readHook: readClaudeHook, denial };

@@ -1,6 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { isWithin } from "../../base/model/path.ts";
+import { foldersAbove, isWithin } from "../../base/model/path.ts";
 import { exists, readText, unlessMissing } from "../../base/system/files.ts";
 import type { AgentRun } from "./adapter.ts";
 
@@ -31,10 +31,7 @@ export function instructionsIn(folder: string, ...choices: string[][]): string[]
 }
 
 /** `a/b` gives `a` and `a/b`. */
-export function foldersDownTo(subfolder: string): string[] {
-  const names = subfolder.split("/").filter(Boolean);
-  return names.map((_, index) => names.slice(0, index + 1).join("/"));
-}
+export const foldersDownTo = (subfolder: string): string[] => (subfolder ? foldersAbove(`${subfolder}/`) : []);
 
 /** Those of each folder on the way to the one that the developer was in. They may import from anywhere in the project. */
 export function subfolderInstructions({ base, subfolder }: AgentRun, ...choices: string[][]): string[] {
@@ -43,9 +40,7 @@ export function subfolderInstructions({ base, subfolder }: AgentRun, ...choices:
   );
 }
 
-/** The briefing, then the project's instructions as the base checkout has them now. */
-export function instructionsFor(run: AgentRun, ...choices: string[][]): string {
-  return [run.briefing, ...instructionsIn(run.base, ...choices), ...subfolderInstructions(run, ...choices)].join(
-    "\n\n",
-  );
+/** The project's instructions, as the base checkout has them now. */
+export function instructionsFor(run: AgentRun, ...choices: string[][]): string[] {
+  return [...instructionsIn(run.base, ...choices), ...subfolderInstructions(run, ...choices)];
 }

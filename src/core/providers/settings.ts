@@ -1,9 +1,7 @@
-import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { deepmerge } from "deepmerge-ts";
 import stripJsonComments from "strip-json-comments";
 import { HarnessError } from "../../base/model/error.ts";
-import { readText, unlessMissing } from "../../base/system/files.ts";
+import { readText } from "../../base/system/files.ts";
 import type { ClientJson } from "./adapter.ts";
 
 /** JSON as the clients accept it, with comments and trailing commas. */
@@ -26,13 +24,4 @@ export function readClientSettings(file: string): ClientJson {
 /** Layers settings as the clients do: tables are merged, lists are joined, and otherwise the later value wins. */
 export function layered(...layers: unknown[]): ClientJson {
   return deepmerge(...layers);
-}
-
-/** The files at any depth of `root/folder`, relative to `root` and in order. */
-export function filesIn(root: string, folder: string): string[] {
-  const names = unlessMissing(() => readdirSync(join(root, folder), { recursive: true, encoding: "utf8" })) ?? [];
-  return names
-    .map((name) => join(folder, name))
-    .filter((name) => unlessMissing(() => statSync(join(root, name)))?.isFile())
-    .sort();
 }

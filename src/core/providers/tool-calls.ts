@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { headline } from "../../base/model/text.ts";
 import type { ToolCall } from "../../base/model/tool-call.ts";
-import type { ClientJson } from "./adapter.ts";
+import type { ClientJson, Tool } from "./adapter.ts";
 
 const SUMMARY_FIELDS = ["command", "file_path", "filePath", "pattern", "url", "query", "description", "action"];
 const SUBJECT_FIELDS = ["subagent_type", "agent", "skill", "url", "file_path", "filePath"];
@@ -23,19 +23,20 @@ export function writeCall(path: unknown, cwd: unknown): ToolCall {
 
 /** An `apply_patch` call names its files only inside the patch. */
 export function patchCall(patch: unknown, cwd: unknown): ToolCall {
-  return {
-    kind: "write",
-    paths: [...text(patch).matchAll(PATCH_HEADER)].map(([, path]) => text(path)),
-    cwd: text(cwd),
-  };
+  const paths = [...text(patch).matchAll(PATCH_HEADER)].map(([, path]) => text(path));
+  return { kind: "write", paths, cwd: text(cwd) };
 }
 
-export function subjectOf(input: ClientJson): string | undefined {
-  return SUBJECT_FIELDS.map((name) => input?.[name]).find((value) => typeof value === "string");
-}
+const firstText = (input: ClientJson, fields: string[]): string | undefined =>
+  fields.map((name) => input?.[name]).find((value) => typeof value === "string");
 
 /** One line on what a call does. Never the content that it writes. */
 export function summaryOf(input: ClientJson, call?: ToolCall): string {
-  const field = SUMMARY_FIELDS.map((name) => input?.[name]).find((value) => typeof value === "string");
-  return headline(call?.kind === "write" ? call.paths.join(", ") : (field ?? ""), 200);
+  return headline(call?.kind === "write" ? call.paths.join(", ") : (firstText(input, SUMMARY_FIELDS) ?? ""), 200);
+}
+
+/** `otherNames` are those that a definition may give it, beside its own. */
+export function describedTool(name: string, input: ClientJson, call: ToolCall, otherNames: string[]): Tool {
+  const subject = firstText(input, SUBJECT_FIELDS);
+  return { name, summary: summaryOf(input, call), call, grantedBy: [name, ...otherNames], subject };
 }

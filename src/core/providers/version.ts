@@ -6,18 +6,15 @@ import { now } from "../../base/model/clock.ts";
 import { DAY_MS } from "../../base/model/duration.ts";
 import { HarnessError } from "../../base/model/error.ts";
 import type { Env } from "../../base/model/session.ts";
-import { isAccessible, nearestExisting, readText, writeJson } from "../../base/system/files.ts";
+import { isAccessible, nearestExisting, writeJson } from "../../base/system/files.ts";
 import { start } from "../../base/system/spawn.ts";
 import { stampOf } from "../../base/system/untrusted-files.ts";
+import { readStateFile } from "../store/state-file.ts";
 import type { Client } from "./client.ts";
 
 const PATIENCE_MS = 30_000;
 
-const knownVersion = v.pipe(
-  v.string(),
-  v.parseJson(),
-  v.object({ identity: v.string(), version: v.string(), askedAt: v.number() }),
-);
+const knownVersion = v.object({ identity: v.string(), version: v.string(), askedAt: v.number() });
 
 async function askVersion(program: string, env: Env): Promise<string | null> {
   const child = start({ argv: [program, "--version"], cwd: "/", env }, ["ignore", "pipe", "ignore"]);
@@ -35,11 +32,9 @@ async function askVersion(program: string, env: Env): Promise<string | null> {
 export async function clientVersion(program: string, env: Env, cacheFile: string): Promise<string | null> {
   const file = realpathSync(program);
   const identity = `${stampOf(file)} ${file}`;
-  const known = v.safeParse(knownVersion, readText(cacheFile));
+  const known = readStateFile(cacheFile, knownVersion);
   // A version manager's shim stays the same file when the program behind it changes, so an answer also expires.
-  if (known.success && known.output.identity === identity && now() - known.output.askedAt < DAY_MS) {
-    return known.output.version;
-  }
+  if (known?.identity === identity && now() - known.askedAt < DAY_MS) return known.version;
   const version = await askVersion(program, env);
   if (version !== null && isAccessible(nearestExisting(dirname(cacheFile)), "write")) {
     writeJson(cacheFile, { identity, version, askedAt: now() });

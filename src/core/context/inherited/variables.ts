@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
-import { isWithin } from "../../../base/model/path.ts";
+import { isAbsolute, join } from "node:path";
+import { foldersAbove, isWithin } from "../../../base/model/path.ts";
 import type { Env } from "../../../base/model/session.ts";
 import { listOf } from "../../../base/model/text.ts";
 import { CLIENTS } from "../../providers/clients.ts";
@@ -31,16 +31,12 @@ const PERSONAL = new RegExp(
 /** Notes that a shell or npm keeps, from which nothing is loaded. */
 const BOOKKEEPING = /^(_.*|PWD|OLDPWD|INIT_CWD|npm_.*)$/;
 
-function isInFolderWith(marker: string, base: string, path: string): boolean {
-  return path !== base && (existsSync(join(path, marker)) || isInFolderWith(marker, base, dirname(path)));
-}
-
 /** Installed programs, which no session gets a copy of: a conda environment, or a link to a toolchain as Nix makes. */
 function isToolchain(base: string, place: string): boolean {
-  const path = join(base, place);
-  if (isInFolderWith("conda-meta", base, path)) return true;
-  const isLinked = !isWithin(base, realPathOf(path) ?? base);
-  return isLinked && isInFolderWith("bin", base, path) && !isInFolderWith("pyvenv.cfg", base, path);
+  const isInFolderWith = (marker: string): boolean =>
+    [...foldersAbove(place), place].some((folder) => folder !== "" && existsSync(join(base, folder, marker)));
+  const isLinked = !isWithin(base, realPathOf(join(base, place)) ?? base);
+  return isInFolderWith("conda-meta") || (isLinked && isInFolderWith("bin") && !isInFolderWith("pyvenv.cfg"));
 }
 
 /** Makes each path into the base, or into another session, lead to the same place in the worktree. */

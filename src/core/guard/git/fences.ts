@@ -1,7 +1,7 @@
 // Git stops at a worktree's `.git` file. Other tools walk on up, find the developer's repository or virtualenv, and act on that.
 
 import { dirname, join } from "node:path";
-import { isWithin } from "../../../base/model/path.ts";
+import { foldersUpFrom, isWithin } from "../../../base/model/path.ts";
 import { exists, readText, removeTree, writeAtomically } from "../../../base/system/files.ts";
 
 /** Each tool shows this in its complaint. */
@@ -12,15 +12,11 @@ const FENCES = { ".jj": "repo", ".hg": "requires", ".sl": "requires", ".venv": "
 
 export const isFence = (name: string): boolean => Object.hasOwn(FENCES, name);
 
-function isFoundFrom(folder: string, marker: string): boolean {
-  return exists(join(folder, marker)) || (folder !== dirname(folder) && isFoundFrom(dirname(folder), marker));
-}
-
 /** `folder` holds the worktrees. Only a tool that has a repository above it gets a fence, and uv only from the base's `.venv`. */
 export function putUpFences(folder: string, base: string): void {
   for (const [marker, file] of Object.entries(FENCES)) {
-    const isAbove =
-      marker === ".venv" ? isWithin(base, folder) && exists(join(base, marker)) : isFoundFrom(dirname(folder), marker);
+    const places = marker === ".venv" ? [base] : foldersUpFrom(dirname(folder));
+    const isAbove = places.some((place) => isWithin(place, folder) && exists(join(place, marker)));
     if (isAbove && !exists(join(folder, marker))) writeAtomically(join(folder, marker, file), ADVICE);
   }
 }

@@ -2,12 +2,11 @@ import { entryPoint } from "../../../base/system/entry-points.ts";
 import { exists, readText } from "../../../base/system/files.ts";
 import { findProgram } from "../../../base/system/spawn.ts";
 import type { Adapter, AgentRun, ClientLaunch } from "../adapter.ts";
-import { instructionsIn, subfolderInstructions } from "../instructions.ts";
+import { instructionsFor } from "../instructions.ts";
 import type { AcpJob } from "./conversation.ts";
 import { acpProtocol } from "./protocol.ts";
 
 const PATIENCE_MS = 600_000;
-const INSTRUCTION_FILES = [["AGENTS.md"], ["CLAUDE.md"]];
 
 export interface AcpAgent extends Pick<Adapter, "name" | "title" | "program" | "install" | "enforces"> {
   /**
@@ -31,10 +30,7 @@ export function acpProvider(agent: AcpAgent): Adapter {
       const { permission, sandboxed, cwd, conversationId, briefing } = run;
       const job: AcpJob = {
         ...{ permission, sandboxed, cwd, conversationId, briefing, model },
-        instructions: [
-          ...instructionsIn(run.base, ...INSTRUCTION_FILES),
-          ...subfolderInstructions(run, ...INSTRUCTION_FILES),
-        ],
+        instructions: instructionsFor(run, ["AGENTS.md"], ["CLAUDE.md"]),
         prompt: run.prompt ?? "",
         recap: run.recap(),
         copies: copies.filter((path) => sandboxed && exists(path)).map((path) => [path, readText(path) ?? ""]),

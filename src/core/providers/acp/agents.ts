@@ -3,10 +3,10 @@ import { parseEnv } from "node:util";
 import type { SandboxNeeds } from "../../../base/model/launch.ts";
 import { readText } from "../../../base/system/files.ts";
 import type { ClientJson } from "../adapter.ts";
+import * as clients from "../clients.ts";
 import * as inject from "../injection.ts";
 import { layered, readClientSettings } from "../settings.ts";
 import { acpProvider } from "./adapter.ts";
-import * as clients from "./clients.ts";
 
 const CLINE_HOSTS: Record<string, string[]> = {
   anthropic: ["api.anthropic.com"],

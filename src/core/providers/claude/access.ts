@@ -2,10 +2,10 @@ import { join } from "node:path";
 import type { Env } from "../../../base/model/session.ts";
 import { isAccessible } from "../../../base/system/files.ts";
 import type { Access, AgentRun } from "../adapter.ts";
+import { claudeFolder } from "../clients.ts";
 import { bedrock, foundry, isSwitchedOn, joinAccess, vertex } from "../clouds.ts";
 import { hostsOf, variablesMatching } from "../injection.ts";
 import { readClientSettings } from "../settings.ts";
-import { claudeFolder } from "./client.ts";
 import { projectSettings, trustsBase } from "./project.ts";
 
 const MANAGED_SETTINGS = "/etc/claude-code/managed-settings.json";

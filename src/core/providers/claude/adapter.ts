@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import type { SandboxNeeds } from "../../../base/model/launch.ts";
 import type { Adapter, AgentRun, ClientJson } from "../adapter.ts";
-import { claudeDenial, readClaudeHook } from "../claude-hooks.ts";
+import { claudeHooks } from "../claude-hooks.ts";
 import { homeOf } from "../client.ts";
+import { claudeClient, claudeFolder } from "../clients.ts";
 import * as inject from "../injection.ts";
 import { subfolderInstructions } from "../instructions.ts";
 import { layered, readClientSettings } from "../settings.ts";
 import { isAtLeast } from "../version.ts";
 import { accessOf } from "./access.ts";
-import { claudeClient, claudeFolder } from "./client.ts";
 import { scriptCopies, withScriptsFromBase } from "./hook-scripts.ts";
 import { integration } from "./integration.ts";
 import { outputReader, usageOf } from "./output.ts";
@@ -131,8 +131,7 @@ export const claude: Adapter = {
     };
   },
   protocol: {
-    readHook: readClaudeHook,
-    denial: claudeDenial,
+    ...claudeHooks,
     outputReader,
     readLogLine: ({ message }) => (message?.usage ? { callId: message.id, usage: usageOf(message.usage) } : null),
     worktrees: worktreeHooks,

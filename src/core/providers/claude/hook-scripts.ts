@@ -7,8 +7,8 @@ import { copyFileSync, statSync } from "node:fs";
 import { dirname, join, normalize } from "node:path";
 import { makeFolder, removeTree, unlessMissing } from "../../../base/system/files.ts";
 import { isExecutable } from "../../../base/system/spawn.ts";
+import { filesIn } from "../../config/text-file.ts";
 import type { AgentRun, ClientJson } from "../adapter.ts";
-import { filesIn } from "../settings.ts";
 
 const PROJECT_DIR = /\$\{?CLAUDE_PROJECT_DIR(?::-[^}]*)?\}?/.source;
 const PATH = /[\w.@+][\w./@+-]*/.source;

@@ -1,12 +1,14 @@
 // Claude Code would read the project's settings and instructions from the worktree. These stand in for them, from the base.
 
 import { symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
+import { foldersUpFrom } from "../../../base/model/path.ts";
 import { exists, makeFolder, removeTree } from "../../../base/system/files.ts";
+import { filesIn } from "../../config/text-file.ts";
 import type { AgentRun, ClientJson } from "../adapter.ts";
 import { homeOf } from "../client.ts";
 import { instructionsIn } from "../instructions.ts";
-import { filesIn, layered, readClientSettings } from "../settings.ts";
+import { layered, readClientSettings } from "../settings.ts";
 
 export const INSTRUCTION_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 export const PROJECT_FOLDERS = ["agents", "commands", "skills", "output-styles"];
@@ -74,8 +76,7 @@ export function mirrorProject(run: AgentRun): string[] {
 
 export function projectInstructions(base: string): string[] {
   const rules = filesIn(base, ".claude/rules").filter((name) => name.endsWith(".md"));
-  const above: string[] = [];
-  for (let folder = base; folder !== dirname(folder); folder = dirname(folder)) above.unshift(dirname(folder));
+  const above = foldersUpFrom(base).slice(1).reverse();
   return [
     ...above.flatMap((folder) => instructionsIn(folder, ["CLAUDE.md", "CLAUDE.local.md"])),
     ...instructionsIn(base, [...INSTRUCTION_FILES, ...rules], ["AGENTS.md"]),

@@ -2,14 +2,15 @@ import { join } from "node:path";
 import { HarnessError } from "../../../base/model/error.ts";
 import type { SandboxNeeds } from "../../../base/model/launch.ts";
 import { exists, readText } from "../../../base/system/files.ts";
+import { filesIn } from "../../config/text-file.ts";
 import type { Adapter, AgentRun, ClientJson, Protocol } from "../adapter.ts";
-import { claudeDenial, readClaudeHook } from "../claude-hooks.ts";
+import { claudeHooks } from "../claude-hooks.ts";
+import { codexClient, codexFolder } from "../clients.ts";
 import * as inject from "../injection.ts";
 import { foldersDownTo, instructionsFor } from "../instructions.ts";
-import { filesIn, layered } from "../settings.ts";
+import { layered } from "../settings.ts";
 import { usageEvent } from "../usage.ts";
 import { askCodex } from "./app-server.ts";
-import { codexClient, codexFolder } from "./client.ts";
 import { accessOf, refuseKeyringLogin, renewLogin } from "./login.ts";
 import { readCodexOutput } from "./output.ts";
 import { skillsFromBase } from "./skills.ts";
@@ -102,7 +103,7 @@ export const codex: Adapter = {
     const user = read?.config ?? {};
     if (run.sandboxed) refuseKeyringLogin(run, user);
     const skills = skillsFromBase(run, skillList);
-    const instructions = instructionsFor(run, ["AGENTS.override.md"], ["AGENTS.md"]);
+    const instructions = [run.briefing, ...instructionsFor(run, ["AGENTS.override.md"], ["AGENTS.md"])];
     const server = { ...inject.mcpServer(), env_vars: ["GZ_IA_SOCKET"], default_tools_approval_mode: "approve" };
     const isAsInBase = ["", ...foldersDownTo(run.startsIn)].every(
       (folder) => projectFiles(join(run.base, folder)) === projectFiles(join(run.cwd, folder)),
@@ -142,10 +143,5 @@ export const codex: Adapter = {
           : "The session's .codex/ differs from yours, so Codex applies the project's rules from neither.",
     };
   },
-  protocol: {
-    readHook: readClaudeHook,
-    denial: claudeDenial,
-    outputReader: () => readCodexOutput,
-    readLogLine,
-  },
+  protocol: { ...claudeHooks, outputReader: () => readCodexOutput, readLogLine },
 };

@@ -8,10 +8,10 @@ import { withLock } from "../../../base/system/lock.ts";
 import { readPlainFile } from "../../../base/system/untrusted-files.ts";
 import type { Access, AgentRun, ClientJson } from "../adapter.ts";
 import { homeOf } from "../client.ts";
+import { codexFolder } from "../clients.ts";
 import { bedrock, joinAccess } from "../clouds.ts";
 import { hostsOf, variablesMatching } from "../injection.ts";
 import { askCodex } from "./app-server.ts";
-import { codexFolder } from "./client.ts";
 
 /** Codex renews a token that names no expiry after eight days. */
 const UNDATED_LIFETIME_MS = 8 * DAY_MS;

@@ -2,14 +2,14 @@ import { join } from "node:path";
 import type { ToolCall } from "../../../base/model/tool-call.ts";
 import { exists, readText } from "../../../base/system/files.ts";
 import type { Adapter, AgentRun, ClientJson, HookReport, OutputReport } from "../adapter.ts";
+import { geminiClient, geminiFolder, geminiHome } from "../clients.ts";
 import * as inject from "../injection.ts";
 import { instructionsIn, subfolderInstructions } from "../instructions.ts";
 import { OUTAGE, secondsFromNow, setbackIn } from "../setbacks.ts";
 import { layered, readClientSettings } from "../settings.ts";
-import { shellCall, subjectOf, summaryOf, writeCall } from "../tool-calls.ts";
+import { describedTool, shellCall, summaryOf, writeCall } from "../tool-calls.ts";
 import { usageEvent } from "../usage.ts";
 import { accessOf } from "./access.ts";
-import { geminiClient, geminiFolder, userHomeOf } from "./client.ts";
 import { linkUserHome, refuseDisabledHooks, requireFolderTrust } from "./home.ts";
 
 const EVENTS = ["SessionStart", "BeforeAgent", "AfterAgent"];
@@ -39,11 +39,8 @@ function readHook(input: ClientJson): HookReport {
   if (event === "Notification") return { state: "waiting" };
   if (event === "BeforeAgent" || event === "AfterTool") return { conversationId, log, state: "working" };
   if (event !== "BeforeTool") return {};
-  const call = callOf(input);
-  const grantedBy = [name, ...(GRANTED_BY[name] ?? [name.replace(/^mcp_([^_]+)_/, "mcp__$1__")])];
-  return {
-    tool: { name, summary: summaryOf(input.tool_input, call), call, grantedBy, subject: subjectOf(input.tool_input) },
-  };
+  const grantedBy = GRANTED_BY[name] ?? [name.replace(/^mcp_([^_]+)_/, "mcp__$1__")];
+  return { tool: describedTool(name, input.tool_input, callOf(input), grantedBy) };
 }
 
 function outputReader(): (line: ClientJson) => OutputReport {
@@ -132,7 +129,7 @@ export const gemini: Adapter = {
       ...subfolderInstructions(run, names),
     ];
     const home = join(run.folder, "home");
-    linkUserHome(userHomeOf(run.env), home);
+    linkUserHome(geminiHome(run.env), home);
     const generated = [
       inject.writeForClient(run, "home/.gemini/settings.json", settings),
       inject.writeForClient(run, "home/.gemini/GEMINI.md", instructions.join("\n\n")),

@@ -5,8 +5,8 @@ import { isWithin } from "../../../base/model/path.ts";
 import { shellWord } from "../../../base/model/text.ts";
 import { exists, listFolder, makeFolder, removeTree } from "../../../base/system/files.ts";
 import type { AgentRun, ClientJson } from "../adapter.ts";
+import { geminiHome } from "../clients.ts";
 import { readClientSettings } from "../settings.ts";
-import { userHomeOf } from "./client.ts";
 
 // Gemini CLI takes settings only from files, and ignores a system file that root does not own. So each session gets a
 // home for it, with generated settings and links to the rest of the user's.
@@ -28,7 +28,7 @@ export function linkUserHome(userHome: string, home: string): void {
 /** Hooks run only in a trusted folder, and trusting the worktree would also run the project's own. */
 export function requireFolderTrust({ base, cwd, env }: AgentRun, userSettings: ClientJson): void {
   if (env.GEMINI_CLI_TRUST_WORKSPACE === "true" || userSettings.security?.folderTrust?.enabled === false) return;
-  const file = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ?? join(userHomeOf(env), ".gemini/trustedFolders.json");
+  const file = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ?? join(geminiHome(env), ".gemini/trustedFolders.json");
   const nearest = Object.entries(readClientSettings(file))
     .filter(([folder, level]) => isWithin(level === "TRUST_PARENT" ? dirname(folder) : folder, base))
     .sort(([one], [other]) => other.length - one.length)[0];

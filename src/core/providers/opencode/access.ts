@@ -3,9 +3,9 @@ import type { Env } from "../../../base/model/session.ts";
 import { parseJson } from "../../../base/system/files.ts";
 import { readPlainFile } from "../../../base/system/untrusted-files.ts";
 import type { Access, ClientJson } from "../adapter.ts";
+import { opencodeFolders } from "../clients.ts";
 import { bedrock, foundry, joinAccess, vertex } from "../clouds.ts";
 import { hostsOf, variablesMatching } from "../injection.ts";
-import { opencodeFolders } from "./client.ts";
 
 const CATALOGUE_LIMIT_BYTES = 64 * 1024 * 1024;
 

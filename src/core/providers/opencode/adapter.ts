@@ -9,14 +9,14 @@ import { BUNDLE_FOLDER } from "../../../base/system/entry-points.ts";
 import { exists, listFolder, readText } from "../../../base/system/files.ts";
 import type { Adapter, AgentRun, ClientJson, HookReport, OutputReport, UsageEvent } from "../adapter.ts";
 import { homeOf } from "../client.ts";
+import { opencodeClient, opencodeFolders } from "../clients.ts";
 import * as inject from "../injection.ts";
 import { instructionsFor } from "../instructions.ts";
 import { OUTAGE, secondsFromNow, setbackOfAnyVendor } from "../setbacks.ts";
 import { layered, parseClientSettings, readClientSettings } from "../settings.ts";
-import { patchCall, shellCall, subjectOf, summaryOf, writeCall } from "../tool-calls.ts";
+import { describedTool, patchCall, shellCall, writeCall } from "../tool-calls.ts";
 import { usageEvent } from "../usage.ts";
 import { accessOf } from "./access.ts";
-import { opencodeClient, opencodeFolders } from "./client.ts";
 
 const CONFIG_FILES = ["opencode.json", "opencode.jsonc"];
 /** In its state folder: the last model chosen, and the interface's switches. */
@@ -79,9 +79,8 @@ function readHook(input: ClientJson): HookReport {
   if (event === "subagent-step") return { subagentUsage: usageOf(input.part) };
   if (event === "retry") return readRetry(input.status);
   if (event !== "tool") return {};
-  const call = callOf(input);
-  const grantedBy = [name, ...(GRANTED_BY[name] ?? [name.replace(/^([^_]+)_/, "mcp__$1__")])];
-  return { tool: { name, summary: summaryOf(input.args, call), call, grantedBy, subject: subjectOf(input.args) } };
+  const grantedBy = GRANTED_BY[name] ?? [name.replace(/^([^_]+)_/, "mcp__$1__")];
+  return { tool: describedTool(name, input.args, callOf(input), grantedBy) };
 }
 
 function readOutput({ type, part, error, sessionID: conversationId }: ClientJson): OutputReport {
@@ -156,6 +155,7 @@ export const opencode: Adapter = {
     // With a second settings folder it no longer looks for the user's own instructions.
     const ownInstructions =
       extraSettings === run.env.OPENCODE_CONFIG_DIR ? [] : [join(opencodeFolders(run.env).settings, "AGENTS.md")];
+    const instructions = [run.briefing, ...instructionsFor(run, ["AGENTS.md"], ["CLAUDE.md"])].join("\n\n");
     const config = layered(
       project,
       parseClientSettings(run.env.OPENCODE_CONFIG_CONTENT ?? "", "OPENCODE_CONFIG_CONTENT"),
@@ -164,10 +164,7 @@ export const opencode: Adapter = {
           [pathToFileURL(join(BUNDLE_FOLDER, "opencode-plugin.cjs")).href, { defaults: defaultPermissions(run) }],
         ],
         mcp: { [inject.MCP_SERVER_NAME]: { type: "local", command: [command, ...args], timeout: 120_000 } },
-        instructions: [
-          ...ownInstructions,
-          inject.writeForClient(run, "instructions.md", instructionsFor(run, ["AGENTS.md"], ["CLAUDE.md"])),
-        ],
+        instructions: [...ownInstructions, inject.writeForClient(run, "instructions.md", instructions)],
         // Otherwise a denied call ends the run without a word.
         experimental: { continue_loop_on_deny: true },
         ...(run.permission === "readonly" && { permission: { bash: "deny" } }),
