@@ -1,53 +1,65 @@
-import type { PublishSettings } from "./publish.ts";
+import { basename, resolve } from "node:path";
+import { parseDuration } from "./duration.ts";
 import type { RunnerSettings } from "./runner.ts";
-import type { Isolation, Network } from "./session.ts";
+import type { Isolation } from "./session.ts";
+import type { Settings } from "./settings.ts";
 
-export interface ServiceSettings {
-  command: string;
-  port: number;
-  /** For the session's processes. `$PORT` in a value stands for the service's. */
-  env: Record<string, string>;
-  /** How long it may take to open its port. */
-  timeoutMs: number;
+/** Lays the project's config over the user's, fills in the defaults, and expands `~` and `{repo}`. */
+export function layerSettings(user: Settings, project: Settings, base: string, userHome: string) {
+  const settings = { ...user, ...project };
+  const sandbox = { ...user.sandbox, ...project.sandbox };
+  const expand = (path: string): string =>
+    resolve(
+      base,
+      path.replace(/^~(?=\/|$)|\{repo\}/g, (mark) => (mark === "~" ? userHome : basename(base))),
+    );
+  return {
+    provider: settings.provider ?? null,
+    /** The absolute folder that holds the worktrees of sessions with no sandbox. */
+    worktrees: expand(settings.worktrees ?? ".harness/worktrees"),
+    /** The same for those in a sandbox. Null means the outside folder. */
+    sandboxedWorktrees: settings.worktrees === undefined ? null : expand(settings.worktrees),
+    dependencies: settings.dependencies ?? "copy",
+    builds: settings.builds ?? "copy",
+    copy: settings.copy ?? [],
+    /** Null tells it from the lock file, and "" installs nothing. */
+    install: settings.install?.trim() ?? null,
+    setup: settings.setup?.trim() || null,
+    teardown: settings.teardown?.trim() || null,
+    check: settings.check?.trim() || null,
+    preview: settings.preview?.trim() || null,
+    // They start in this order. Those of two files could outnumber a session's ports, so the project's replace the user's.
+    services: Object.fromEntries(
+      Object.entries(settings.services ?? {}).map(([name, { command, port, env = {}, timeout = "1m" }]) => [
+        name,
+        { command, port, env, timeoutMs: parseDuration(String(timeout)) },
+      ]),
+    ),
+    checkReport: settings.check_report ?? null,
+    checkTimeoutMs: parseDuration(String(settings.check_timeout ?? "30m")),
+    protect: [...(user.protect ?? []), ...(project.protect ?? [])],
+    notify: settings.notify?.trim() || null,
+    tick: settings.tick ?? false,
+    jobs: settings.jobs ?? null,
+    setupTimeoutMs: parseDuration(String(settings.setup_timeout ?? "10m")),
+    /** A number is 1 or more. */
+    spare: settings.spare === 0 ? false : (settings.spare ?? "auto"),
+    sandbox: {
+      enabled: sandbox.enabled ?? false,
+      network: sandbox.network ?? "open",
+      writable: (sandbox.writable ?? []).map(expand),
+      readable: (sandbox.readable ?? []).map(expand),
+      env: sandbox.env ?? [],
+    },
+    publish: { ...user.publish, ...project.publish },
+    providers: { ...user.providers, ...project.providers },
+    runner: settings.runner ?? null,
+    runners: { ...user.runners, ...project.runners } as Record<string, RunnerSettings>,
+  };
 }
 
-/** The user's and the project's config, layered, with defaults filled in and `~` and `{repo}` expanded. */
-export interface Config {
-  provider: string | null;
-  /** The absolute folder that holds the worktrees of sessions with no sandbox. */
-  worktrees: string;
-  /** The same for those in a sandbox. Null, where `worktrees` is not set, means the outside folder. */
-  sandboxedWorktrees: string | null;
-  dependencies: "copy" | "none";
-  builds: "copy" | "none";
-  copy: string[];
-  /** Installs a check's dependencies. Null tells it from the lock file, and "" installs nothing. */
-  install: string | null;
-  setup: string | null;
-  teardown: string | null;
-  check: string | null;
-  preview: string | null;
-  /** In the order in which they start. */
-  services: Record<string, ServiceSettings>;
-  /** A pattern for the JUnit XML that the check writes. */
-  checkReport: string | null;
-  checkTimeoutMs: number;
-  protect: string[];
-  /** Whether `get` ticks the boxes of the tasks that land. */
-  tick: boolean;
-  notify: string | null;
-  /** The most agents at once. */
-  jobs: number | null;
-  /** The time limit for `setup` and `teardown`. */
-  setupTimeoutMs: number;
-  /** A number is 1 or more. */
-  spare: "auto" | boolean | number;
-  sandbox: { enabled: boolean; network: Network; writable: string[]; readable: string[]; env: string[] };
-  publish: PublishSettings;
-  providers: Record<string, { command?: string[]; acp?: string[] }>;
-  runner: string | null;
-  runners: Record<string, RunnerSettings>;
-}
+export type Config = ReturnType<typeof layerSettings>;
+export type ServiceSettings = Config["services"][string];
 
 export type TrustedKey =
   | "worktrees"

@@ -21,15 +21,6 @@ export type Origin =
   /** `branch` is null when the head is in another repository. */
   | { kind: "pull"; remote: string; pullRequest: PullRequest; head: string; branch: string | null; base: string };
 
-/** `[publish]` in the config. */
-export interface PublishSettings {
-  branch?: string;
-  forge?: ForgeName;
-  remote?: string;
-  upstream?: string;
-  url?: string;
-}
-
 export interface PublishOptions {
   /** Each of these three defaults to what the session was last published with. */
   branch?: string;

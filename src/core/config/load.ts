@@ -1,11 +1,10 @@
 import { homedir } from "node:os";
-import { basename, isAbsolute, join, resolve } from "node:path";
-import type { Config, LoadedConfig, TrustedKey } from "../../base/model/config.ts";
-import { parseDuration } from "../../base/model/duration.ts";
+import { isAbsolute, join } from "node:path";
+import { type Config, type LoadedConfig, layerSettings, type TrustedKey } from "../../base/model/config.ts";
 import { HarnessError, hint } from "../../base/model/error.ts";
 import type { Env } from "../../base/model/session.ts";
+import type { Settings } from "../../base/model/settings.ts";
 import { readJson } from "../../base/system/files.ts";
-import type { Settings } from "./schema.ts";
 import { readSettingsFile } from "./text-file.ts";
 import { gatedSettings, unapproved } from "./trust.ts";
 
@@ -22,55 +21,6 @@ async function readSettings(file: string): Promise<Settings> {
   return content === null ? {} : (await import("./schema.ts")).parseSettings(file, content);
 }
 
-function layer(user: Settings, project: Settings, base: string, userHome: string): Config {
-  const settings = { ...user, ...project };
-  const sandbox = { ...user.sandbox, ...project.sandbox };
-  const expand = (path: string): string =>
-    resolve(
-      base,
-      path.replace(/^~(?=\/|$)|\{repo\}/g, (mark) => (mark === "~" ? userHome : basename(base))),
-    );
-  return {
-    provider: settings.provider ?? null,
-    worktrees: expand(settings.worktrees ?? ".harness/worktrees"),
-    sandboxedWorktrees: settings.worktrees === undefined ? null : expand(settings.worktrees),
-    dependencies: settings.dependencies ?? "copy",
-    builds: settings.builds ?? "copy",
-    copy: settings.copy ?? [],
-    install: settings.install?.trim() ?? null,
-    setup: settings.setup?.trim() || null,
-    teardown: settings.teardown?.trim() || null,
-    check: settings.check?.trim() || null,
-    preview: settings.preview?.trim() || null,
-    // Those of two files together could outnumber a session's ports, so the project's replace the user's.
-    services: Object.fromEntries(
-      Object.entries(settings.services ?? {}).map(([name, { command, port, env = {}, timeout = "1m" }]) => [
-        name,
-        { command, port, env, timeoutMs: parseDuration(String(timeout)) },
-      ]),
-    ),
-    checkReport: settings.check_report ?? null,
-    checkTimeoutMs: parseDuration(String(settings.check_timeout ?? "30m")),
-    protect: [...(user.protect ?? []), ...(project.protect ?? [])],
-    notify: settings.notify?.trim() || null,
-    tick: settings.tick ?? false,
-    jobs: settings.jobs ?? null,
-    setupTimeoutMs: parseDuration(String(settings.setup_timeout ?? "10m")),
-    spare: settings.spare === 0 ? false : (settings.spare ?? "auto"),
-    sandbox: {
-      enabled: sandbox.enabled ?? false,
-      network: sandbox.network ?? "open",
-      writable: (sandbox.writable ?? []).map(expand),
-      readable: (sandbox.readable ?? []).map(expand),
-      env: sandbox.env ?? [],
-    },
-    publish: { ...user.publish, ...project.publish },
-    providers: { ...user.providers, ...project.providers },
-    runner: settings.runner ?? null,
-    runners: { ...user.runners, ...project.runners },
-  };
-}
-
 /** The user's own file, without the project's over it. */
 export function readUserSettings({ HOME, XDG_CONFIG_HOME }: Env): Promise<Settings> {
   const configHome = XDG_CONFIG_HOME && isAbsolute(XDG_CONFIG_HOME) ? XDG_CONFIG_HOME : null;
@@ -82,8 +32,8 @@ export async function readProjectConfig(base: string, env: Env) {
   const user = await readUserSettings(env);
   const file = join(base, PROJECT_FILE);
   const project = await readSettings(file);
-  const values = layer(user, project, base, userHome);
-  const own = layer(user, {}, base, userHome);
+  const values = layerSettings(user, project, base, userHome);
+  const own = layerSettings(user, {}, base, userHome);
   return { file, values, gated: gatedSettings(base, project, own, values) };
 }
 

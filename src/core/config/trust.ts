@@ -2,8 +2,8 @@ import { join } from "node:path";
 import type { Config, TrustedKey } from "../../base/model/config.ts";
 import { widensNetwork } from "../../base/model/network.ts";
 import { LOCAL_RUNNER } from "../../base/model/runner.ts";
+import type { Settings } from "../../base/model/settings.ts";
 import { readJson, writeJson } from "../../base/system/files.ts";
-import type { Settings } from "./schema.ts";
 import { INCLUDE_FILE, readSettingsFile } from "./text-file.ts";
 
 /** A value of the project's file that needs approval. `value` is JSON, which TOML reads alike. */

@@ -68,29 +68,26 @@ class Reader {
   }
 
   /** Whether a section is one task, holds tasks, or is a note. */
-  #roleOf(section: Block, parent: Block): "task" | "group" | "note" {
+  #roleOf(section: Block): "task" | "group" | "note" {
     const { title, depth, markup, parts } = section;
     if (words.hasBox(title) && depth < LABEL_DEPTH) return "task";
-    const isFilesTitle = depth === 1 && parent.parts.filter((part) => part.depth === 1).length === 1;
-    const hasSubsections = holds(section, (part) => part.markup === "##" || words.hasBox(part.title));
-    if (
-      holdsBox(section) ||
-      (hasSubsections && !this.#isChecklist) ||
-      (isFilesTitle && section === this.#firstSection())
-    )
-      return "group";
-    if (words.namesNotes(title) || depth === LABEL_DEPTH)
-      return this.#isChecklist || words.namesNotes(title) ? "note" : "group";
+    if (holdsBox(section) || this.#isFilesTitle(section)) return "group";
+    const holdsBoxedHeading = holds(section, (part) => words.hasBox(part.title));
+    if (!this.#isChecklist && (holdsBoxedHeading || holds(section, (part) => part.markup === "##"))) return "group";
+    if (words.namesNotes(title)) return "note";
+    if (depth === LABEL_DEPTH) return this.#isChecklist ? "note" : "group";
     if (words.namesWork(title)) return "task";
-    if (this.#isChecklist)
-      return hasSubsections && holds(section, (part) => words.hasBox(part.title)) ? "group" : "note";
+    if (this.#isChecklist) return holdsBoxedHeading ? "group" : "note";
     const hasEntries = parts.some(({ kind }) => kind === "item" || kind === "section");
     if (words.namesGroup(title) || (words.phaseOf(title) !== null && hasEntries)) return "group";
     return markup === "##" || (markup.startsWith("#") && parts[0]?.kind === "text") ? "task" : "group";
   }
 
-  #firstSection(): Block | undefined {
-    return this.#root.parts.find(({ kind }) => kind === "section");
+  /** The file's first section, if it is the only one with a single `#`. */
+  #isFilesTitle(section: Block): boolean {
+    if (section.depth !== 1) return false;
+    const [first, ...others] = this.#root.parts.filter(({ kind }) => kind === "section");
+    return section === first && !others.some(({ depth }) => depth === 1);
   }
 
   /** Gives the tasks in it, having put them in order among themselves. */
@@ -98,7 +95,7 @@ class Reader {
     const group: Group = { title: block.title, notes: [], closed };
     const groups = [...outer, group];
     this.#noteHeading(block, group);
-    const roles = new Map(block.parts.map((part) => [part, part.kind === "section" && this.#roleOf(part, block)]));
+    const roles = new Map(block.parts.map((part) => [part, part.kind === "section" && this.#roleOf(part)]));
     // A list above sections that are tasks is the rules for them.
     const areItemsNotes =
       block.depth < 2 && [...roles].some(([part, role]) => role === "task" && !words.closedByHeading(part.title));
@@ -184,34 +181,17 @@ class Reader {
   /** An item that holds tasks is shown to them as a heading, with the lines that are its own. */
   #noteHeading(block: Block, group: Group): void {
     if (block.kind === "section" && block.depth > 0) {
-      const heading = { ...block, end: block.bodyStart };
-      const text = `${"#".repeat(Math.min(block.depth, 6))} ${block.title}`;
-      this.#note(
-        heading,
-        group,
-        false,
-        block.depth <= 2 && words.namesGroup(block.title) && block.markup !== "##" ? "" : text,
-      );
+      const saysNothing = block.depth <= 2 && words.namesGroup(block.title) && block.markup !== "##";
+      const text = saysNothing ? "" : `${"#".repeat(Math.min(block.depth, 6))} ${block.title}`;
+      this.#note({ ...block, end: block.bodyStart }, group, false, text);
     } else if (block.kind === "item") this.#note(block, group, false, `###### ${this.#textOf(block, block.parts)}`);
   }
 
-  #note(
-    block: Block,
-    group: Group,
-    isDoubtful = false,
-    text = this.#lines.slice(block.start, block.end).join("\n"),
-  ): void {
-    const isFence = /^[`~]/.test(block.markup);
-    const stray =
-      block.kind === "text" &&
-      !isFence &&
-      this.#lines.slice(block.start, block.end).some((line) => OPEN_BOX.test(line));
-    const note = {
-      part: this.#partOf(block),
-      text: text.trimEnd(),
-      isDoubtful: (isDoubtful || stray) && !group.closed,
-      tasks: [],
-    };
+  #note(block: Block, group: Group, mayBeTask = false, shownAs?: string): void {
+    const lines = this.#lines.slice(block.start, block.end);
+    const isProse = block.kind === "text" && !/^[`~]/.test(block.markup);
+    const isDoubtful = !group.closed && (mayBeTask || (isProse && lines.some((line) => OPEN_BOX.test(line))));
+    const note = { part: this.#partOf(block), text: (shownAs ?? lines.join("\n")).trimEnd(), isDoubtful, tasks: [] };
     group.notes.push(note);
     this.#notes.push(note);
   }

@@ -23,14 +23,10 @@ export function itemInFile(file: string, content: string): Item {
   const mended = isBacklog ? content.replace(/^(assignee|reporter):.*(\n\s*- .*)*/gm, "") : content;
   const { fields, body } = splitFrontMatter(file, mended);
   const lines = content.split("\n");
-  const originOf = (key: string): string =>
-    at(
-      file,
-      Math.max(
-        0,
-        lines.findIndex((line) => line.trimStart().startsWith(key)),
-      ),
-    );
+  const originOf = (key: string): string => {
+    const index = lines.findIndex((line) => line.trimStart().startsWith(key));
+    return at(file, Math.max(0, index));
+  };
   const textOf = (key: string): string | undefined => {
     const value = fields[key];
     if (value === null || value === undefined || typeof value === "string") return value ?? undefined;

@@ -1,8 +1,9 @@
 import { lastValue, readSettings } from "../../base/git/config.ts";
 import { readHead, shortBranch } from "../../base/git/refs.ts";
 import { listRemotes, remoteUrls } from "../../base/git/remotes.ts";
+import type { Config } from "../../base/model/config.ts";
 import { HarnessError, hint } from "../../base/model/error.ts";
-import type { ForgeName, PublishSettings } from "../../base/model/publish.ts";
+import type { ForgeName } from "../../base/model/publish.ts";
 import { listOf, printableLine } from "../../base/model/text.ts";
 import { loadConfig, readUserSettings, requireTrust } from "../../core/config/load.ts";
 import { type Context, requireRepository } from "../../core/context/context.ts";
@@ -30,7 +31,7 @@ export interface Remote {
 /** The repository's remotes, and what the user has said about them. */
 export interface Remotes {
   all: Remote[];
-  settings: PublishSettings;
+  settings: Config["publish"];
   /** From git's config: where the branch is pushed to, and where it is pulled from. */
   pushRemote: string | undefined;
   tracked: string | undefined;

@@ -2,6 +2,7 @@ import { byName, readLeadingOptions, readOptions } from "../options.ts";
 import { UNKNOWN } from "../scope.ts";
 import { checkFolder, folderAfter, type Inspector, type Shell, setVariable, subshell } from "./state.ts";
 
+/** Gives what it would print, if anything. */
 type Builtin = (args: string[], shell: Shell, run: Inspector) => string | undefined;
 
 /** The commands that change the shell itself. They may run in any folder, so that an agent can always `cd` home. */
@@ -17,31 +18,23 @@ export const BUILTINS = byName<Builtin>({
     return enter(shell, folder);
   },
   popd: (_args, shell) => enter(shell, shell.pushed.pop() ?? null),
-  "export declare typeset local readonly": (args, shell) => {
-    assignAll(shell, readOptions(args).operands);
-    return "";
-  },
+  "export declare typeset local readonly": (args, shell) => assignAll(shell, readOptions(args).operands),
   unset: (args, shell) => {
     for (const name of readOptions(args).operands) setVariable(shell, name, "");
-    return "";
   },
   read: (args, shell) => {
     const names = readOptions(args, "d n N p t u").operands;
     const [line = UNKNOWN] = shell.stdin.split("\n", 1);
     for (const name of names) setVariable(shell, name, names.length === 1 ? line : UNKNOWN);
-    return "";
   },
   set: (args, shell) => {
     if (args[0] === "--") shell.parameters = args;
-    return "";
   },
   shift: ([count = "1"], shell) => {
     shell.parameters = shell.parameters.toSpliced(1, Number(count));
-    return "";
   },
   "exit return": (_args, shell) => {
     shell.exited = true;
-    return "";
   },
   eval: (args, shell, run) => run.script(args.join(" "), shell),
   trap: (args, shell, run) => run.script(readOptions(args).operands[0] ?? "", subshell(shell)),
@@ -58,7 +51,7 @@ function enter(shell: Shell, folder: string | null): undefined {
   checkFolder(shell);
 }
 
-export function assignAll(shell: Shell, assignments: string[]): void {
+export function assignAll(shell: Shell, assignments: string[]): undefined {
   for (const assignment of assignments) {
     const split = assignment.indexOf("=");
     if (split > 0) setVariable(shell, assignment.slice(0, split), assignment.slice(split + 1));
