@@ -1,9 +1,8 @@
-import { NO_EVIDENCE } from "../../base/model/evidence.ts";
 import { withNeeds } from "../../base/model/needs.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
-import type { DeletedSession, Session, SessionCheck } from "../../base/model/session.ts";
+import type { DeletedSession, Session } from "../../base/model/session.ts";
 import { withoutHeadingMarks } from "../../base/model/text.ts";
-import { readCheck } from "../store/checks.ts";
+import { readCheck, readSavedCheck } from "../store/checks.ts";
 import type { Layout } from "../store/layout.ts";
 import { listedLink } from "../store/links.ts";
 import { lastKnownPullRequest } from "../store/publication.ts";
@@ -11,20 +10,12 @@ import { readTrainNotes, type TrainNotes } from "../store/train.ts";
 import { expiryOf, type TrashEntry } from "../store/trash.ts";
 import { publicStateOf } from "./public-state.ts";
 
-export function checkOf(layout: Layout, id: string): SessionCheck | null {
-  const check = readCheck(layout, id);
-  if (check === null) return null;
-  const { command, status, attempts, tests, concerns, failures } = check;
-  if (status !== "outdated") return { command, status, attempts, tests, concerns, failures };
-  return { command, status, attempts, ...NO_EVIDENCE, ...(check.failure !== null && { hadFailed: true }) };
-}
-
 /** A place in the train holds for as long as the session, and those that it clashed with, are as they were. */
 function placeInTrain(layout: Layout, id: string): Pick<Session, "train"> {
   const currentNotes = (session: string): TrainNotes | null => {
     const notes = readTrainNotes(layout, session);
-    const check = notes && readCheck(layout, session);
-    return check?.status === "passed" && check.snapshot === notes?.snapshot ? notes : null;
+    const isPassing = notes && readCheck(layout, session)?.status === "passed";
+    return isPassing && readSavedCheck(layout, session)?.snapshot === notes.snapshot ? notes : null;
   };
   const place = currentNotes(id)?.place;
   return place?.with.every(currentNotes) ? { train: { status: place.status, with: place.with, why: place.why } } : {};
@@ -44,7 +35,7 @@ export function toSession(layout: Layout, record: SessionRecord): Session {
   const place = { isWorktree, sandboxed, ...runner, path, branch, baseBranch, baseCommit };
   const outcome = {
     finalMessage,
-    check: checkOf(layout, id),
+    check: readCheck(layout, id),
     ...present,
     ...(state !== "integrated" && placeInTrain(layout, id)),
     ...(costUsd > 0 && { costUsd }),
@@ -56,11 +47,5 @@ export function toSession(layout: Layout, record: SessionRecord): Session {
 
 export function toDeletedSession(layout: Layout, { record, removal }: TrashEntry): DeletedSession {
   const expiresAt = expiryOf(removal)?.toISOString() ?? null;
-  return {
-    ...toSession(layout, record),
-    needs: null,
-    deletedAt: removal.time,
-    reason: removal.reason,
-    expiresAt,
-  };
+  return { ...toSession(layout, record), needs: null, deletedAt: removal.time, reason: removal.reason, expiresAt };
 }

@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import { CONCERN_KINDS, type Concern, type Tests } from "../../base/model/evidence.ts";
+import { CONCERN_KINDS, type Concern, NO_EVIDENCE, type Tests } from "../../base/model/evidence.ts";
+import type { SessionCheck } from "../../base/model/session.ts";
 import { exists, readText, writeAtomically } from "../../base/system/files.ts";
 import { type Layout, stateFolder } from "./layout.ts";
 import { inSession, stateFile } from "./state-file.ts";
@@ -36,10 +37,6 @@ export const savedCheckSchema = v.object({
 });
 
 export type SavedCheck = v.InferOutput<typeof savedCheckSchema>;
-export type RecordedCheck = Omit<SavedCheck, "status"> & {
-  status: SavedCheck["status"] | "outdated";
-  hadFailed?: true;
-};
 
 export const checkFile = stateFile(inSession("check.json"), savedCheckSchema);
 export const readSavedCheck = checkFile.read;
@@ -58,8 +55,10 @@ export function noteSnapshot(layout: Layout, id: string, snapshot: string): void
 }
 
 /** Runs no git, so it goes by the snapshot last noted. */
-export function readCheck(layout: Layout, id: string): RecordedCheck | null {
+export function readCheck(layout: Layout, id: string): SessionCheck | null {
   const saved = readSavedCheck(layout, id);
-  if (saved === null || readText(seenFile(layout, id)) === saved.snapshot) return saved;
-  return { ...saved, status: "outdated", ...(saved.status === "failed" && { hadFailed: true }) };
+  if (saved === null) return null;
+  const { command, status, attempts, tests, concerns, failures, snapshot } = saved;
+  if (readText(seenFile(layout, id)) === snapshot) return { command, status, attempts, tests, concerns, failures };
+  return { command, status: "outdated", attempts, ...NO_EVIDENCE, ...(status === "failed" && { hadFailed: true }) };
 }

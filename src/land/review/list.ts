@@ -15,9 +15,9 @@ import {
   type Usage,
 } from "../../base/model/session.ts";
 import { type Context, requireRepository, warnOf } from "../../core/context/context.ts";
-import { checkOf, toDeletedSession, toSession } from "../../core/context/describe.ts";
+import { toDeletedSession, toSession } from "../../core/context/describe.ts";
 import { findSession } from "../../core/context/lookup.ts";
-import { noteSnapshot } from "../../core/store/checks.ts";
+import { noteSnapshot, readCheck } from "../../core/store/checks.ts";
 import { damagedFiles } from "../../core/store/damage.ts";
 import { readEvents } from "../../core/store/events.ts";
 import { lastPush } from "../../core/store/publication.ts";
@@ -68,7 +68,7 @@ async function withChange(context: Context, known: SessionRecord, target: Head |
     const push = lastPush(context.layout, record.id);
     if (session.check || push) {
       noteSnapshot(context.layout, record.id, snapshot);
-      session.check = checkOf(context.layout, record.id);
+      session.check = readCheck(context.layout, record.id);
       const tree = push && (await treeOf(requireRepository(context), push.source).catch(() => null));
       if (push) session.pushed = { remote: push.remote, branch: push.branch, isCurrent: tree === snapshot };
     }

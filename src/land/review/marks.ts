@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import { resolveRevision, updateRefs } from "../../base/git/refs.ts";
 import type { ReviewMarks } from "../../base/model/diff.ts";
 import type { SessionRecord } from "../../base/model/record.ts";
@@ -8,7 +9,10 @@ import { findSession } from "../../core/context/lookup.ts";
 import { readLog } from "../../core/store/history.ts";
 import { sessionRefs } from "../../core/store/layout.ts";
 import { updateRecord } from "../../core/store/records.ts";
-import { readViewed, writeViewed } from "../../core/store/viewed.ts";
+import { inSession, stateFile } from "../../core/store/state-file.ts";
+
+/** The version in which each path was marked as viewed. A damaged file marks none, which hides nothing. */
+const viewedFile = stateFile(inSession("viewed.json"), v.array(v.tuple([v.string(), v.string()])));
 
 const previousLookRef = (id: string): string => `${sessionRefs(id)}/read-before`;
 const settledLookRef = (id: string): string => `${sessionRefs(id)}/read-settled`;
@@ -45,14 +49,14 @@ export async function markAsRead(context: Context, record: SessionRecord, snapsh
 export async function reviewMarks(context: Context, handle: string): Promise<ReviewMarks> {
   const { id } = findSession(context, handle);
   const previousLook = await resolveRevision(requireRepository(context), previousLookRef(id));
-  return { previousLook, viewed: [...readViewed(context.layout, id)] };
+  return { previousLook, viewed: viewedFile.read(context.layout, id) ?? [] };
 }
 
 export function markViewed(context: Context, handle: string, path: string, version: string | null): void {
   requireHuman(context, "web");
   const { id } = findSession(context, handle);
-  const viewed = readViewed(context.layout, id);
+  const viewed = new Map(viewedFile.read(context.layout, id));
   if (version === null) viewed.delete(path);
   else viewed.set(path, version);
-  writeViewed(context.layout, id, viewed);
+  viewedFile.save(context.layout, id, [...viewed]);
 }
