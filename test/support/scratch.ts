@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
+import { keptNode } from "./kept-node/run.ts";
 import { processesOf } from "./processes.ts";
 
 export { isRunning, processesOf } from "./processes.ts";
@@ -34,17 +35,30 @@ export function scratchFolder() {
   return { root, home, env };
 }
 
+const COMMAND_LIMIT_MS = 100_000;
+let runInKeptNode = null;
+
+/** In the quick tests, a gz-ia command gets a process of its own only if it asks for more than variables and a folder. */
+function runToEnd([program, ...args], { cwd, env, ...more }) {
+  const isPlain = Object.keys(more).length === 0 && !env.NODE_OPTIONS;
+  if (program === "gz-ia" && isPlain && process.env.GZ_IA_TEST_KEEP_NODE === "1") {
+    runInKeptNode ??= keptNode(CLI, COMMAND_LIMIT_MS);
+    return runInKeptNode(args, cwd, env);
+  }
+  return spawnSync(program, args, {
+    cwd,
+    env,
+    encoding: "utf8",
+    timeout: COMMAND_LIMIT_MS,
+    maxBuffer: 2 ** 28,
+    ...more,
+  });
+}
+
 /** Commands and files at one folder. Functions without `try` throw when the command fails. */
 export function at(dir, env) {
   const run = (argv, options = {}) => {
-    const result = spawnSync(argv[0], argv.slice(1), {
-      cwd: dir,
-      encoding: "utf8",
-      timeout: 100_000,
-      maxBuffer: 2 ** 28,
-      ...options,
-      env: { ...env, ...options.env },
-    });
+    const result = runToEnd(argv, { cwd: dir, ...options, env: { ...env, ...options.env } });
     if (result.error) throw result.error;
     return { status: result.status, signal: result.signal, stdout: result.stdout, stderr: result.stderr };
   };
@@ -62,6 +76,10 @@ export function at(dir, env) {
     git: (...args) => must(["git", ...args]),
     sh: (script, ...args) => must(["sh", "-ec", script, "sh", ...args]),
     gz: (...args) => must(["gz-ia", ...args]),
+    /** Several commands in turn, whose arguments hold no spaces. */
+    gzEach(...commands) {
+      for (const command of commands) place.gz(...command.trim().split(" "));
+    },
     tryGz: (...args) => run(["gz-ia", ...args]),
     /** The JSON document that a command prints, whatever its exit status. */
     json(...args) {
