@@ -10,7 +10,7 @@ const refusal = (words) => ({ status: 4, stderr: expect.stringMatching(words) })
 test("history lists each kind, and undo says what it takes back and when that was done", () => {
   const repo = scratchRepo();
   const [a, b] = ["a", "b"].map((name) => repo.session(name, `echo ${name} > ${name}`).id);
-  repo.sh("gz-ia get a; gz-ia sync b; gz-ia rewind b 1; gz-ia delete b; gz-ia restore b; gz-ia prune");
+  repo.gzEach("get a", "sync b", "rewind b 1", "delete b", "restore b", "prune");
   const [pruned, , , , , got] = operationsOf(repo);
   const written = repo.read(LOG);
 
@@ -83,7 +83,8 @@ test.for([["--squash --delete"], ["--leave-conflicts"], ["--squash --no-commit"]
 test("what redo needs is kept for 30 days, and a branch that has moved is refused", () => {
   const repo = scratchRepo();
   repo.session("s", "echo n > n");
-  repo.sh("gz-ia get s --squash; gz-ia undo; git commit -q --allow-empty -m moved");
+  repo.gzEach("get s --squash", "undo");
+  repo.sh("git commit -q --allow-empty -m moved");
   expect(repo.tryGz("redo")).toMatchObject(refusal("main has moved"));
   repo.git("reset", "-q", "--hard", "HEAD^");
   // The session holds the commit too, for as long as it exists.
@@ -91,8 +92,11 @@ test("what redo needs is kept for 30 days, and a branch that has moved is refuse
     "git for-each-ref --format='delete %(refname)' 'refs/gz-ia/sessions/*/integrations/*' | git update-ref --stdin",
   );
 
-  later(repo, { days: 29 }).sh(`gz-ia exec s -- true; gz-ia prune; ${COLLECT_GARBAGE}; gz-ia redo --dry-run`);
-  later(repo, { days: 31 }).sh(`gz-ia prune; ${COLLECT_GARBAGE}`);
+  later(repo, { days: 29 }).gzEach("exec s -- true", "prune");
+  repo.sh(COLLECT_GARBAGE);
+  later(repo, { days: 29 }).gz("redo", "--dry-run");
+  later(repo, { days: 31 }).gz("prune");
+  repo.sh(COLLECT_GARBAGE);
 
   expect(repo.tryGz("redo")).toMatchObject(refusal("too old"));
 });
@@ -100,7 +104,8 @@ test("what redo needs is kept for 30 days, and a branch that has moved is refuse
 test("undo takes back a staged squash after git commit <path>", () => {
   const repo = scratchRepo();
   repo.session("s", "echo n > n; echo more >> a.txt");
-  repo.sh("gz-ia get s --squash --no-commit; git commit -qm part n");
+  repo.gz("get", "s", "--squash", "--no-commit");
+  repo.sh("git commit -qm part n");
   const { error } = repo.json("undo");
   expect(error).toMatchObject({ code: "refused", files: ["a.txt"] });
   repo.sh(`${error.hints[0].split(": ")[1]}; echo mine > b.txt; git commit -qm mine b.txt`);
@@ -113,7 +118,8 @@ test("undo takes back a staged squash after git commit <path>", () => {
 test("edits in the way stop an undo before it has restored anything, and a dry run finds them", () => {
   const repo = scratchRepo();
   repo.session("s", "echo n > n");
-  repo.sh("gz-ia get s --delete; echo edited > n");
+  repo.gz("get", "s", "--delete");
+  repo.sh("echo edited > n");
 
   for (const flags of [["--dry-run"], []])
     expect(repo.tryGz("undo", ...flags)).toMatchObject(refusal("overwrite edits"));
@@ -136,7 +142,7 @@ test("torn and damaged lines do no harm", () => {
 test("a batch with another get in the middle of it is taken back in the order that it landed", () => {
   const repo = scratchRepo();
   const ids = ["a", "b", "c"].map((name) => repo.session(name, `echo ${name} > ${name}`).id);
-  repo.sh("gz-ia get a; gz-ia get b; gz-ia get c");
+  repo.gzEach("get a", "get b", "get c");
   const [last, , first] = operationsOf(repo);
   repo.write(LOG, repo.read(LOG).replace(last.id, first.id));
 

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { openHarness } from "../../../dist/index.js";
-import { after, contents } from "./support.ts";
+import { contents, withSessions } from "./support.ts";
 
 const pathsOnOffer = (repo) => repo.json("read", "s").files.map(({ path }) => path);
 
 test("a get of some paths leaves the rest on offer, and takes a rename whole", () => {
-  const repo = after("run s 'mkdir d; echo a > d/a; echo b > b; git mv f g; git add -A; git commit -m all'");
+  const repo = withSessions({ s: "mkdir d; echo a > d/a; echo b > b; git mv f g; git add -A; git commit -m all" });
   expect(repo.json("get", "s", "--", "d", "nope").error).toMatchObject({
     code: "usage",
     message: expect.stringContaining("nope"),
@@ -15,13 +15,14 @@ test("a get of some paths leaves the rest on offer, and takes a rename whole", (
 
   expect(repo.git("show", "--format=%p", "--name-status")).toMatch(/^\w+\n\nA\td\/a\nR100\tf\tg$/);
   expect([pathsOnOffer(repo), repo.json("show", "s").state]).toEqual([["b"], "done"]);
-  repo.sh("echo mine > d/a; git commit -qam mine; gz-ia get -- s");
+  repo.sh("echo mine > d/a; git commit -qam mine");
+  repo.gz("get", "--", "s");
   expect(repo.sh("cat d/a b")).toBe("mine\nb");
   expect(repo.json("show", "s").state).toBe("integrated");
 });
 
 test("drop takes files out of a session, committed or not, and can be undone", () => {
-  const repo = after("run s 'echo a > a; echo x >> f; git add -A; git commit -m 1; echo b > b; echo c > c'");
+  const repo = withSessions({ s: "echo a > a; echo x >> f; git add -A; git commit -m 1; echo b > b; echo c > c" });
 
   expect(repo.json("drop", "s", "--", "a", "b", "f").paths).toEqual(["a", "b", "f"]);
 
@@ -33,7 +34,7 @@ test("drop takes files out of a session, committed or not, and can be undone", (
 });
 
 test("one hunk can be dropped, and only from the snapshot that was seen", async () => {
-  const repo = after("run s 'sed -i \"1s/$/!/; 4d; 8s/$/!/\" f'");
+  const repo = withSessions({ s: 'sed -i "1s/$/!/; 4d; 8s/$/!/" f' });
   const harness = await openHarness({ dir: repo.dir, env: repo.env });
   const { snapshot } = await harness.read("s");
 
@@ -44,7 +45,8 @@ test("one hunk can be dropped, and only from the snapshot that was seen", async 
 });
 
 test("--into lands on another branch beside a dirty checkout, and undo and redo follow it there", () => {
-  const repo = after("run s 'sed -i 2s/$/!/ f'; run t 'echo t > t'; sed -i 2s/$/?/ f");
+  const repo = withSessions({ s: "sed -i 2s/$/!/ f", t: "echo t > t" });
+  repo.sh("sed -i 2s/$/?/ f");
   const checkout = () => repo.sh("git rev-parse HEAD; git status --porcelain; cat f");
   const before = checkout();
   expect(repo.json("get", "s", "--into", "main").error.code).toBe("refused");
@@ -69,7 +71,8 @@ test("--into lands on another branch beside a dirty checkout, and undo and redo 
   expect(checkout()).toBe(before);
   repo.gz("undo");
   expect(repo.git("branch", "--list", "topic")).toBe("");
-  repo.sh("git reflog expire --expire=now --all; git gc -q --prune=now; gz-ia redo");
+  repo.sh("git reflog expire --expire=now --all; git gc -q --prune=now");
+  repo.gz("redo");
   expect(repo.git("rev-parse", "topic")).toBe(tip);
 
   // What main does to the same lines is no edit of work that went elsewhere.
@@ -78,22 +81,30 @@ test("--into lands on another branch beside a dirty checkout, and undo and redo 
 });
 
 test("work that went into another branch counts as delivered once that is squashed onto this one", () => {
-  const repo = after(`run s 'echo a > a'; gz-ia get s --into topic; echo z > z; commit z
-    git merge --squash topic; git commit -m theirs; inside s 'echo more >> a'; gz-ia get s`);
+  const repo = withSessions({ s: "echo a > a" });
+  repo.gz("get", "s", "--into", "topic");
+  repo.commit({ z: "z\n" }, "z");
+  repo.sh("git merge --squash topic; git commit -m theirs");
+  repo.gz("exec", "s", "--", "sh", "-ec", "echo more >> a");
+  repo.gz("get", "s");
 
   expect(contents(repo)).toBe("a:a a:more z:z");
 });
 
 test.for(["", "--squash"])("--allow-dirty %s leaves staged and unstaged changes just as they were", (flag) => {
-  const repo = after(`echo 1 > both; echo 1 > gone; commit more; run s 'echo a > a'; run t 'echo t >> both'
-    echo staged >> both; echo new > new; git rm -q gone; git add both new; echo unstaged >> both; echo i > intent; git add -N intent`);
+  const repo = withSessions({});
+  repo.commit({ both: "1\n", gone: "1\n" }, "more");
+  repo.session("s", "echo a > a");
+  repo.session("t", "echo t >> both");
+  repo.sh(`echo staged >> both; echo new > new; git rm -q gone; git add both new
+    echo unstaged >> both; echo i > intent; git add -N intent`);
   const dirt = () => repo.sh("git status --porcelain; git diff; git diff --cached");
   const before = dirt();
   expect(repo.tryGz("get", "s")).toMatchObject({ status: 4, stderr: expect.stringContaining("--allow-dirty") });
   expect(repo.json("get", "t", "--allow-dirty").error).toMatchObject({ code: "dirty-base", files: ["both"] });
   expect(repo.tryGz("get", "s", "--allow-dirty", "--no-commit").status).toBe(4);
 
-  repo.sh(`gz-ia get s --allow-dirty ${flag}`);
+  repo.gzEach(`get s --allow-dirty ${flag}`);
 
   expect([repo.git("diff", "--name-only", "HEAD^", "HEAD"), dirt()]).toEqual(["a", before]);
   repo.gz("undo");
@@ -105,22 +116,25 @@ test.for(["", "--squash"])("--allow-dirty %s leaves staged and unstaged changes 
 });
 
 test("a file and the folder that replaced it are taken or dropped together", () => {
-  const repo = after("run s 'rm f; mkdir f; echo k > f/k; echo x > x'");
+  const repo = withSessions({ s: "rm f; mkdir f; echo k > f/k; echo x > x" });
   expect(repo.json("get", "s", "--", "f/k").error.message).toContain("also remove f,");
-  repo.sh("gz-ia get s -- f; gz-ia exec s -- sh -c 'rm -r f; echo file > f'");
+  repo.gz("get", "s", "--", "f");
+  repo.gz("exec", "s", "--", "sh", "-c", "rm -r f; echo file > f");
   expect(repo.json("drop", "s", "--", "f/k").error.message).toContain("also remove f,");
   expect(pathsOnOffer(repo)).toEqual(["f", "f/k", "x"]);
 });
 
 test("--allow-dirty refuses a folder in the place of a file that is only in the index", () => {
-  const repo = after("run s 'mkdir e; echo n > e/n'; echo mine > e; git add e; rm e");
+  const repo = withSessions({ s: "mkdir e; echo n > e/n" });
+  repo.sh("echo mine > e; git add e; rm e");
 
   expect(repo.json("get", "s", "--allow-dirty").error).toMatchObject({ code: "dirty-base", files: ["e"] });
   expect(repo.git("show", ":e")).toBe("mine");
 });
 
 test("--into refuses another name for the branch that is checked out, and a branch that is being rebased", () => {
-  const repo = after("run s 'echo a > a'; git symbolic-ref refs/heads/master refs/heads/main");
+  const repo = withSessions({ s: "echo a > a" });
+  repo.sh("git symbolic-ref refs/heads/master refs/heads/main");
   expect(repo.json("get", "s", "--into", "master").error.message).toContain("main is checked out");
 
   repo.sh("git commit -q --allow-empty -m more; ! git rebase --exec false HEAD~");
@@ -128,7 +142,8 @@ test("--into refuses another name for the branch that is checked out, and a bran
 });
 
 test("files that were taken earlier are not said to be hidden in the session's commits", () => {
-  const repo = after("run s 'echo a > a; echo b > b; git add -A; git commit -m both'; gz-ia get s -- a; gz-ia sync s");
+  const repo = withSessions({ s: "echo a > a; echo b > b; git add -A; git commit -m both" });
+  repo.gzEach("get s -- a", "sync s");
 
   expect(repo.json("get", "s").results).toMatchObject([{ files: [{ path: "b" }], warnings: [] }]);
 });

@@ -1,5 +1,7 @@
 import { scratchRepo } from "../../support/scratch.ts";
 
+const FILES = { f: "1\n2\n3\n4\n5\n6\n7\n8\n" };
+
 const PRELUDE = `
   run() { name=$1 script=$2; shift 2; gz-ia run --name "$name" "$@" -- sh -ec "$script"; }
   inside() { gz-ia exec "$1" -- sh -ec "$2"; }
@@ -7,8 +9,15 @@ const PRELUDE = `
 
 /** A repository in which this shell script has run. */
 export function after(script) {
-  const repo = scratchRepo({ files: { f: "1\n2\n3\n4\n5\n6\n7\n8\n" } });
+  const repo = scratchRepo({ files: FILES });
   repo.sh(`${PRELUDE}\n${script}`);
+  return repo;
+}
+
+/** The same repository with a session for each script, made in turn. It costs half of what `run` in a script does. */
+export function withSessions(scripts) {
+  const repo = scratchRepo({ files: FILES });
+  for (const [name, script] of Object.entries(scripts)) repo.session(name, script);
   return repo;
 }
 

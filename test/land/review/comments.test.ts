@@ -3,21 +3,25 @@ import { expect, test } from "vitest";
 import { followLines } from "../../../src/land/review/comments/follow-lines.ts";
 import { eventually } from "../../support/scratch.ts";
 import { openTerminal } from "../../support/terminal.ts";
-import { after } from "../integrate/support.ts";
+import { after, withSessions } from "../integrate/support.ts";
 
 const places = (repo) =>
   repo.json("comments", "s").comments.map(({ path, line, endLine, state }) => `${path} ${line} ${endLine} ${state}`);
 
 test("comments follow their lines through edits, moves and a rename, and outlive delete, restore and gc", () => {
-  const repo = after(`run s 'seq -f "line %g" 30 > a; rm f'
-    gz-ia comment s a:6-7 range; gz-ia comment s a:10 changed; gz-ia comment s a:20 moved; gz-ia comment s a whole; gz-ia comment s f deleted`);
+  const repo = withSessions({ s: 'seq -f "line %g" 30 > a; rm f' });
+  for (const comment of ["a:6-7 range", "a:10 changed", "a:20 moved", "a whole", "f deleted"])
+    repo.gzEach(`comment s ${comment}`);
   repo
     .at(repo.gz("path", "s"))
     .sh("mv a b; sed -i '1i new' b; sed -i '/line 5$/d; s/line 10/ten/; /line 20/d' b; echo '  line 20' >> b");
   const expected = ["b 6 7 open", "a null null outdated", "b 30 30 open", "b null null open", "f null null open"];
   expect(places(repo)).toEqual(expected);
 
-  repo.sh("gz-ia delete s; git gc -q --prune=now; gz-ia restore s; git fsck --no-dangling");
+  repo.gz("delete", "s");
+  repo.sh("git gc -q --prune=now");
+  repo.gz("restore", "s");
+  repo.sh("git fsck --no-dangling");
 
   expect(places(repo)).toEqual(expected);
   expect(repo.gz("read", "s")).toMatch(/Comments \(5\)\n {2}\w{8} {2}b:6-7 {2}\(open\)\n +developer: range/);
@@ -48,7 +52,7 @@ test.for([
 });
 
 test("a place that is not there is refused, and a comment stays text", () => {
-  const repo = after("run s 'echo a > a; printf \"\\\\0\" > bin; mkdir d; echo d > d/d'");
+  const repo = withSessions({ s: 'echo a > a; printf "\\\\0" > bin; mkdir d; echo d > d/d' });
   for (const place of ["nope", "a:0", "a:2", "a:1-9", "bin:1", "d", "../x"])
     expect(repo.json("comment", "s", place, "text").error.code, place).toBe("usage");
 
@@ -63,7 +67,7 @@ test("the agent gets the open comments with their code, and may answer but not r
   const [kept, resolved] = ["f:5", "f:1"].map((place) => repo.json("comment", "s", place, `about ${place}`).id);
   repo.gz("comments", "s", "--resolve", resolved);
 
-  repo.sh("gz-ia send s --comments Be brief.; gz-ia wait s");
+  repo.gzEach("send s --comments Be brief.", "wait s");
 
   const prompt = repo.read(`${repo.home}/prompt`);
   expect(prompt).toMatch(new RegExp(`Be brief\\..*${kept}.* 4 \\| 4\\n +> 5 \\| 5\\n.*> about f:5`, "s"));
@@ -77,7 +81,7 @@ test("the agent gets the open comments with their code, and may answer but not r
   ]);
   expect(repo.json("comments", "s", "--reply", kept, "Not yet.").comments[0].state).toBe("open");
 
-  repo.sh("gz-ia exec s -- sed -i s/5/five/ f; gz-ia send s --comments; gz-ia wait s");
+  repo.gzEach("exec s -- sed -i s/5/five/ f", "send s --comments", "wait s");
 
   expect(repo.read(`${repo.home}/prompt`)).toMatch(/was \| 5\n.*> Not yet\./s);
   expect(repo.json("comments", "s").comments[0]).toMatchObject({ state: "outdated", isUnsent: false });

@@ -1,16 +1,17 @@
 import { expect, test } from "vitest";
-import { after, contents } from "../integrate/support.ts";
+import { contents, withSessions } from "../integrate/support.ts";
 
 const outcomes = ({ results }) => results.map(({ name, outcome }) => `${name} ${outcome}`);
 
 test("--passing lands what passed and still does, in an order that works, as one operation", () => {
-  const repo = after(`run left 'echo l > left' --check '! test -e right'
-    run right 'echo r > right' --check '! test -e left'
-    run failing 'echo x > x' --check false || true
-    run edited 'echo e > e' --check true; echo more >> "$(gz-ia path edited)/e"
-    run unchecked 'echo u > u'
-    run first 'echo 1 > one; git add one; git commit -m one' --check true
-    run second 'echo 2 >> one' --check true --base "$(git -C "$(gz-ia path first)" rev-parse HEAD)"`);
+  const repo = withSessions({});
+  repo.session("left", "echo l > left", "--check", "! test -e right");
+  repo.session("right", "echo r > right", "--check", "! test -e left");
+  repo.tryGz("run", "--name", "failing", "--check", "false", "--", "sh", "-ec", "echo x > x");
+  repo.at(repo.session("edited", "echo e > e", "--check", "true").path).sh("echo more >> e");
+  repo.session("unchecked", "echo u > u");
+  const first = repo.session("first", "echo 1 > one; git add one; git commit -m one", "--check", "true");
+  repo.session("second", "echo 2 >> one", "--check", "true", "--base", repo.at(first.path).git("rev-parse", "HEAD"));
 
   const { status, stdout, stderr } = repo.tryGz("get", "--passing", "--squash", "--json");
 
@@ -28,7 +29,7 @@ test("--passing lands what passed and still does, in an order that works, as one
 });
 
 test("of two attempts at one task, --passing lands one, also when it is run again", () => {
-  const repo = after("true");
+  const repo = withSessions({});
   repo.write(
     `${repo.home}/.config/gz-ia/config.toml`,
     `[providers.script]\ncommand = ["sh", "-c", "touch $GZ_IA_SESSION", "{prompt}"]`,
@@ -43,7 +44,10 @@ test("of two attempts at one task, --passing lands one, also when it is run agai
 });
 
 test("--passing tells apart tasks that begin alike, and does not bring back what was reverted", () => {
-  const repo = after("run reverted 'echo r > r' --check true; gz-ia get reverted --squash; git revert --no-edit HEAD");
+  const repo = withSessions({});
+  repo.session("reverted", "echo r > r", "--check", "true");
+  repo.gz("get", "reverted", "--squash");
+  repo.git("revert", "--no-edit", "HEAD");
   repo.write(`${repo.home}/.config/gz-ia/config.toml`, `[providers.script]\ncommand = ["sh", "-c", "{prompt}"]`);
   for (const name of ["one", "two"])
     repo.gz("run", "--name", name, "-p", "script", "-i", `: Fix this\necho 1 > ${name}`, "--check", "true");
