@@ -2,19 +2,7 @@ import { spawn } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
 import { tryLock } from "../../src/base/system/lock.ts";
 import { processInfo } from "../../src/base/system/process-table.ts";
-import { at, PROJECT, scratchFolder } from "../support/scratch.ts";
-
-/** test/fixtures/README.md says what the archives hold. */
-function unpack(format) {
-  const { root, env } = scratchFolder();
-  at(root, env).sh('tar -xzf "$1" --no-same-owner', `${PROJECT}/test/fixtures/format-${format}.tar.gz`);
-  return at(`${root}/project`, env);
-}
-
-const contents = (repo) =>
-  repo.sh(
-    "find .git/gz-ia .harness/sessions -type f ! -path '*/locks/*' ! -name '*.tmp' ! -name 'format-*' | sort | xargs cksum",
-  );
+import { contents, unpack } from "./archives.ts";
 
 test("while an older release's run is alive, nothing is changed", () => {
   const repo = unpack(2);
@@ -42,26 +30,6 @@ test("an older release's run whose command has ended gives no process to kill", 
   expect(error.hints).toEqual([expect.stringContaining("Wait for it to end")]);
 });
 
-test.each([1, 2])("a migration from format %i that is killed at every step ends as one that is not", (format) => {
-  const [whole, killed] = [unpack(format), unpack(format)];
-  const open = `await (await import(${JSON.stringify(`${PROJECT}/dist/index.js`)})).openHarness()`;
-  killed.write(
-    "../kill.cjs",
-    `const fs = require("fs"), rename = fs.renameSync; let left = process.env.STEPS;
-    fs.renameSync = (...args) => (--left < 0 ? process.kill(process.pid, "SIGKILL") : rename(...args));
-    require("module").syncBuiltinESMExports();`,
-  );
-  whole.run(["node", "--input-type=module", "-e", open]);
-
-  const argv = ["node", "-r", "../kill.cjs", "--input-type=module", "-e", open];
-  let kills = 0;
-  // One step each time would never get past a job's file, which is written again until its record is.
-  while (killed.run(argv, { env: { STEPS: String(1 + (kills % 2)) } }).signal === "SIGKILL") kills++;
-
-  expect(kills).toBeGreaterThan(3);
-  expect(contents(killed)).toBe(contents(whole));
-});
-
 test("format 1's undo history is listed, undone and redone", () => {
   const repo = unpack(1);
   const entries = JSON.parse(repo.read(".git/gz-ia/history/main.json"));
@@ -70,7 +38,9 @@ test("format 1's undo history is listed, undone and redone", () => {
   expect(repo.json("history").operations).toMatchObject(
     entries.map(({ batch, kind }) => ({ id: batch, kind })).reverse(),
   );
-  repo.sh("gz-ia undo; gz-ia undo; test ! -e squashed.txt; gz-ia redo; gz-ia redo");
+  repo.gzEach("undo", "undo");
+  repo.sh("test ! -e squashed.txt");
+  repo.gzEach("redo", "redo");
 
   expect(repo.git("rev-parse", "HEAD")).toBe(before);
   expect(repo.json("list", "--deleted").sessions).toMatchObject([{ name: "deleted" }]);

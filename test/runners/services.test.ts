@@ -1,21 +1,7 @@
 import { expect, test } from "vitest";
 import { parseSettings } from "../../src/core/config/schema.ts";
 import { backgroundWorkEnds, eventually, scratchRepo } from "../support/scratch.ts";
-import { sandboxRepo } from "./sandbox/support.ts";
-import { relayRepo } from "./support.ts";
-
-/** Answers with how often it has been asked. It has a child, and forgets its variables as Redis does. */
-const SERVER = `const count = process.argv[2] + "/count";
-  child_process.spawn("sleep", ["600"]);
-  http.createServer((_, response) => (fs.appendFileSync(count, "x"), response.end(fs.readFileSync(count))))
-    .listen(process.argv[1], "127.0.0.1", () => console.log("listening"))`;
-const ASK = `node -e 'fetch(process.env.COUNTER).then((reply) => reply.text()).then(console.log)'`;
-
-function repoWith(command, rest = "", make = scratchRepo) {
-  const config = `${rest}\n[services.counter]\nport = 80\nenv = { COUNTER = "http://127.0.0.1:$PORT" }\ncommand = '''${command}'''`;
-  return make({ files: { ".gz-ia/config.toml": config, "server.js": SERVER } });
-}
-const START = 'exec env -i HOME="$HOME" PATH="$PATH" node -e "$(cat server.js)" $PORT "$GZ_IA_DATA"';
+import { ASK, repoWith, SERVER, START } from "./counter-service.ts";
 
 test("a session's processes share a service, which outlasts the first of them and not a killed last one", async () => {
   const repo = repoWith(START, `setup = '''${ASK}'''`);
@@ -49,30 +35,12 @@ test("a service that does not start for the check is an error with its last line
   expect(repo.json("show", "job").check?.attempts ?? 0).toBe(0);
 });
 
-test("on a runner, a service runs there, and a check's starts from empty", () => {
-  const repo = repoWith(START, "", relayRepo);
-  repo.gz("trust");
-  const check = `test "$(${ASK})" = x`;
-  expect(repo.session("job", `${ASK} > seen`, "--on", "far", "--check", check).check.status).toBe("passed");
-  expect(repo.gz("exec", "job", "--", "sh", "-c", ASK)).toBe("xx");
-  expect(repo.gz("logs", "job", "--output")).toContain("[service counter] listening");
-  expect(repo.tryGz("preview", "job").stderr).toContain("on runner far");
-});
-
 test("a service that never opens its port is stopped at its time limit", async () => {
   const repo = repoWith("sleep 600");
   repo.write(".gz-ia/config.toml", `${repo.read(".gz-ia/config.toml")}\ntimeout = "1s"`);
   repo.gz("trust");
   expect(repo.tryGz("run", "--", "true").stderr).toMatch(/Service counter did not open port \d+ in 1 s/);
   await backgroundWorkEnds(repo);
-});
-
-test("the developer's hooks have the services when they run apart", (t) => {
-  const repo = repoWith(START, "", (options) => sandboxRepo(t, options));
-  repo.gz("trust");
-  repo.session("job", "touch new", "--sandbox");
-  repo.write(".git/hooks/pre-commit", `#!/bin/sh\n${ASK}\n`, 0o755);
-  expect(repo.tryGz("get", "job", "--squash")).toMatchObject({ status: 0 });
 });
 
 test("a mistake in the config stops exec only in a session that has had services", () => {

@@ -100,29 +100,6 @@ test("a follower starts from the work before it, or stops and says why; a bad fo
   repo.gz("uninstall", "--force");
 });
 
-test("after every process is killed, one of them during setup, resume --all goes on", async () => {
-  const repo = repoWithShellAgent(`setup = 'if test -e ~/started; then touch ~/in-setup; ${until("go")}; fi'`);
-  repo.gz("run", "-b", "--name", "a", "-i", `echo x >> work.txt; touch ~/started; ${until("go")}`);
-  await eventually(() => repo.has("../home/started"));
-  repo.write("../todo.md", "## b\necho b >> ~/log; touch b\n## c\necho c >> ~/log; touch c\n");
-  repo.gz("run", "--tasks", "../todo.md", "--jobs", "2");
-  repo.gz("run", "-b", "--name", "d", "--after", "a", "--", "cp", "work.txt", "copy.txt");
-  await eventually(() => repo.has("../home/in-setup"));
-
-  repo.killEverything();
-
-  expect(repo.json("list").sessions).toMatchObject(
-    ["stopped", "queued", "queued", "queued"].map((state) => ({ state, stopReason: "interrupted" })),
-  );
-  expect(repo.json("wait", "--all").error.hints.join()).toContain("resume --all");
-  repo.open("go");
-  await Promise.all([1, 2].map(() => repo.startGz(["resume", "--all"]).done));
-  const { sessions } = repo.json("wait", "--all");
-  expect(sessions).toMatchObject(Array(4).fill({ state: "done", stopReason: null }));
-  expect(repo.read(`${sessions[3].path}/copy.txt`)).toBe("x\nx\n");
-  expect(repo.lines("log").sort()).toEqual(["b", "c"]);
-});
-
 test("a project's notify needs trust, and a failed setup keeps the task", () => {
   const repo = repoWithShellAgent('setup = "test -e ~/fixed"');
   repo.write(".gz-ia/config.toml", 'notify = "cat >> ~/events"');

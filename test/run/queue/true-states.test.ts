@@ -56,30 +56,6 @@ test("a session that follows several starts on all their work", () => {
   expect(repo.read(`${path}/c`)).toBe("a\nb\n");
 });
 
-test("after a kill during the check, the check runs again and the agent does not", async () => {
-  const repo = repoWithShellAgent();
-  const check = `touch ~/checking; ${until("go")}`;
-  repo.gz("run", "-b", "--name", "a", "--no-baseline", "--check", check, "-i", "echo ran >> ~/log; touch a");
-  await eventually(() => repo.has("../home/checking"));
-
-  repo.killEverything();
-
-  repo.open("go");
-  repo.gz("resume", "--all");
-  expect(repo.json("wait", "a").sessions).toMatchObject([{ state: "done", check: { status: "passed" } }]);
-  expect(repo.lines("log")).toEqual(["ran"]);
-});
-
-test("resume keeps the time limit, and an agent that passes it has failed", () => {
-  const repo = repoWithShellAgent();
-  repo.gz("run", "--name", "a", "--timeout", "3s", "-i", "touch a");
-
-  const session = repo.json("resume", "a", "-i", "sleep 600");
-
-  expect(session).toMatchObject({ state: "failed", stopReason: "timeout", needs: { kind: "failure" } });
-  expect(repo.json("conflicts").order).toEqual([]);
-});
-
 test("one command corrects a list's check, and one stops the list", async () => {
   const repo = repoWithShellAgent();
   const list = { a: `touch a; ${until("go")}`, b: "touch b", c: `touch ~/third; ${until("never")}`, d: "touch ~/ran" };
@@ -111,19 +87,6 @@ test("what stops a whole list is not blamed on its first line", () => {
 
   expect(repo.json("run", "--tasks", "../todo.md", "-p", "nobody").error.message).toMatch(/^(?!.*line 1).*nobody/);
   expect(repo.json("run", "--tasks", "../tasks").error.message).toMatch(/one.md, line 1: .*nobody/);
-});
-
-test("a list whose command is killed halfway leaves no session", async () => {
-  const repo = repoWithShellAgent();
-  repo.write("../todo.md", Array.from({ length: 900 }, (_, n) => `- touch ${n}\n`).join(""));
-  const { child, done } = repo.startGz(["run", "--tasks", "../todo.md"]);
-
-  await eventually(() => repo.has(".harness/sessions"));
-  child.kill("SIGKILL");
-  await done;
-
-  expect(repo.json("list").sessions).toEqual([]);
-  expect(repo.sh("find .harness/sessions .git/gz-ia/sessions -name '*.json'")).toBe("");
 });
 
 test("a damaged file affects its own session only, and doctor --fix mends it", () => {
