@@ -38,10 +38,18 @@ export function scratchFolder() {
 const COMMAND_LIMIT_MS = 100_000;
 let runInKeptNode = null;
 
+/** A test may put a wrapper first on PATH, such as one that enters a network namespace, and that must run. */
+function findsThisBuild({ PATH = "" }) {
+  const found = PATH.split(":")
+    .map((folder) => join(folder, "gz-ia"))
+    .find((path) => fs.existsSync(path));
+  return found !== undefined && fs.realpathSync(found) === fs.realpathSync(CLI);
+}
+
 /** In the quick tests, a gz-ia command gets a process of its own only if it asks for more than variables and a folder. */
 function runToEnd([program, ...args], { cwd, env, ...more }) {
   const isPlain = Object.keys(more).length === 0 && !env.NODE_OPTIONS;
-  if (program === "gz-ia" && isPlain && process.env.GZ_IA_TEST_KEEP_NODE === "1") {
+  if (program === "gz-ia" && isPlain && process.env.GZ_IA_TEST_KEEP_NODE === "1" && findsThisBuild(env)) {
     runInKeptNode ??= keptNode(CLI, COMMAND_LIMIT_MS);
     return runInKeptNode(args, cwd, env);
   }

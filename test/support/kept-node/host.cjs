@@ -1,5 +1,5 @@
 // Runs the built CLI again and again in this one process. Each command gets modules, variables and a working directory
-// of its own. Only compiled code is carried over, which is more than half of what a command costs.
+// of its own. Only compiled code is carried over, which is much of what a command costs.
 const { readdirSync, readFileSync } = require("node:fs");
 const { createRequire } = require("node:module");
 const { dirname } = require("node:path");
@@ -21,9 +21,8 @@ const TIMERS = { setTimeout: remembered(setTimeout), setInterval: remembered(set
 
 function compile(filename) {
   const parameters = ["exports", "require", "module", "__filename", "__dirname", ...Object.keys(TIMERS)];
-  const importModuleDynamically = vm.constants.USE_MAIN_CONTEXT_DEFAULT_LOADER;
   const source = readFileSync(filename, "utf8").replace(/^#!.*/, "");
-  return vm.compileFunction(source, parameters, { filename, importModuleDynamically });
+  return vm.compileFunction(source, parameters, { filename });
 }
 
 function loadAfresh() {

@@ -7,7 +7,7 @@ import { workerData } from "node:worker_threads";
 const { cli, port, answered, timeoutMs } = workerData;
 const END_MARK = `<${randomUUID()}>`;
 // A small heap keeps the start of each git cheap.
-const FLAGS = ["--max-semi-space-size=1", "--no-opt", "--disable-warning=ExperimentalWarning"];
+const FLAGS = ["--max-semi-space-size=1", "--no-opt"];
 
 let host = null;
 let result = null;

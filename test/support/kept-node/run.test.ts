@@ -49,3 +49,11 @@ test("a lock that a command never releases is free once it has ended", () => {
 test("a command that would never end is an error", () => {
   expect(keptEvaluator(500).evaluate("setInterval(() => {}, 1000)").error.message).toMatch(/^Never ended/);
 });
+
+test("a wrapper named gz-ia that comes first on PATH is run", () => {
+  const { root, env } = scratchFolder();
+  const place = at(root, { ...env, PATH: `${root}/first:${env.PATH}` });
+  place.write("first/gz-ia", "#!/bin/sh\necho wrapper\n", 0o755);
+
+  expect(place.gz("--version")).toBe("wrapper");
+});
