@@ -4,7 +4,6 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
-import { keptNode } from "./kept-node/run.ts";
 import { processesOf } from "./processes.ts";
 
 export { isRunning, processesOf } from "./processes.ts";
@@ -35,38 +34,17 @@ export function scratchFolder() {
   return { root, home, env };
 }
 
-const COMMAND_LIMIT_MS = 100_000;
-let runInKeptNode = null;
-
-/** A test may put a wrapper first on PATH, such as one that enters a network namespace, and that must run. */
-function findsThisBuild({ PATH = "" }) {
-  const found = PATH.split(":")
-    .map((folder) => join(folder, "gz-ia"))
-    .find((path) => fs.existsSync(path));
-  return found !== undefined && fs.realpathSync(found) === fs.realpathSync(CLI);
-}
-
-/** In the quick tests, a gz-ia command gets a process of its own only if it asks for more than variables and a folder. */
-function runToEnd([program, ...args], { cwd, env, ...more }) {
-  const isPlain = Object.keys(more).length === 0 && !env.NODE_OPTIONS;
-  if (program === "gz-ia" && isPlain && process.env.GZ_IA_TEST_KEEP_NODE === "1" && findsThisBuild(env)) {
-    runInKeptNode ??= keptNode(CLI, COMMAND_LIMIT_MS);
-    return runInKeptNode(args, cwd, env);
-  }
-  return spawnSync(program, args, {
-    cwd,
-    env,
-    encoding: "utf8",
-    timeout: COMMAND_LIMIT_MS,
-    maxBuffer: 2 ** 28,
-    ...more,
-  });
-}
-
 /** Commands and files at one folder. Functions without `try` throw when the command fails. */
 export function at(dir, env) {
   const run = (argv, options = {}) => {
-    const result = runToEnd(argv, { cwd: dir, ...options, env: { ...env, ...options.env } });
+    const result = spawnSync(argv[0], argv.slice(1), {
+      cwd: dir,
+      encoding: "utf8",
+      timeout: 100_000,
+      maxBuffer: 2 ** 28,
+      ...options,
+      env: { ...env, ...options.env },
+    });
     if (result.error) throw result.error;
     return { status: result.status, signal: result.signal, stdout: result.stdout, stderr: result.stderr };
   };
