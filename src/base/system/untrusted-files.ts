@@ -1,9 +1,11 @@
-import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readFileSync } from "node:fs";
+import { closeSync, constants, existsSync, fstatSync, lstatSync, openSync, readdirSync, readFileSync } from "node:fs";
 import { orNull } from "../model/error.ts";
 import { closing } from "./files.ts";
 
 /** Opens a path that an agent controls. Null unless it is a plain file: a symlink is not followed, nor a pipe waited on. */
 export function openPlainFile(path: string | Buffer): number | null {
+  // Many of these are missing, and an exception costs ten times as much as asking.
+  if (!existsSync(path)) return null;
   const fd = orNull(() => openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK));
   if (fd === null || fstatSync(fd).isFile()) return fd;
   closeSync(fd);
