@@ -12,12 +12,17 @@ function fromProc(proc) {
       throw error;
     }
   };
+  // pasta hides its environment even from its own user, so it goes by its parent's.
+  const inherited = (pid) => {
+    const parent = /^\d+ \(pas(?:ta|st)[^)]*\) [^ZX] (\d+)/.exec(read(pid, "stat"))?.[1];
+    return parent ? read(parent, "environ") : "";
+  };
   return readdirSync(proc)
     .filter((name) => /^\d+$/.test(name))
     .map((pid) => ({
       pid: Number(pid),
       isLive: () => /\) [^ZX] [^)]*$/.test(read(pid, "stat")),
-      variables: () => read(pid, "environ").split("\0"),
+      variables: () => (read(pid, "environ") || inherited(pid)).split("\0"),
     }));
 }
 

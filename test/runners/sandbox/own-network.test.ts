@@ -2,7 +2,7 @@ import { statSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { narrowerNetwork, widensNetwork } from "../../../src/base/model/network.ts";
 import { holdSessionNamespace } from "../../../src/runners/bubblewrap/network/namespace.ts";
-import { backgroundWorkEnds, eventually, processesOf } from "../../support/scratch.ts";
+import { backgroundWorkEnds, eventually, isRunning, processesOf } from "../../support/scratch.ts";
 import { sandboxRepo } from "./support.ts";
 import { ABSTRACT_NAME, repoInWorld } from "./world.ts";
 
@@ -62,12 +62,16 @@ describe.for([["pasta", "slirp4netns"], ["slirp4netns"], []].map((uplinks) => ({
         `${fetching("localhost:3000")}; read -r _; ${fetching("internet.test:3000")}`,
       ]);
       await eventually(() => later.output.stdout.includes("one"));
+      const helpers = processesOf(repo.home).filter((pid) =>
+        /^(pas(ta|st)|slirp4netns)/.test(repo.run(["cat", `/proc/${pid}/comm`]).stdout),
+      );
+      expect(helpers).toHaveLength(uplinks.length > 0 ? 2 : 0);
       for (const { child } of runs) child.kill("SIGKILL");
       await Promise.all(runs.map(({ done }) => done));
       later.child.stdin.end("\n");
       expect((await later.done).stdout).toBe("one internet ");
       await backgroundWorkEnds(repo);
-      expect(processesOf(repo.home)).toEqual([]);
+      await eventually(() => !helpers.some(isRunning));
     });
   },
 );
