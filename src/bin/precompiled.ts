@@ -5,8 +5,9 @@ import { createRequire, type Module } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { Script } from "node:vm";
 
-/** V8 refuses the code of another version, but may crash on that of another build, so the binary's size counts too. */
-const NODE = `${process.version}-${process.platform}-${process.arch}-${statSync(process.execPath).size}`;
+// V8 refuses the code of another version, but may crash on that of another build, so only this very binary gets it.
+const { size, mtimeMs } = statSync(process.execPath);
+const NODE = `${process.version}-${size}-${Math.floor(mtimeMs / 1000)}`;
 
 export const precompiledFileOf = (bundle: string): string => join(dirname(bundle), NODE, basename(bundle, ".cjs"));
 
