@@ -2,14 +2,14 @@ import * as fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { later } from "../support/clock.ts";
 import { eventually, processesOf, scratchRepo } from "../support/scratch.ts";
-import { configure, relayRepo } from "./support.ts";
+import { configure, fsckWhenTidy, relayRepo } from "./support.ts";
 
 const ON = ["--on", "far"];
 /** Writes `first`, and `second` only once the file `go` is beside the repository. */
 const inTwoSteps = (repo) => `echo 1 > first; until [ -e ${repo.root}/go ]; do sleep 0.1; done; echo 2 > second`;
 const go = (repo) => repo.write(`${repo.root}/go`, "");
 
-test("a session runs there, is read and integrated here, and its delete frees the far side", () => {
+test("a session runs there, is read and integrated here, and its delete frees the far side", async () => {
   const repo = relayRepo();
   const script =
     'pwd; echo "$CARRIED_KEY/$OTHER_KEY" > seen; git add seen; git commit -qm seen; rm b.txt; ln -s a.txt link';
@@ -34,7 +34,7 @@ test("a session runs there, is read and integrated here, and its delete frees th
   ]);
   expect(repo.git("log", "-1", "--format=%an", "--", "seen")).toBe("Developer");
   expect(repo.clone().sh("git worktree list | wc -l; git for-each-ref refs/gz-ia/trash refs/heads/harness")).toBe("1");
-  repo.git("fsck", "--strict");
+  await fsckWhenTidy(repo);
   repo.gz("uninstall");
   expect(fs.readdirSync(repo.folder)).toEqual([]);
 });

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { eventually, isRunning, scratchRepo } from "../support/scratch.ts";
-import { withRunner } from "./support.ts";
+import { fsckWhenTidy, withRunner } from "./support.ts";
 
 const ON = ["--on", "far"];
 
@@ -97,7 +97,7 @@ test.for(FAULTS)("$kind at $steps: nothing is lost or runs twice", { timeout: 60
     await live(repo, `at-${step.toLowerCase()}`);
     expect(repo.hasStruck(), step).toBe(true);
   }
-  repo.git("fsck", "--strict");
+  await fsckWhenTidy(repo);
 });
 
 test("the faults above cover every kind of message of a session's life", async () => {

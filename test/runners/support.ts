@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { at, scratchRepo } from "../support/scratch.ts";
+import { at, eventually, processesOf, scratchRepo } from "../support/scratch.ts";
 
 /** Adds to the user's own config, which needs no approval. */
 export function configure(repo, toml) {
@@ -46,4 +46,12 @@ export function relayRepo(options?) {
     },
     mend: () => fs.rmSync(`${relay}.down`),
   };
+}
+
+/** A delete writes its snapshot in the background, and `git fsck` calls a commit missing that appears while it runs. */
+export async function fsckWhenTidy(repo) {
+  const isTidying = (pid) =>
+    /worker\.cjs (tidy|warm|sweep|runners) /.test(repo.run(["ps", "-ww", "-o", "args=", "-p", String(pid)]).stdout);
+  await eventually(() => !processesOf(repo.home).some(isTidying));
+  repo.git("fsck", "--strict");
 }
