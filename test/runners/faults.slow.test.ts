@@ -27,7 +27,8 @@ function faultyRepo() {
       this.plan("delayed", where);
     },
     hasStruck: () => !repo.has(`${root}/fault`),
-    farWorktrees: () => repo.sh('find "$1" -path "*/.harness/worktrees/*" -prune -print', `${root}/far`),
+    // A pattern, because `find` fails on the folders that a delete is erasing meanwhile.
+    farWorktrees: () => repo.sh('ls -d "$1"/*/.harness/worktrees/* 2>/dev/null || :', `${root}/far`),
     /** Notes each start outside the session, and leaves a commit, a loose file and a line of output. */
     task: (name) =>
       `echo $PPID >> ${root}/${name}.starts; echo 1 > ${name}.committed; git add .; git commit -qm ${name}
@@ -60,6 +61,7 @@ async function live(repo, name) {
     }
   }
   expectWholeWork(repo, name);
+  expect(repo.farWorktrees(), name).toContain(repo.json("show", name).id);
   repo.tryGz("delete", name);
   await eventually(() => repo.json("list").sessions.length === 0 && repo.farWorktrees() === "");
   expect(repo.lines(`${name}.starts`), name).toHaveLength(1);
@@ -189,5 +191,5 @@ test("a session that was killed half made on the runner is freed there", () => {
     exec ${repo.sh("command -v git")} "$@"`;
   repo.write("../bin/git", script, 0o755);
   expect(repo.tryGz("new", ...ON).stderr).toContain("out of reach");
-  expect(repo.sh('find ../far -path "*/.harness/*/*"')).toBe("");
+  expect(repo.sh('find ../far -name .git -prune -o -path "*/.harness/*/*" -print')).toBe("");
 });

@@ -14,6 +14,9 @@ const ON = ["--on", "far"];
 const IN_TWO_STEPS =
   "echo ran >> ~/starts; echo 1 > first; until [ -e ~/go ]; do sleep 0.1; done; echo 2 > second; echo end";
 
+/** `find` fails if a file goes while it walks, so only what it prints counts. */
+const hasOutcome = (home) => home.run(["find", ".", "-name", "outcome"]).stdout !== "";
+
 async function open(t, { settings = "", repo = scratchRepo() } = {}) {
   needs(t, ...SSHD_PROGRAMS);
   const host = await startSshd();
@@ -43,7 +46,7 @@ test.for(["cut", "hang"])(
     expect(repo.read("first")).toBe("1\n");
     home.write("go", "");
     await eventually(() => there(id).has("second"));
-    await eventually(() => home.sh("find . -name outcome") !== "");
+    await eventually(() => hasOutcome(home));
 
     host.mend();
     expect(repo.json("show", id)).toMatchObject({ state: "done", change: { files: 1 } });
@@ -63,7 +66,7 @@ test("after a restart of this machine, the next command finds the finished work"
   host.hang();
   for (const pid of processesOf(repo.home)) repo.run(["kill", "-KILL", String(pid)]);
   home.write("go", "");
-  await eventually(() => home.sh("find . -name outcome") !== "");
+  await eventually(() => hasOutcome(home));
   host.mend();
   expect(repo.json("list").sessions).toMatchObject([{ id, state: "done", change: { files: 2 } }]);
   expect(home.read("starts")).toBe("ran\n");
