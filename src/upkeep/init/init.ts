@@ -41,7 +41,7 @@ async function tryChecks(context: Context, commands: string[], place: Place): Pr
   if (ranTests) return ranTests;
   const failures = verdicts.map(({ failure, digest }) => `${failure}\n${digest}`.trim()).join("\n");
   throw new HarnessError("check-failed", `No check works yet, so nothing was written.\n${failures}`, [
-    "It runs on your last commit. Install or commit what it lacks, then: gz-ia init",
+    "It runs on your last commit and your ignored dependencies. Install, commit or ignore what it lacks, then: gz-ia init",
     NAME_ONE,
   ]);
 }
